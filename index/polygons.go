@@ -1,0 +1,226 @@
+package index
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// MaxVertices is the most vertices, and the most polygons, that one set may hold.
+const MaxVertices = 1 << 28
+
+// Fill is the rule that says which side of a part's rings is its interior.
+type Fill uint8
+
+// The zero Fill means "not stated": even-odd for a part, no override in Options.
+const (
+	EvenOdd Fill = iota + 1 // interior where the winding number is odd
+	NonZero                 // interior where the winding number is not zero
+)
+
+// Polygons is a set of polygons numbered from 0. A polygon is the union of its
+// parts, and a part is a set of rings with a fill rule.
+//
+// The zero value is empty and ready to add to. A set must not change once an
+// index has been built on it, because the index shares its vertices.
+type Polygons struct {
+	x, y     []float64 // every ring, closed; kernel.Padding spare capacity follows
+	rings    []uint32  // each ring's first vertex
+	parts    []uint32  // each part's first ring
+	fills    []Fill    // each part's rule
+	polygons []uint32  // each polygon's first part
+}
+
+// AddPolygon starts the next polygon. One that gets no ring keeps its number
+// and matches nothing.
+func (p *Polygons) AddPolygon() {
+	p.polygons = append(p.polygons, uint32(len(p.parts)))
+}
+
+// AddPart starts a part of the last polygon, or of the first if there is none yet.
+func (p *Polygons) AddPart(fill Fill) {
+	if len(p.polygons) == 0 {
+		p.AddPolygon()
+	}
+	p.parts = append(p.parts, uint32(len(p.rings)))
+	p.fills = append(p.fills, max(fill, EvenOdd))
+}
+
+// AddRing copies the vertices x0, y0, x1, y1, ... into the last polygon's last
+// part, starting an even-odd part if it has none. The ring closes itself.
+func (p *Polygons) AddRing(xy []float64) error {
+	if len(p.polygons) == 0 || int(p.polygons[len(p.polygons)-1]) == len(p.parts) {
+		p.AddPart(EvenOdd)
+	}
+	n := len(xy) / 2
+	switch {
+	case len(xy)%2 != 0:
+		return fmt.Errorf("a ring has %d numbers; give an x and a y for each vertex", len(xy))
+	case len(p.x)+n >= MaxVertices:
+		return fmt.Errorf("more than the limit of %d vertices; split the polygons into several sets", MaxVertices)
+	case n == 0:
+		return nil
+	}
+	start := len(p.x)
+	p.reserve(n + 1)
+	x, y := p.x[start:start+n+1], p.y[start:start+n+1]
+	for i := range n {
+		x[i], y[i] = xy[2*i], xy[2*i+1]
+		if !kernel.Finite(x[i], y[i]) {
+			return fmt.Errorf("vertex %d of a ring is (%v, %v); every vertex must be finite", i, x[i], y[i])
+		}
+	}
+	if n == 1 || x[0] != x[n-1] || y[0] != y[n-1] {
+		x[n], y[n] = x[0], y[0]
+		n++
+	}
+	p.x, p.y = p.x[:start+n], p.y[:start+n]
+	p.rings = append(p.rings, uint32(start))
+	return nil
+}
+
+// reserve makes room for n more vertices and the kernel's padding. It doubles,
+// where append would copy a large set five times over.
+func (p *Polygons) reserve(n int) {
+	if n += kernel.Padding; min(cap(p.x), cap(p.y))-len(p.x) < n {
+		n = max(n, len(p.x))
+		p.x, p.y = slices.Grow(p.x, n), slices.Grow(p.y, n)
+	}
+}
+
+// Append adds copies of the polygons of each set, numbered after those already here.
+func (p *Polygons) Append(sets ...*Polygons) error {
+	vertices := 0
+	for _, q := range sets {
+		vertices += len(q.x)
+	}
+	if len(p.x)+vertices >= MaxVertices {
+		return fmt.Errorf("more than the limit of %d vertices; split the polygons into several sets", MaxVertices)
+	}
+	p.reserve(vertices)
+	for _, q := range sets {
+		for polygon := range q.Len() {
+			p.AddPolygon()
+			p.copyParts(q, polygon)
+		}
+	}
+	return nil
+}
+
+// Select returns a copy in which the polygons that keep rejects are empty, so
+// that the others keep their numbers.
+func (p *Polygons) Select(keep func(polygon int) bool) *Polygons {
+	kept := new(Polygons)
+	for polygon := range p.Len() {
+		kept.AddPolygon()
+		if keep(polygon) {
+			kept.copyParts(p, polygon)
+		}
+	}
+	return kept
+}
+
+func (p *Polygons) copyParts(from *Polygons, polygon int) {
+	for part := range from.Parts(polygon) {
+		p.AddPart(part.Fill())
+		for x, y := range part.Rings() {
+			p.reserve(len(x))
+			p.rings = append(p.rings, uint32(len(p.x)))
+			p.x, p.y = append(p.x, x...), append(p.y, y...)
+		}
+	}
+}
+
+// Len returns the number of polygons, empty ones included.
+func (p *Polygons) Len() int { return len(p.polygons) }
+
+// Vertices returns the number of vertices, counting each ring's closing one.
+func (p *Polygons) Vertices() int { return len(p.x) }
+
+// Edges returns the number of edges.
+func (p *Polygons) Edges() int { return len(p.x) - len(p.rings) }
+
+// Bounds returns the box around every vertex.
+func (p *Polygons) Bounds() Box { return boxOf(p.x, p.y) }
+
+// Parts yields the parts of a polygon.
+func (p *Polygons) Parts(polygon int) iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		for i, end := span(p.polygons, polygon, len(p.parts)); i < end; i++ {
+			if !yield(Part{p, i}) {
+				return
+			}
+		}
+	}
+}
+
+// Part is a view of one part of a polygon.
+type Part struct {
+	set    *Polygons
+	number int
+}
+
+// Fill returns the part's fill rule.
+func (p Part) Fill() Fill { return p.set.fills[p.number] }
+
+// Rings yields the x and y of each closed ring. They must not be changed.
+func (p Part) Rings() iter.Seq2[[]float64, []float64] {
+	return func(yield func(x, y []float64) bool) {
+		for first, end := range p.spans() {
+			if !yield(p.set.x[first:end:end], p.set.y[first:end:end]) {
+				return
+			}
+		}
+	}
+}
+
+// spans yields each ring's range of vertices.
+func (p Part) spans() iter.Seq2[int, int] {
+	return func(yield func(first, end int) bool) {
+		for i, end := span(p.set.parts, p.number, len(p.set.rings)); i < end; i++ {
+			if !yield(span(p.set.rings, i, len(p.set.x))) {
+				return
+			}
+		}
+	}
+}
+
+// span returns the range of item i, given where each item starts and the last ends.
+func span(starts []uint32, i, end int) (int, int) {
+	if i+1 < len(starts) {
+		end = int(starts[i+1])
+	}
+	return int(starts[i]), end
+}
+
+// Box is a closed, axis-aligned rectangle.
+type Box struct{ MinX, MinY, MaxX, MaxY float64 }
+
+// Empty reports whether the box holds no point, as the bounds of nothing do.
+func (b Box) Empty() bool { return b.MinX > b.MaxX }
+
+func (b Box) union(c Box) Box {
+	return Box{min(b.MinX, c.MinX), min(b.MinY, c.MinY), max(b.MaxX, c.MaxX), max(b.MaxY, c.MaxY)}
+}
+
+func boxOf(x, y []float64) (b Box) {
+	b.MinX, b.MaxX = rangeOf(x)
+	b.MinY, b.MaxY = rangeOf(y)
+	return b
+}
+
+func rangeOf(values []float64) (lo, hi float64) {
+	lo, hi = math.Inf(1), math.Inf(-1)
+	for _, v := range values {
+		if v < lo {
+			lo = v
+		}
+		if v > hi {
+			hi = v
+		}
+	}
+	return lo, hi
+}

@@ -1,0 +1,56 @@
+// Package format is the contract between package ingest and each file format:
+// what a reader is given, and what a source of points and a sink must do.
+//
+// It may import polyslab and Arrow v18, and no format.
+package format
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/polyslab/polyslab"
+)
+
+// Limits shared by the formats. Past one, a reader refuses with an error that states it.
+const (
+	MaxDepth     = 256     // nesting of JSON, XML, geometry collections and references
+	MaxLine      = 1 << 28 // bytes in one row of a text format
+	MaxWholeFile = 1 << 32 // bytes, after decompression, of a file that is held in memory
+)
+
+// Input is an open file or stream. Package ingest closes it, and adds its name
+// to every error, so a format's errors give only the place, cause and remedy.
+type Input struct {
+	io.Reader          // the bytes from the start, decompressed
+	Path      string   // where it lies, for finding the files beside it; empty for a stream
+	File      *os.File // set if it is a regular, uncompressed file, for random access
+	Size      int64    // of File
+}
+
+// Bytes returns the whole input.
+func (in Input) Bytes() ([]byte, error) {
+	if in.Size <= MaxWholeFile {
+		whole := bytes.NewBuffer(make([]byte, 0, in.Size+bytes.MinRead))
+		if n, err := whole.ReadFrom(io.LimitReader(in, MaxWholeFile+1)); n <= MaxWholeFile {
+			return whole.Bytes(), err
+		}
+	}
+	return nil, fmt.Errorf("larger than the limit of %d GiB; split it into several files", MaxWholeFile>>30)
+}
+
+// Options says what a file does not say itself. The zero value suits most files.
+type Options struct {
+	Layer       string  // which layer, of a file that has several
+	Encoding    string  // of text that is not UTF-8, such as "latin1"
+	PlanarEdges bool    // take edges as straight although the file declares them curved
+	Tolerance   float64 // how far a flattened curve may stray, in the file's units; 0 for the default
+	Workers     int     // 0 for all cores
+}
+
+// LayerReader reads a file of polygons.
+type LayerReader func(Input, Options) (*polyslab.Layer, error)
+
+// LayerLister names the layers that Options.Layer may choose from.
+type LayerLister func(Input, Options) ([]string, error)
