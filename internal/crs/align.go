@@ -1,0 +1,233 @@
+// Package crs lines points up with polygons: it reads descriptions of coordinate
+// systems, transforms points from one to another, and refuses pairs of inputs
+// that would give a silently wrong answer.
+//
+// Coordinates are always in x, y order (longitude or easting first), whatever
+// order a system's authority gives its axes.
+//
+// It may import the standard library and internal/option.
+package crs
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/polyslab/polyslab/internal/option"
+)
+
+const (
+	// LonLat is longitude and latitude in degrees on WGS 84.
+	LonLat = "OGC:CRS84"
+	// Same, as the points' system, takes their numbers as they are and checks nothing.
+	Same = "same"
+	// Nowhere is both coordinates of a point that has no place in the polygons'
+	// system. It is finite, so the point is outside rather than null.
+	Nowhere = math.MaxFloat64
+)
+
+const (
+	pointsOption   option.Name = "PointsCRS"
+	polygonsOption option.Name = "PolygonsCRS"
+)
+
+// Points is what is known about the system of some points.
+type Points struct {
+	Given    string // by the user: a system, Same, or empty; it overrides the rest
+	Declared string // by the file, or empty
+	X, Y     string // names of the coordinate columns, or empty for a column of geometries
+}
+
+// Alignment takes points to the coordinates of a set of polygons. It is immutable.
+type Alignment struct {
+	from, to *System // nil if unknown
+	extent   Extent  // of the polygons
+	checked  bool    // whether a Survey has anything to go by
+
+	steps   []step  // none if the numbers mean the same on both sides
+	quarter float64 // the pole's latitude in the points' units; 0 unless they are lon/lat
+	turn    float64 // the period of x in the polygons' units; 0 if it has none
+
+	west, east float64 // the range of x that fold leaves alone
+}
+
+// Align decides how points are compared with polygons that have the given
+// system (empty if unknown) and extent.
+func Align(points Points, polygons string, extent Extent) (*Alignment, error) {
+	a := &Alignment{extent: extent}
+	if strings.EqualFold(strings.TrimSpace(points.Given), Same) {
+		return a, nil
+	}
+	var err error
+	if a.from, err = points.system(); err != nil {
+		return nil, err
+	}
+	if a.to, err = Parse(polygons); err != nil {
+		if a.from == nil {
+			return a, nil // It could only have served the Survey.
+		}
+		return nil, option.Errorf("the polygons' coordinate system: %w; name it with %v, or set %v to %q if the points are in it too",
+			err, polygonsOption, pointsOption, Same)
+	}
+	a.checked = (a.from != nil || a.to != nil) && !extent.empty()
+	if a.from == nil {
+		return a, nil
+	}
+	if err := a.checkDegrees(); err != nil {
+		return nil, err
+	}
+	a.quarter = a.from.quarter()
+	if a.to == nil {
+		a.setTurn(4 * a.quarter)
+		return a, nil
+	}
+	if a.steps, err = route(a.from, a.to); err != nil {
+		return nil, option.Errorf("cannot transform points in %v to polygons in %v: %w; convert one file to the other's system first, "+
+			"as with ogr2ogr -t_srs, or set %v to %q if their numbers already agree", a.from, a.to, err, pointsOption, Same)
+	}
+	a.setTurn(a.to.turn())
+	return a, nil
+}
+
+// setTurn centres one period of x on the polygons.
+func (a *Alignment) setTurn(turn float64) {
+	a.turn, a.west, a.east = turn, math.Inf(-1), math.Inf(1)
+	if e := a.extent; !e.empty() {
+		spare := max(0, turn-(e.MaxX-e.MinX)) / 2
+		a.west, a.east = e.MinX-spare, e.MaxX+spare
+	}
+}
+
+// system returns the points' system, or nil if nothing declares it.
+func (p Points) system() (*System, error) {
+	s, err := Parse(p.Given)
+	if err != nil {
+		return nil, option.Errorf("%v: %w", pointsOption, err)
+	}
+	if s == nil {
+		if s, err = Parse(p.Declared); err != nil {
+			return nil, option.Errorf("the points' coordinate system: %w; name it with %v, or set that to %q if it is the polygons' too",
+				err, pointsOption, Same)
+		}
+	}
+	if (s == nil || s.Geographic()) && namesLatitude(p.X) && namesLongitude(p.Y) {
+		return nil, option.Errorf("x is longitude and y is latitude, but %v is %q and %v is %q; exchange them",
+			option.Name("X"), p.X, option.Name("Y"), p.Y)
+	}
+	if s == nil && namesLongitude(p.X) && namesLatitude(p.Y) {
+		return Parse(LonLat)
+	}
+	return s, nil
+}
+
+// checkDegrees refuses polygons that would be taken for degrees and cannot be.
+func (a *Alignment) checkDegrees() error {
+	switch {
+	case a.extent.FitsDegrees():
+	case a.to == nil && a.from.Geographic():
+		return option.Errorf("the points are longitude and latitude, but the polygons (%v) cannot be degrees and do not say what they are; "+
+			"name their system with %v, or set %v to %q to take the numbers as they are", a.extent, polygonsOption, pointsOption, Same)
+	case a.to != nil && a.to.quarter() == 90:
+		return option.Errorf("the polygons claim to be in %v, but they (%v) cannot be degrees; "+
+			"name their true system with %v, or set %v to %q to take the numbers as they are", a.to, a.extent, polygonsOption, pointsOption, Same)
+	}
+	return nil
+}
+
+// String says what is done to the points, or is empty if they are not transformed.
+func (a *Alignment) String() string {
+	if len(a.steps) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("from %v to %v", a.from, a.to)
+}
+
+// Apply returns the points in the polygons' coordinates, and shows them to the
+// survey, which may be nil. It returns x and y themselves if no point changes,
+// and otherwise fills bufX and bufY, which must be at least as long and may be
+// x and y. It does not allocate.
+//
+// A point that is not finite stays so, a latitude beyond the pole gives NaN, and
+// a point that cannot be projected gives Nowhere.
+func (a *Alignment) Apply(x, y, bufX, bufY []float64, survey *Survey) (alignedX, alignedY []float64) {
+	if survey != nil && a.checked && !survey.hit.Load() {
+		survey.observe(a, x, y)
+	}
+	if len(a.steps) == 0 && !a.needsFolding(x, y) {
+		return x, y
+	}
+	bufX, bufY = bufX[:len(x)], bufY[:len(x)]
+	beyond := 0
+	for i := 0; i < len(x); i += blockSize {
+		j := min(i+blockSize, len(x))
+		copy(bufX[i:j], x[i:j])
+		copy(bufY[i:j], y[i:j])
+		beyond += a.transform(bufX[i:j], bufY[i:j])
+	}
+	if survey != nil && beyond > 0 {
+		survey.beyondPole.Add(int64(beyond))
+	}
+	return bufX, bufY
+}
+
+// needsFolding reports whether transform might change a point although there are no steps.
+func (a *Alignment) needsFolding(x, y []float64) bool {
+	if a.quarter == 0 {
+		return false
+	}
+	west, east, south, north := a.west, a.east, -a.quarter, a.quarter
+	y = y[:len(x)]
+	for i, lon := range x {
+		if lat := y[i]; lon < west || lon > east || lat < south || lat > north {
+			return true
+		}
+	}
+	return false
+}
+
+// blockSize points stay in the first-level cache from one step to the next.
+const blockSize = 256
+
+// transform aligns at most blockSize points in place, and counts the latitudes beyond the pole.
+func (a *Alignment) transform(x, y []float64) (beyond int) {
+	var null [blockSize]bool
+	y = y[:len(x)]
+	for i := range x {
+		switch {
+		case !finite(x[i], y[i]):
+			null[i] = true
+		case a.quarter == 0:
+		case math.Abs(y[i]) > a.quarter:
+			null[i] = true
+			beyond++
+		case math.Abs(x[i]) > 4*a.quarter && len(a.steps) > 0:
+			x[i] = math.NaN() // Sentinels such as 999 must not wrap around into a polygon.
+		}
+	}
+	for _, step := range a.steps {
+		step(x, y)
+	}
+	for i := range x {
+		switch {
+		case null[i]:
+			x[i], y[i] = math.NaN(), math.NaN()
+		case !finite(x[i], y[i]):
+			x[i], y[i] = Nowhere, Nowhere
+		case a.turn != 0:
+			x[i] = a.fold(x[i])
+		}
+	}
+	return beyond
+}
+
+// fold moves x by one turn of the globe if it is outside the polygons' extent
+// and that brings it nearer, so that nearest polygons are found across the seam too.
+func (a *Alignment) fold(x float64) float64 {
+	switch {
+	case x < a.west && x >= -a.turn:
+		return x + a.turn
+	case x > a.east && x <= a.turn:
+		return x - a.turn
+	}
+	return x
+}
