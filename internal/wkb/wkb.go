@@ -1,0 +1,212 @@
+// Package wkb reads points and areas from well-known binary, in its ISO and
+// PostGIS (EWKB) dialects. Z and M are ignored, and rings need not be closed.
+//
+// It may import index and the standard library.
+package wkb
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"sync"
+
+	"github.com/polyslab/polyslab/index"
+)
+
+// MaxDepth is the deepest that collections may nest.
+const MaxDepth = 256
+
+// PointSize is the number of bytes that AppendPoint appends.
+const PointSize = 21
+
+var errShort = errors.New("the WKB ends before its geometry does; it is cut short or damaged")
+
+// AppendPoint appends a little-endian point.
+func AppendPoint(b []byte, x, y float64) []byte {
+	b = append(b, 1, byte(TypePoint), 0, 0, 0)
+	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(x))
+	return binary.LittleEndian.AppendUint64(b, math.Float64bits(y))
+}
+
+// Point returns the coordinates of a point, or of a multipoint of one point.
+// They are NaN if it is empty, or if b is.
+func Point(b []byte) (x, y float64, err error) {
+	if len(b) == PointSize && b[0] == 1 && Type(binary.LittleEndian.Uint32(b[1:])) == TypePoint {
+		return math.Float64frombits(binary.LittleEndian.Uint64(b[5:])),
+			math.Float64frombits(binary.LittleEndian.Uint64(b[13:])), nil
+	}
+	if len(b) == 0 {
+		return math.NaN(), math.NaN(), nil
+	}
+	r := reader{rest: b}
+	h := r.header()
+	if h.kind == TypeMultiPoint || h.kind == TypeCollection {
+		switch n := r.count(1); {
+		case n == 0:
+			return math.NaN(), math.NaN(), r.finish()
+		case n == 1:
+			h = r.header()
+		}
+	}
+	if h.kind != TypePoint {
+		r.fail(h.kind.NotAPoint())
+	}
+	vertex := r.take(h.stride)
+	if err := r.finish(); err != nil {
+		return math.NaN(), math.NaN(), err
+	}
+	return r.float(vertex), r.float(vertex[8:]), nil
+}
+
+// SRID returns the coordinate system's number that EWKB may carry, or 0.
+func SRID(b []byte) int {
+	r := reader{rest: b}
+	return r.header().srid
+}
+
+var rings = sync.Pool{New: func() any { return new([]float64) }}
+
+// AddParts adds each area of a geometry as a part of the last polygon. Points,
+// lines and an empty b add nothing. Curves are an error.
+func AddParts(to *index.Polygons, b []byte) error {
+	if len(b) == 0 {
+		return nil
+	}
+	ring := rings.Get().(*[]float64)
+	defer rings.Put(ring)
+	r := reader{rest: b}
+	r.geometry(to, ring, 0)
+	return r.finish()
+}
+
+// reader keeps its first error, after which it reads only zeros.
+type reader struct {
+	rest      []byte
+	bigEndian bool
+	err       error
+}
+
+type header struct {
+	kind   Type
+	stride int // bytes in a vertex
+	srid   int
+}
+
+func (r *reader) geometry(to *index.Polygons, ring *[]float64, depth int) {
+	switch h := r.header(); h.kind {
+	case TypePoint:
+		r.take(h.stride)
+	case TypeLineString:
+		r.take(r.count(h.stride) * h.stride)
+	case TypePolygon, TypeTriangle:
+		for i := range r.count(4) {
+			if i == 0 {
+				to.AddPart(index.EvenOdd)
+			}
+			*ring = r.vertices(*ring, h.stride)
+			r.fail(to.AddRing(*ring))
+		}
+	default:
+		if h.kind.Curved() {
+			r.fail(h.kind.Unsupported())
+		} else if depth == MaxDepth {
+			r.fail(fmt.Errorf("collections nest deeper than the limit of %d", MaxDepth))
+		}
+		for n := r.count(1); n > 0 && r.err == nil; n-- {
+			r.geometry(to, ring, depth+1)
+		}
+	}
+}
+
+func (r *reader) header() header {
+	const ewkbZ, ewkbM, ewkbSRID = 1 << 31, 1 << 30, 1 << 29
+	order := r.take(1)
+	if order == nil {
+		return header{}
+	}
+	r.bigEndian = order[0] == 0
+	word := r.uint32()
+	code := word &^ (ewkbZ | ewkbM | ewkbSRID)
+	h := header{kind: Type(code % 1000), stride: 16}
+	if order[0] > 1 || code >= 4000 || !h.kind.Known() {
+		r.fail(fmt.Errorf("not WKB: it starts with byte order %d and geometry type %d", order[0], word))
+	}
+	// ISO's thousands are 1 for Z, 2 for M and 3 for both.
+	if word&ewkbZ != 0 || code/1000&1 != 0 {
+		h.stride += 8
+	}
+	if word&ewkbM != 0 || code/1000&2 != 0 {
+		h.stride += 8
+	}
+	if word&ewkbSRID != 0 {
+		h.srid = int(int32(r.uint32()))
+	}
+	return h
+}
+
+// vertices reads a counted run of vertices as x0, y0, x1, y1, ... over xy.
+func (r *reader) vertices(xy []float64, stride int) []float64 {
+	n := r.count(stride)
+	b := r.take(n * stride)
+	xy = slices.Grow(xy[:0], 2*n)[:2*n]
+	for i := range n {
+		vertex := b[i*stride:][:16]
+		xy[2*i], xy[2*i+1] = r.float(vertex), r.float(vertex[8:])
+	}
+	return xy
+}
+
+// count reads a number of items, and checks that so many of the given least size can follow.
+func (r *reader) count(size int) int {
+	n := r.uint32()
+	if uint64(n)*uint64(size) > uint64(len(r.rest)) {
+		r.fail(errShort)
+		return 0
+	}
+	return int(n)
+}
+
+func (r *reader) uint32() uint32 {
+	switch b := r.take(4); {
+	case b == nil:
+		return 0
+	case r.bigEndian:
+		return binary.BigEndian.Uint32(b)
+	default:
+		return binary.LittleEndian.Uint32(b)
+	}
+}
+
+func (r *reader) float(b []byte) float64 {
+	word := binary.LittleEndian.Uint64(b)
+	if r.bigEndian {
+		word = bits.ReverseBytes64(word)
+	}
+	return math.Float64frombits(word)
+}
+
+func (r *reader) take(n int) (b []byte) {
+	if n > len(r.rest) {
+		r.fail(errShort)
+		return nil
+	}
+	b, r.rest = r.rest[:n], r.rest[n:]
+	return b
+}
+
+func (r *reader) fail(err error) {
+	if err != nil && r.err == nil {
+		r.err, r.rest = err, nil
+	}
+}
+
+// finish returns the first error. Bytes left over mean that a count was damaged.
+func (r *reader) finish() error {
+	if len(r.rest) > 0 {
+		return fmt.Errorf("%d bytes follow the geometry in the WKB; it is damaged", len(r.rest))
+	}
+	return r.err
+}
