@@ -1,0 +1,96 @@
+package attrs
+
+import (
+	"math"
+	"strconv"
+)
+
+// Kind is the type of a value or, with several bits set, the types of several.
+type Kind uint8
+
+// The kinds of value.
+const (
+	KindNull Kind = 0
+	KindBool Kind = 1 << iota
+	KindInt
+	KindFloat
+	KindText
+	kindWideInt // an integer that float64 might round
+)
+
+// Common returns the one kind that holds values of all the kinds in k with no loss.
+func (k Kind) Common() Kind {
+	switch {
+	case k == KindNull:
+		return KindText
+	case k == KindBool:
+		return KindBool
+	case k&^(KindInt|kindWideInt) == 0:
+		return KindInt
+	case k&^(KindInt|KindFloat) == 0:
+		return KindFloat
+	}
+	return KindText
+}
+
+// Value is a dynamically typed value. The zero Value is null.
+type Value struct {
+	kind Kind
+	bits uint64
+	text []byte
+}
+
+// Bool returns a boolean value.
+func Bool(v bool) Value {
+	if v {
+		return Value{kind: KindBool, bits: 1}
+	}
+	return Value{kind: KindBool}
+}
+
+// Int returns an integer value.
+func Int(v int64) Value {
+	if v < -1<<53 || v > 1<<53 {
+		return Value{kind: kindWideInt, bits: uint64(v)}
+	}
+	return Value{kind: KindInt, bits: uint64(v)}
+}
+
+// Float returns a floating-point value.
+func Float(v float64) Value { return Value{kind: KindFloat, bits: math.Float64bits(v)} }
+
+// Text returns a string value that refers to v.
+func Text(v []byte) Value { return Value{kind: KindText, text: v} }
+
+// Kind returns what v adds to the kinds of its column.
+func (v Value) Kind() Kind { return v.kind }
+
+// Bool returns a boolean's value.
+func (v Value) Bool() bool { return v.bits != 0 }
+
+// Int returns an integer's value.
+func (v Value) Int() int64 { return int64(v.bits) }
+
+// Float returns a number's value.
+func (v Value) Float() float64 {
+	if v.kind == KindFloat {
+		return math.Float64frombits(v.bits)
+	}
+	return float64(v.Int())
+}
+
+// Text returns any value as text.
+func (v Value) Text() []byte {
+	switch v.kind {
+	case KindBool:
+		return strconv.AppendBool(nil, v.Bool())
+	case KindInt, kindWideInt:
+		return strconv.AppendInt(nil, v.Int(), 10)
+	case KindFloat:
+		if size := math.Abs(v.Float()); 1e-4 <= size && size < 1e21 {
+			return strconv.AppendFloat(nil, v.Float(), 'f', -1, 64)
+		}
+		return strconv.AppendFloat(nil, v.Float(), 'g', -1, 64)
+	}
+	return v.text
+}
