@@ -42,6 +42,7 @@ func (in Input) Bytes() ([]byte, error) {
 
 // Options says what a file does not say itself. The zero value suits most files.
 type Options struct {
+	Format      string  // by name, such as "csv" or "csv.gz"; empty to go by the extension
 	Layer       string  // which layer, of a file that has several
 	Encoding    string  // of text that is not UTF-8, such as "latin1"
 	PlanarEdges bool    // take edges as straight although the file declares them curved

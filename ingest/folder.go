@@ -1,0 +1,120 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// member is one file of a table.
+type member struct {
+	path         string
+	size         int64
+	keys, values []string // of the key=value folders that it lies in
+}
+
+// list finds the files that paths name, and says which others it passed over.
+func list(paths []string, o Options, output string) (members []member, passed []string, err error) {
+	if len(paths) == 0 {
+		return nil, nil, errors.New("no file of points was named")
+	}
+	written, _ := os.Stat(output)
+	var folders []string // what each path names, or lies in
+	for _, path := range paths {
+		err := guard(path, Points, func() error {
+			info, err := stat(path)
+			if err != nil {
+				return err
+			}
+			if !info.IsDir() {
+				members, folders = append(members, member{path: path, size: info.Size()}), append(folders, filepath.Dir(path))
+				return nil
+			}
+			found, others, err := walk(path, o.Format, written)
+			members, passed, folders = append(members, found...), append(passed, others...), append(folders, path)
+			return err
+		})
+		if err != nil {
+			return nil, nil, err
+		}
+	}
+	return members, passed, addKeys(members, folders)
+}
+
+// walk lists the files of points in and below a folder, in name order.
+func walk(folder, formatName string, written fs.FileInfo) (found []member, passed []string, err error) {
+	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		// A key may begin with an underscore, as in _date=2024-05-01.
+		base := entry.Name()
+		hidden := base[0] == '.' || base[0] == '_' && !(entry.IsDir() && strings.Contains(base, "="))
+		if hidden && entry.IsDir() {
+			return fs.SkipDir
+		} else if hidden || entry.IsDir() {
+			return nil
+		}
+		path := filepath.Join(folder, filepath.FromSlash(name))
+		info, err := os.Stat(path)
+		if err != nil || os.SameFile(info, written) {
+			return err
+		}
+		if _, err := KindOf(path, formatName, Points); err != nil || !info.Mode().IsRegular() {
+			passed = append(passed, path)
+		} else {
+			found = append(found, member{path: path, size: info.Size()})
+		}
+		return nil
+	})
+	if err == nil && len(found) == 0 {
+		err = fmt.Errorf("the folder has no file of points; the formats are %s", strings.Join(Names(Points), ", "))
+	}
+	return found, passed, err
+}
+
+// addKeys reads the key=value folders of each member, below the deepest folder
+// that holds everything named. So a dataset gets the same columns whether it is
+// named by its folder or by a shell pattern, and a single file gets none.
+func addKeys(members []member, folders []string) error {
+	root := elements(folders[0])
+	for _, folder := range folders[1:] {
+		other, shared := elements(folder), 0
+		for shared < min(len(root), len(other)) && root[shared] == other[shared] {
+			shared++
+		}
+		root = root[:shared]
+	}
+	for i := range members {
+		m := &members[i]
+		for _, folder := range elements(filepath.Dir(m.path))[len(root):] {
+			if key, value, ok := strings.Cut(folder, "="); ok && key != "" {
+				m.keys, m.values = append(m.keys, unescape(key)), append(m.values, unescape(value))
+			}
+		}
+		if first := members[0]; !slices.Equal(m.keys, first.keys) {
+			return &FileError{m.path, Points, fmt.Errorf("its key=value folders give the columns %q, but those of %s give %q; run the two apart", m.keys, first.path, first.keys)}
+		}
+	}
+	return nil
+}
+
+func elements(folder string) []string {
+	if absolute, err := filepath.Abs(folder); err == nil {
+		folder = absolute
+	}
+	return strings.FieldsFunc(folder, func(r rune) bool { return r == filepath.Separator })
+}
+
+// unescape undoes the %XX of Hive, Spark and pyarrow. A folder named by hand may have a bare %.
+func unescape(text string) string {
+	if plain, err := url.PathUnescape(text); err == nil {
+		return plain
+	}
+	return text
+}

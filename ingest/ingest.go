@@ -1,0 +1,108 @@
+// Package ingest opens files of polygons and of points in any supported format,
+// and starts files of results.
+//
+// It chooses the format, undoes compression, adds the file's name to every
+// error, and turns a reader's panic on a damaged file into an error.
+// It may import polyslab, its own subpackages and Arrow v18.
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime/debug"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/ingest/format"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Options says what a file does not say itself. The zero value suits most files.
+type Options = format.Options
+
+// ReadLayer reads a file of polygons.
+func ReadLayer(path string, o Options) (layer *polyslab.Layer, err error) {
+	err = withPolygons(path, o, func(f *Format, in format.Input) error {
+		layer, err = f.ReadLayer(in, o)
+		return err
+	})
+	return layer, err
+}
+
+// Layers names the layers of a file of polygons, which Options.Layer chooses
+// from. It returns none for a format without layers.
+func Layers(path string, o Options) (names []string, err error) {
+	err = withPolygons(path, o, func(f *Format, in format.Input) error {
+		if f.Layers != nil {
+			names, err = f.Layers(in, o)
+		}
+		return err
+	})
+	return names, err
+}
+
+func withPolygons(path string, o Options, read func(*Format, format.Input) error) error {
+	return guard(path, Polygons, func() error {
+		in, err := open(path, o.Format, Polygons)
+		if err != nil {
+			return err
+		}
+		defer in.close()
+		return read(in.kind.Format, in.Input)
+	})
+}
+
+// Role is what a file is used for.
+type Role string
+
+// The roles, as messages name them.
+const (
+	Polygons Role = "polygons"
+	Points   Role = "points"
+	Output   Role = "output"
+)
+
+// FileError is an error in one file.
+type FileError struct {
+	Path string
+	Role Role
+	Err  error
+}
+
+func (e *FileError) Error() string {
+	// The system's own error would give the name a second time.
+	if cause, ok := e.Err.(*fs.PathError); ok && cause.Path == e.Path {
+		return fmt.Sprintf("%s: %v", e.Path, cause.Err)
+	}
+	return fmt.Sprintf("%s: %v", display(e.Path, e.Role), e.Err)
+}
+
+func (e *FileError) Unwrap() error { return e.Err }
+
+func display(path string, role Role) string {
+	switch {
+	case path != Stdin:
+		return path
+	case role == Output:
+		return "standard output"
+	}
+	return "standard input"
+}
+
+// guard runs work on a file, and names the file in its error unless that names
+// one already. Decoders that we did not write panic on some damaged files, and a
+// mapped file faults if it shrinks; both become errors here.
+func guard(path string, role Role, work func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("damaged, or in a form that is not supported: %v", cause)
+		}
+		if _, named := errors.AsType[*FileError](err); err != nil && !named {
+			err = &FileError{path, role, err}
+		}
+	}()
+	return work()
+}

@@ -1,0 +1,84 @@
+package ingest
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/internal/option"
+)
+
+// Format is one line of the table of formats. A nil function is a role that it cannot play.
+type Format struct {
+	Name       string
+	Extensions string // in lower case, without dots, separated by spaces
+	Streams    bool   // its points are read a block at a time, so any size will do
+	ReadLayer  format.LayerReader
+	Layers     format.LayerLister
+	Open       format.SourceOpener
+	Create     format.SinkCreator
+}
+
+func (f *Format) plays(role Role) bool {
+	return role == Polygons && f.ReadLayer != nil || role == Points && f.Open != nil || role == Output && f.Create != nil
+}
+
+func (f *Format) answersTo(word string) bool {
+	return word == f.Name || slices.Contains(strings.Fields(f.Extensions), word)
+}
+
+// Names lists the formats that can play a role.
+func Names(role Role) (names []string) {
+	for i := range formats {
+		if formats[i].plays(role) {
+			names = append(names, formats[i].Name)
+		}
+	}
+	return names
+}
+
+// Kind is a format and the compression around it.
+type Kind struct {
+	*Format
+	Compression Compression
+}
+
+// KindOf returns the kind called name, such as "csv" or "csv.gz". If name is
+// empty it goes by the extensions of path. Letter case does not matter.
+func KindOf(path, name string, role Role) (Kind, error) {
+	word, compression := Extension(path)
+	if name != "" {
+		var named Compression
+		if word, named = Extension("." + name); named != Plain {
+			compression = named
+		}
+	}
+	for i := range formats {
+		if f := &formats[i]; f.plays(role) && f.answersTo(word) {
+			return Kind{f, compression}, nil
+		}
+	}
+	choices := strings.Join(Names(role), ", ")
+	switch {
+	case name != "":
+		return Kind{}, option.Errorf("%v: %q is not a format for %s; choose one of %s", option.Name("Format"), name, role, choices)
+	case word == "":
+		return Kind{}, option.Errorf("no extension tells the format; set %v to one of %s", option.Name("Format"), choices)
+	}
+	return Kind{}, option.Errorf("the extension .%s is not that of a format for %s; rename the file, or set %v to one of %s", word, role, option.Name("Format"), choices)
+}
+
+// Extension returns the extension of path in lower case and without its dot,
+// looking past one that names a compression.
+func Extension(path string) (string, Compression) {
+	path = strings.ToLower(path)
+	compression := Plain
+	switch ext := filepath.Ext(path); ext {
+	case ".gz", ".gzip":
+		path, compression = strings.TrimSuffix(path, ext), Gzip
+	case ".zst", ".zstd":
+		path, compression = strings.TrimSuffix(path, ext), Zstd
+	}
+	return strings.TrimPrefix(filepath.Ext(path), "."), compression
+}

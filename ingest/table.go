@@ -1,0 +1,218 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/polyslab/polyslab/ingest/format"
+)
+
+// Table is one or more files of points, read as one. It is a format.Source
+// whose errors name the file, and it opens each file only when it reaches it.
+type Table struct {
+	options Options
+	members []member
+	passed  []string
+	first   *source
+	keys    []int // the keys that are columns; one that the files hold themselves is not
+	schema  *arrow.Schema
+	follow  format.Follower
+}
+
+// OpenPoints opens files and folders of points as one table. In a folder it
+// skips names that begin with _ or a dot, and the file output. Folders named
+// key=value become text columns after the files' own.
+func OpenPoints(paths []string, o Options, output string) (*Table, error) {
+	members, passed, err := list(paths, o, output)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{options: o, members: members, passed: passed}
+	if t.first, err = openSource(members[0], o); err != nil {
+		return nil, err
+	}
+	own := t.first.Schema()
+	fields, metadata := own.Fields(), own.Metadata()
+	for i, key := range members[0].keys {
+		if !slices.ContainsFunc(fields, func(f arrow.Field) bool { return f.Name == key }) {
+			t.keys = append(t.keys, i)
+			fields = append(fields, arrow.Field{Name: key, Type: arrow.BinaryTypes.String, Nullable: true})
+		}
+	}
+	t.schema = arrow.NewSchema(fields, &metadata)
+	return t, nil
+}
+
+// Name names the table in a message.
+func (t *Table) Name() string {
+	if more := len(t.members) - 1; more > 0 {
+		return fmt.Sprintf("%s (and %d more)", display(t.first.path, Points), more)
+	}
+	return display(t.first.path, Points)
+}
+
+// Paths lists the table's files.
+func (t *Table) Paths() (paths []string) {
+	for _, m := range t.members {
+		paths = append(paths, m.path)
+	}
+	return paths
+}
+
+// PassedOver lists what a folder held that is no file of points.
+func (t *Table) PassedOver() []string { return t.passed }
+
+// Format returns the format of the first file.
+func (t *Table) Format() *Format { return t.first.in.kind.Format }
+
+// Schema describes every column.
+func (t *Table) Schema() *arrow.Schema { return t.schema }
+
+// Rows estimates the number of rows from the first file, or is 0 if there is no telling.
+func (t *Table) Rows() int64 {
+	if t.first.size == 0 {
+		return t.first.Rows()
+	}
+	var total int64
+	for _, m := range t.members {
+		total += m.size
+	}
+	return int64(float64(total) / float64(t.first.size) * float64(t.first.Rows()))
+}
+
+// Close closes the first file, which a sink that copies may need to the end.
+// Each later one closes when its last block is released.
+func (t *Table) Close() error { return t.first.release() }
+
+// Blocks yields the rows of every file in order.
+func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
+	own := t.first.Schema().NumFields()
+	cut, _ := slices.BinarySearch(request.Columns, own)
+	var keys []int
+	for _, column := range request.Columns[cut:] {
+		keys = append(keys, column-own)
+	}
+	request.Columns = request.Columns[:cut]
+	request.Numbers = slices.DeleteFunc(slices.Clone(request.Numbers), func(path []int) bool { return path[0] >= own })
+
+	return func(yield func(format.Block, error) bool) {
+		more := true
+		for i := 0; more && i < len(t.members); i++ {
+			err := guard(t.members[i].path, Points, func() error {
+				s, err := t.reach(i)
+				if err != nil {
+					return err
+				}
+				defer s.release()
+				for b, err := range s.Blocks(ctx, request) {
+					if err != nil {
+						return err
+					}
+					s.users.Add(1)
+					if more = yield(&block{b, t, s, keys}, nil); !more {
+						break
+					}
+				}
+				return nil
+			})
+			if err != nil && more {
+				yield(nil, err)
+				return
+			}
+		}
+	}
+}
+
+// reach returns the table's file i, for the caller to release.
+func (t *Table) reach(i int) (*source, error) {
+	if i == 0 {
+		t.first.users.Add(1)
+		return t.first, nil
+	}
+	s, err := openSource(t.members[i], t.options)
+	if err != nil {
+		return nil, err
+	}
+	if difference := differ(s.Schema(), t.first.Schema()); difference != "" {
+		err = fmt.Errorf("its columns differ from those of %s: %s; make them alike, or run the files apart", display(t.first.path, Points), difference)
+	} else if t.follow != nil {
+		err = t.follow.Follow(s.Source)
+	}
+	if err != nil {
+		s.release()
+		return nil, err
+	}
+	return s, nil
+}
+
+// differ says why rows of one schema cannot follow those of first, or is empty if they can.
+func differ(schema, first *arrow.Schema) string {
+	if names, want := columnNames(schema), columnNames(first); !slices.Equal(names, want) {
+		return fmt.Sprintf("it has %s instead of %s", strings.Join(names, ", "), strings.Join(want, ", "))
+	}
+	for i, f := range schema.Fields() {
+		want := first.Field(i)
+		switch {
+		case !arrow.TypeEqual(f.Type, want.Type):
+			return fmt.Sprintf("%q is %v instead of %v", f.Name, f.Type, want.Type)
+		case f.Nullable && !want.Nullable:
+			return fmt.Sprintf("%q may hold nulls", f.Name)
+		case extension(f) != extension(want):
+			return fmt.Sprintf("%q has another extension type or coordinate system", f.Name)
+		}
+	}
+	return ""
+}
+
+func columnNames(schema *arrow.Schema) (names []string) {
+	for _, f := range schema.Fields() {
+		names = append(names, fmt.Sprintf("%q", f.Name))
+	}
+	return names
+}
+
+func extension(f arrow.Field) (nameAndMetadata [2]string) {
+	nameAndMetadata[0], _ = f.Metadata.GetValue("ARROW:extension:name")
+	nameAndMetadata[1], _ = f.Metadata.GetValue("ARROW:extension:metadata")
+	return nameAndMetadata
+}
+
+// source is an open member. The last of its users closes it.
+type source struct {
+	format.Source
+	member
+	in    *input
+	users atomic.Int64
+}
+
+func openSource(m member, o Options) (*source, error) {
+	s := &source{member: m}
+	s.users.Store(1)
+	err := guard(m.path, Points, func() (err error) {
+		if s.in, err = open(m.path, o.Format, Points); err == nil {
+			s.Source, err = s.in.kind.Open(s.in.Input, o)
+		}
+		return err
+	})
+	if err != nil {
+		if s.in != nil {
+			s.in.close()
+		}
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *source) release() error {
+	if s.users.Add(-1) > 0 {
+		return nil
+	}
+	defer s.in.close()
+	return guard(s.path, Points, s.Close)
+}
