@@ -9,6 +9,7 @@
 package crs
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -58,16 +59,20 @@ func Align(points Points, polygons string, extent Extent) (*Alignment, error) {
 	if strings.EqualFold(strings.TrimSpace(points.Given), Same) {
 		return a, nil
 	}
+	to, unreadable := Parse(polygons)
+	if unreadable != nil && cmp.Or(points.Given, points.Declared) == polygons {
+		return a, nil // Whatever it is, it is the same on both sides.
+	}
 	var err error
 	if a.from, err = points.system(); err != nil {
 		return nil, err
 	}
-	if a.to, err = Parse(polygons); err != nil {
+	if a.to = to; unreadable != nil {
 		if a.from == nil {
 			return a, nil // It could only have served the Survey.
 		}
 		return nil, option.Errorf("the polygons' coordinate system: %w; name it with %v, or set %v to %q if the points are in it too",
-			err, polygonsOption, pointsOption, Same)
+			unreadable, polygonsOption, pointsOption, Same)
 	}
 	a.checked = (a.from != nil || a.to != nil) && !extent.empty()
 	if a.from == nil {
@@ -89,12 +94,19 @@ func Align(points Points, polygons string, extent Extent) (*Alignment, error) {
 	return a, nil
 }
 
-// setTurn centres one period of x on the polygons.
+// setTurn chooses the one period of x that points are folded into: the usual
+// -180..180 if the polygons lie within it, and otherwise one centred on them.
 func (a *Alignment) setTurn(turn float64) {
-	a.turn, a.west, a.east = turn, math.Inf(-1), math.Inf(1)
-	if e := a.extent; !e.empty() {
+	e, half := a.extent, turn/2
+	a.turn, a.west, a.east = turn, -half, half
+	switch {
+	case e.MinX < -half || e.MaxX > half:
 		spare := max(0, turn-(e.MaxX-e.MinX)) / 2
 		a.west, a.east = e.MinX-spare, e.MaxX+spare
+	case e.MinX == -half && e.MaxX < half:
+		a.east = math.Nextafter(half, 0)
+	case e.MaxX == half && e.MinX > -half:
+		a.west = math.Nextafter(-half, 0)
 	}
 }
 
@@ -220,8 +232,7 @@ func (a *Alignment) transform(x, y []float64) (beyond int) {
 	return beyond
 }
 
-// fold moves x by one turn of the globe if it is outside the polygons' extent
-// and that brings it nearer, so that nearest polygons are found across the seam too.
+// fold moves x by one turn of the globe, into the polygons' period.
 func (a *Alignment) fold(x float64) float64 {
 	switch {
 	case x < a.west && x >= -a.turn:

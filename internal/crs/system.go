@@ -1,46 +1,160 @@
 package crs
 
 import (
+	"encoding/json"
 	"errors"
+	"fmt"
+	"math"
 	"strings"
 )
 
-// System is a coordinate reference system.
+// maxText is the longest description accepted, in bytes. Real ones stay under 20,000.
+const maxText = 1 << 20
+
+// System is a horizontal coordinate reference system. Systems that we cannot
+// project are described too, so that two spellings of one can be recognised.
 type System struct {
-	text       string
-	geographic bool
+	name string
+	code string // such as EPSG:2263; may be empty
+
+	datum      datum
+	unit       float64     // degrees in a unit if geographic, else metres
+	conversion *conversion // nil if geographic
 }
 
-// Parse reads a system's code, WKT or PROJJSON. It returns nil for text that says the system is unknown.
+// Parse reads a system's code, WKT (1 or 2, OGC's or Esri's) or PROJJSON. It
+// returns nil for text that is empty or says that the system is undefined.
 func Parse(text string) (*System, error) {
-	text = strings.TrimSpace(text)
-	if text == "" {
-		return nil, nil
+	if len(text) > maxText {
+		return nil, fmt.Errorf("the description is longer than the limit of %d bytes", maxText)
 	}
-	projected := strings.Contains(strings.ToUpper(text), "PROJC") || strings.Contains(text, "ProjectedCRS")
-	return &System{text, !projected && (strings.Contains(text, "CRS84") || strings.Contains(text, "4326") || strings.Contains(text, "WGS"))}, nil
+	// GeoArrow's metadata may hold any of the forms as a JSON string.
+	var quoted string
+	if json.Unmarshal([]byte(text), &quoted) == nil {
+		text = quoted
+	}
+	var (
+		s   *System
+		err error
+	)
+	switch text = strings.Trim(text, " \t\r\n\x00\uFEFF"); {
+	case text == "":
+		return nil, nil
+	case text[0] == '{':
+		s, err = parsePROJJSON(text)
+	case looksLikeWKT(text):
+		s, err = parseWKT(text)
+	default:
+		return parseCode(text)
+	}
+	if err != nil || s.undefined() {
+		return nil, err
+	}
+	if err := s.validate(); err != nil {
+		return nil, err
+	}
+	s.recognise()
+	return s, nil
+}
+
+// opaque returns a system that equals only one with the same description.
+func opaque(name, description string) *System {
+	return &System{name: name, unit: 1, datum: datum{ellipsoid: ellipsoid{a: 1}}, conversion: &conversion{description: description}}
+}
+
+// undefined reports whether s is a placeholder, such as GDAL writes for data without a system.
+func (s *System) undefined() bool {
+	name := strings.TrimPrefix(squash(s.name), "gcs")
+	return strings.HasPrefix(name, "undefined") ||
+		s.conversion != nil && s.conversion.description != "" && (name == "" || strings.HasPrefix(name, "unknown"))
+}
+
+func (s *System) validate() error {
+	positive := func(v float64) bool { return v > 0 && v <= math.MaxFloat64 }
+	switch e := s.datum.ellipsoid; {
+	case !positive(s.unit):
+		return errors.New("the description gives no valid unit")
+	case !positive(e.a) || !(e.f >= 0 && e.f < 1):
+		return errors.New("the description gives no valid ellipsoid")
+	}
+	return nil
 }
 
 // Geographic reports whether the coordinates are longitude and latitude.
-func (s *System) Geographic() bool { return s.geographic }
+func (s *System) Geographic() bool { return s.conversion == nil }
 
-func (s *System) String() string { return s.text }
-
-func (s *System) quarter() float64 {
-	if s.geographic {
-		return 90
+// String returns the system's name, and its code if it has one.
+func (s *System) String() string {
+	name := fmt.Sprintf("%.120s", s.name)
+	if name == "" {
+		name = "an unnamed system"
 	}
-	return 0
+	if s.code == "" {
+		return name
+	}
+	return fmt.Sprintf("%s (%.40s)", name, s.code)
 }
 
-func (s *System) turn() float64 { return 4 * s.quarter() }
-
-// A step transforms points in place, and makes NaN of those that it cannot.
-type step func(x, y []float64)
-
-func route(from, to *System) ([]step, error) {
-	if from.text == to.text || from.geographic && to.geographic {
-		return nil, nil
+// quarter returns the latitude of the north pole, or 0 unless s is geographic.
+func (s *System) quarter() float64 {
+	if !s.Geographic() {
+		return 0
 	}
-	return nil, errors.New("the projection is not supported")
+	return math.Round(90/s.unit*1e9) / 1e9 // Files give the unit to limited precision.
+}
+
+// turn returns the period of x, or 0 if it has none.
+func (s *System) turn() float64 {
+	if p, err := s.projection(); err == nil && p.family == webMercator {
+		return 2 * math.Pi * s.datum.ellipsoid.a * p.scale / s.unit
+	}
+	return 4 * s.quarter()
+}
+
+// equal reports whether the same numbers mean the same place, to about a millimetre.
+func (s *System) equal(o *System) bool {
+	switch {
+	case s.Geographic() != o.Geographic(), !near(s.unit/o.unit, 1, 1e-10),
+		!s.datum.equal(o.datum), !near(s.datum.meridian, o.datum.meridian, angleTolerance):
+		return false
+	case s.Geographic():
+		return true
+	case !s.datum.ellipsoid.equal(o.datum.ellipsoid):
+		return false
+	}
+	p, errP := s.projection()
+	q, errQ := o.projection()
+	if errP == nil && errQ == nil {
+		return p.equal(q)
+	}
+	return s.conversion.equal(o.conversion) || s.code != "" && s.code == o.code && s.conversion.resembles(o.conversion)
+}
+
+// recognise finds the code of a system that has none and cannot be projected,
+// as in an Esri .prj, whose words for methods and parameters are not EPSG's.
+func (s *System) recognise() {
+	if _, err := s.projection(); err == nil || s.Geographic() || s.code != "" {
+		return
+	}
+	if known := lookupName(s.name); known != nil {
+		if s.code = known.code; !s.equal(known) {
+			s.code = ""
+		}
+	}
+}
+
+// angleTolerance, in degrees, is about a millimetre on the ground.
+const angleTolerance = 1e-8
+
+func near(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance }
+
+// squash keeps a name's ASCII letters and digits, in lower case, since
+// writers differ in spaces, underscores and brackets.
+func squash(name string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(name))
 }
