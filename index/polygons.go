@@ -3,7 +3,6 @@ package index
 import (
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 
 	"github.com/polyslab/polyslab/kernel"
@@ -11,6 +10,8 @@ import (
 
 // MaxVertices is the most vertices, and the most polygons, that one set may hold.
 const MaxVertices = 1 << 28
+
+var errTooLarge = fmt.Errorf("more than the limit of %d vertices or polygons; split them into several sets", MaxVertices)
 
 // Fill is the rule that says which side of a part's rings is its interior.
 type Fill uint8
@@ -20,6 +21,17 @@ const (
 	EvenOdd Fill = iota + 1 // interior where the winding number is odd
 	NonZero                 // interior where the winding number is not zero
 )
+
+// locate turns the kernel's answer for a whole part into a location.
+func (f Fill) locate(winding int32) Location {
+	switch {
+	case winding == kernel.OnEdge:
+		return OnBoundary
+	case winding&1 != 0, winding != 0 && f == NonZero:
+		return Interior
+	}
+	return Exterior
+}
 
 // Polygons is a set of polygons numbered from 0. A polygon is the union of its
 // parts, and a part is a set of rings with a fill rule.
@@ -59,8 +71,8 @@ func (p *Polygons) AddRing(xy []float64) error {
 	switch {
 	case len(xy)%2 != 0:
 		return fmt.Errorf("a ring has %d numbers; give an x and a y for each vertex", len(xy))
-	case len(p.x)+n >= MaxVertices:
-		return fmt.Errorf("more than the limit of %d vertices; split the polygons into several sets", MaxVertices)
+	case max(len(p.x)+n, len(p.polygons)) >= MaxVertices:
+		return errTooLarge
 	case n == 0:
 		return nil
 	}
@@ -93,12 +105,12 @@ func (p *Polygons) reserve(n int) {
 
 // Append adds copies of the polygons of each set, numbered after those already here.
 func (p *Polygons) Append(sets ...*Polygons) error {
-	vertices := 0
+	vertices, polygons := 0, 0
 	for _, q := range sets {
-		vertices += len(q.x)
+		vertices, polygons = vertices+len(q.x), polygons+q.Len()
 	}
-	if len(p.x)+vertices >= MaxVertices {
-		return fmt.Errorf("more than the limit of %d vertices; split the polygons into several sets", MaxVertices)
+	if max(len(p.x)+vertices, p.Len()+polygons) >= MaxVertices {
+		return errTooLarge
 	}
 	p.reserve(vertices)
 	for _, q := range sets {
@@ -177,6 +189,14 @@ func (p Part) Rings() iter.Seq2[[]float64, []float64] {
 	}
 }
 
+func (p Part) bounds() Box {
+	box := boxOf(nil, nil)
+	for x, y := range p.Rings() {
+		box = box.union(boxOf(x, y))
+	}
+	return box
+}
+
 // spans yields each ring's range of vertices.
 func (p Part) spans() iter.Seq2[int, int] {
 	return func(yield func(first, end int) bool) {
@@ -194,33 +214,4 @@ func span(starts []uint32, i, end int) (int, int) {
 		end = int(starts[i+1])
 	}
 	return int(starts[i]), end
-}
-
-// Box is a closed, axis-aligned rectangle.
-type Box struct{ MinX, MinY, MaxX, MaxY float64 }
-
-// Empty reports whether the box holds no point, as the bounds of nothing do.
-func (b Box) Empty() bool { return b.MinX > b.MaxX }
-
-func (b Box) union(c Box) Box {
-	return Box{min(b.MinX, c.MinX), min(b.MinY, c.MinY), max(b.MaxX, c.MaxX), max(b.MaxY, c.MaxY)}
-}
-
-func boxOf(x, y []float64) (b Box) {
-	b.MinX, b.MaxX = rangeOf(x)
-	b.MinY, b.MaxY = rangeOf(y)
-	return b
-}
-
-func rangeOf(values []float64) (lo, hi float64) {
-	lo, hi = math.Inf(1), math.Inf(-1)
-	for _, v := range values {
-		if v < lo {
-			lo = v
-		}
-		if v > hi {
-			hi = v
-		}
-	}
-	return lo, hi
 }

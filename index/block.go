@@ -1,0 +1,103 @@
+package index
+
+import (
+	"sync"
+
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// blockSize is how many points go through the cells together. Each pass does one
+// step for every point that still needs it, with no branch that depends on the
+// point, so the processor overlaps their cache misses and mispredicts nothing.
+const blockSize = 1024
+
+// block is the working memory of the passes.
+type block struct {
+	// By point:
+	words [blockSize]int32
+	u, v  [blockSize]uint32
+	carry [blockSize]int32 // the winding number so far; zero between parts
+
+	// Lists of points:
+	inGrids, inLeaves [blockSize]int32
+	onBoundary        []int32
+
+	// By position in inLeaves:
+	chains   [blockSize]kernel.Chain
+	x, y     [blockSize]float64
+	windings [blockSize]int32
+}
+
+var blocks = sync.Pool{New: func() any { return &block{onBoundary: make([]int32, 0, blockSize)} }}
+
+// point tells the compiler that a point's number is within the block.
+func point(i int32) int32 { return i & (blockSize - 1) }
+
+// descend sets each point's word to that of its finest cell, and returns the
+// points that this leaves undecided.
+func (c *cells) descend(b *block, x, y []float64, words []int32) []int32 {
+	c.top.Lookup(x, y, b.u[:], b.v[:], words)
+	pending := kernel.Below(words, Invalid, b.inGrids[:])
+	leaves := int32(0)
+	for known := uint32(32 - kernel.CellBits); ; known = 0 {
+		grids := int32(0)
+		for _, i := range pending {
+			word := words[i]
+			b.inGrids[point(grids)], b.inLeaves[point(leaves)] = i, i
+			grids += bit(word < firstLeaf)
+			leaves += bit(uint32(word-firstLeaf) < Invalid-firstLeaf)
+		}
+		if grids == 0 {
+			return b.inLeaves[:leaves]
+		}
+		pending = b.inGrids[:grids]
+		for _, i := range pending {
+			u, v := &b.u[point(i)], &b.v[point(i)]
+			words[i], *u, *v = c.child(words[i], *u<<(known&31), *v<<(known&31))
+		}
+	}
+}
+
+// testLeaves replaces the word of each pending point by its owner.
+func (ix *Index) testLeaves(b *block, x, y []float64, words, pending []int32) {
+	tests := ix.cells.tests
+	for len(pending) > 0 {
+		n := int32(0)
+		for _, i := range pending {
+			if words[i] == askTree {
+				owner, location := ix.search(x[i], y[i], false)
+				b.settle(words, i, owner, location)
+				continue
+			}
+			j := point(n)
+			b.inLeaves[j], b.chains[j], b.x[j], b.y[j] = i, tests[words[i]-firstLeaf].chain, x[i], y[i]
+			n++
+		}
+		ix.vertices.Windings(b.chains[:n], b.x[:], b.y[:], b.windings[:])
+		left := int32(0)
+		for j, i := range b.inLeaves[:n] {
+			winding, carry := b.windings[j], &b.carry[point(i)]
+			if winding == kernel.OnEdge {
+				owner, location := ix.follow(cursor{words[i], winding}, x[i], y[i])
+				b.settle(words, i, owner, location)
+				*carry = 0
+				continue
+			}
+			t := &tests[words[i]-firstLeaf]
+			winding += *carry
+			*carry = winding & -bit(t.rule() == carryOn)
+			// Go will not use a conditional move for a value that leads to a load.
+			word := t.miss ^ (t.miss^t.polygon())&-bit(winding&interiorBits[t.rule()] != 0)
+			words[i], b.inLeaves[point(left)] = word, i
+			left += bit(word < Invalid)
+		}
+		pending = b.inLeaves[:left]
+	}
+}
+
+// settle records an answer that was found for one point alone.
+func (b *block) settle(owners []int32, i, owner int32, location Location) {
+	if owners[i] = owner; location == OnBoundary {
+		b.onBoundary = append(b.onBoundary, i)
+	}
+}

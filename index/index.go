@@ -1,0 +1,125 @@
+// Package index finds the polygons that hold a point, exactly.
+//
+// There are two routes to the same answers. Each part's edges are bucketed into
+// horizontal slabs, and the parts are held in an R-tree: that is quick to build
+// and answers any point. For large jobs the plane is also cut into cells, most
+// of which know their answer without looking at an edge.
+//
+// It may import kernel, tidwall/rtree and errgroup, and knows nothing of Arrow or files.
+package index
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/tidwall/rtree"
+
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// Boundary says whether a point on a polygon's boundary matches it.
+type Boundary uint8
+
+// The boundary rules.
+const (
+	Include Boundary = iota
+	Exclude
+)
+
+// Location is where a point lies in relation to a polygon.
+type Location uint8
+
+// The locations.
+const (
+	Exterior Location = iota
+	OnBoundary
+	Interior
+)
+
+func (l Location) String() string { return [...]string{"exterior", "boundary", "interior"}[l] }
+
+// The owners that are not polygons.
+const (
+	None    = -1               // the point matches no polygon
+	Invalid = kernel.NotFinite // the point has a NaN or infinite coordinate
+)
+
+// Options are the rules that an index answers by.
+type Options struct {
+	Boundary Boundary
+	Fill     Fill // if set, overrides every part's own rule
+	Pick     Pick
+}
+
+// Index answers queries on a set of polygons. It is immutable, and so safe for concurrent use.
+type Index struct {
+	options  Options
+	polygons *Polygons
+	vertices kernel.Vertices
+	bounds   Box
+	parts    []part               // in the order in which their polygons are picked
+	tree     *rtree.RTreeG[int32] // positions in parts
+	slabs    slabs
+	work     float64 // the chains that the R-tree route tests for a typical point
+	cells    *cells  // nil until WithCells
+}
+
+// part is a Part that has a ring.
+type part struct {
+	polygon, number    int32  // number is its position in Polygons
+	firstSlab, endSlab uint32 // its range in slabs
+	fill               Fill
+}
+
+// New builds the slabs and the R-tree. The index shares p's vertices.
+func New(p *Polygons, options Options) *Index {
+	ix := &Index{options: options, polygons: p, bounds: p.Bounds(), tree: new(rtree.RTreeG[int32])}
+	if n := len(p.x); n > 0 {
+		ix.vertices = kernel.Vertices{X: p.x[:n+kernel.Padding], Y: p.y[:n+kernel.Padding]}
+	}
+	ix.parts = make([]part, 0, len(p.parts))
+	cutter := slabCutter{slabs: &ix.slabs}
+	for _, polygon := range options.Pick.order(p) {
+		for source := range p.Parts(int(polygon)) {
+			box, first := source.bounds(), len(ix.slabs.floors)
+			if box.Empty() {
+				continue
+			}
+			chains := cutter.add(source)
+			fill := source.Fill()
+			if options.Fill != 0 {
+				fill = options.Fill
+			}
+			ix.tree.Insert([2]float64{box.MinX, box.MinY}, [2]float64{box.MaxX, box.MaxY}, int32(len(ix.parts)))
+			ix.parts = append(ix.parts, part{polygon, int32(source.number), uint32(first), uint32(len(ix.slabs.floors)), fill})
+			ix.work += chains * ix.bounds.share(box)
+		}
+	}
+	ix.slabs.finish()
+	return ix
+}
+
+// BreakEven estimates how many points it takes for cells to save the time that building them costs.
+func (ix *Index) BreakEven() int64 {
+	// In nanoseconds on one core; only the ratios matter.
+	const search, perChain, fixed, perEdge = 100, 8, 2e6, 200
+	return int64(math.Ceil((fixed + perEdge*float64(ix.polygons.Edges())) / (search + perChain*ix.work)))
+}
+
+// Bytes returns the memory that the index takes, beside the vertices. The
+// R-tree's share is an estimate.
+func (ix *Index) Bytes() int {
+	// A node of the R-tree has room for 64 boxes and values, and is about half full.
+	const perTreeItem = 2 * (32 + 4)
+	n := bytesOf(ix.parts) + perTreeItem*len(ix.parts) +
+		bytesOf(ix.slabs.floors) + bytesOf(ix.slabs.starts) + bytesOf(ix.slabs.chains)
+	if c := ix.cells; c != nil {
+		n += bytesOf(c.top.Words) + bytesOf(c.grids) + bytesOf(c.tests)
+	}
+	return n
+}
+
+func bytesOf[T any](s []T) int {
+	var item T
+	return cap(s) * int(unsafe.Sizeof(item))
+}

@@ -1,0 +1,128 @@
+package index
+
+import (
+	"slices"
+
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// Answers holds the results for a run of points. A nil field is not filled in.
+type Answers struct {
+	// Inside and Finite are bitmaps in Arrow's order: point i is bit i%8 of byte
+	// i/8. Each says whether a point matches a polygon, and has finite coordinates.
+	Inside, Finite []byte
+	// Owner is the polygon that the Pick option prefers among the matches, None or Invalid.
+	Owner []int32
+	// Location is the point's place in the polygon that would own it if the
+	// boundary were included, or Exterior.
+	Location []Location
+}
+
+// Classify answers for the points x[i], y[i] on the calling goroutine.
+func (ix *Index) Classify(x, y []float64, out Answers) {
+	b := blocks.Get().(*block)
+	defer blocks.Put(b)
+	for start := 0; start < len(x); start += blockSize {
+		end := min(start+blockSize, len(x))
+		owners := b.words[:end-start]
+		if out.Owner != nil {
+			owners = out.Owner[start:end]
+		}
+		ix.resolve(b, x[start:end], y[start:end], owners, out.Owner == nil && out.Location == nil)
+		if out.Inside != nil {
+			kernel.Above(owners, None, out.Inside[start/8:])
+		}
+		if out.Finite != nil {
+			kernel.Above(owners, Invalid, out.Finite[start/8:])
+		}
+		if out.Location != nil {
+			locations := out.Location[start:end]
+			for i, owner := range owners {
+				locations[i] = Interior * Location(bit(owner > None))
+			}
+			for _, i := range b.onBoundary {
+				locations[i] = OnBoundary
+			}
+		}
+	}
+}
+
+// resolve sets the owner of each point of a block, and lists those on a boundary.
+func (ix *Index) resolve(b *block, x, y []float64, owners []int32, anyMatch bool) {
+	b.onBoundary = b.onBoundary[:0]
+	if ix.cells != nil {
+		ix.testLeaves(b, x, y, owners, ix.cells.descend(b, x, y, owners))
+		return
+	}
+	for i := range x {
+		if owners[i] = Invalid; kernel.Finite(x[i], y[i]) {
+			owner, location := ix.search(x[i], y[i], anyMatch)
+			b.settle(owners, int32(i), owner, location)
+		}
+	}
+}
+
+// Locate returns the owner and location of one point, as Answers defines them.
+func (ix *Index) Locate(x, y float64) (owner int32, location Location) {
+	switch {
+	case !kernel.Finite(x, y):
+		return Invalid, Exterior
+	case ix.cells == nil:
+		return ix.search(x, y, false)
+	}
+	return ix.follow(cursor{word: ix.cells.wordAt(x, y)}, x, y)
+}
+
+// Matches appends the polygons that match each point, ascending, and sets
+// ends[i] to the length of polygons after point i. It uses cells only if Pick is All.
+func (ix *Index) Matches(x, y []float64, ends, polygons []int32) []int32 {
+	b := blocks.Get().(*block)
+	defer blocks.Put(b)
+	for start := 0; start < len(x); start += blockSize {
+		end := min(start+blockSize, len(x))
+		x, y, words := x[start:end], y[start:end], b.words[:end-start]
+		if ix.cells != nil && ix.options.Pick == All {
+			ix.cells.descend(b, x, y, words)
+		} else {
+			for i := range words {
+				if words[i] = Invalid; kernel.Finite(x[i], y[i]) {
+					words[i] = askTree
+				}
+			}
+		}
+		polygons = slices.Grow(polygons, len(words))
+		for i, word := range words {
+			n := len(polygons)
+			if word >= Invalid {
+				polygons = append(polygons, word)[:n+int(bit(word > None))]
+			} else if polygons = ix.followAll(word, x[i], y[i], polygons); len(polygons) > n+1 {
+				slices.Sort(polygons[n:])
+				polygons = polygons[:n+len(slices.Compact(polygons[n:]))]
+			}
+			ends[start+i] = int32(len(polygons))
+		}
+	}
+	return polygons
+}
+
+func (ix *Index) matches(location Location) bool {
+	return location == Interior || location == OnBoundary && ix.options.Boundary == Include
+}
+
+// match holds the first polygons, in picking order, that touch a point and that
+// have it in their interior. Each may be None.
+type match struct{ touching, holding int32 }
+
+var noMatch = match{None, None}
+
+func (m match) decide(rule Boundary) (owner int32, location Location) {
+	switch {
+	case m.touching == None:
+		return None, Exterior
+	case m.touching == m.holding:
+		return m.holding, Interior
+	case rule == Exclude:
+		return m.holding, OnBoundary
+	}
+	return m.touching, OnBoundary
+}

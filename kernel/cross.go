@@ -1,0 +1,150 @@
+package kernel
+
+import (
+	"math"
+	"math/bits"
+)
+
+const (
+	// ChainEdges is the most edges in a chain: one for each lane of a 512-bit vector.
+	ChainEdges = 8
+	// Padding is how many elements must follow the last vertex, so that a vector
+	// load of any chain stays within its slice.
+	Padding = ChainEdges
+	// OnEdge stands in place of a winding number for a point that lies on an edge.
+	OnEdge = math.MinInt32
+	// unsure is what the floating-point filter leaves for exact arithmetic.
+	unsure = math.MinInt32 + 1
+)
+
+// Vertices holds closed rings end to end, followed by Padding spare elements.
+type Vertices struct{ X, Y []float64 }
+
+// Chain selects up to ChainEdges edges without copying them. Bit i of each mask
+// stands for the edge from vertex Start+i to the next.
+//
+// Its winding number about a point counts the selected edges that cross the
+// point's rightward ray: +1 if upward, -1 if downward. An edge owns its lower
+// end only, so a ray through a vertex is counted once. The last three fields
+// let a caller account for edges that it knows to lie right of the point.
+type Chain struct {
+	Start    uint32
+	Lanes    uint8 // the edges to test
+	Leaves   uint8 // -1 for each of these whose first vertex is not above the point
+	Arrives  uint8 // +1 for each of these whose second vertex is not above the point
+	Backdrop int8  // added as it is
+}
+
+// Winding returns the exact winding number of all the chains about a finite
+// point, or OnEdge.
+func (v *Vertices) Winding(chains []Chain, x, y float64) int32 {
+	var total int32
+	for {
+		sum, done := v.sum(chains, x, y)
+		if total += sum; done == len(chains) {
+			return total
+		}
+		w := v.crossExact(chains[done], x, y)
+		if w == OnEdge {
+			return OnEdge
+		}
+		total, chains = total+w, chains[done+1:]
+	}
+}
+
+// Windings sets out[i] to the exact winding number of chains[i] about the finite
+// point x[i], y[i], or OnEdge. It fetches ahead, so that the cache misses of
+// many points overlap.
+func (v *Vertices) Windings(chains []Chain, x, y []float64, out []int32) {
+	n := len(chains)
+	x, y, out = x[:n], y[:n], out[:n]
+	if v.each(chains, x, y, out) {
+		for i, w := range out {
+			if w == unsure {
+				out[i] = v.crossExact(chains[i], x[i], y[i])
+			}
+		}
+	}
+}
+
+// sumGo adds the chains' winding numbers, stopping before the first that is unsure.
+func (v *Vertices) sumGo(chains []Chain, x, y float64) (sum int32, done int) {
+	for i, c := range chains {
+		w := v.crossGo(c, x, y)
+		if w == unsure {
+			return sum, i
+		}
+		sum += w
+	}
+	return sum, len(chains)
+}
+
+// eachGo writes each chain's winding number, and reports whether any is unsure.
+func (v *Vertices) eachGo(chains []Chain, x, y []float64, out []int32) (anyUnsure bool) {
+	for i, c := range chains {
+		if out[i] = v.crossGo(c, x[i], y[i]); out[i] == unsure {
+			anyUnsure = true
+		}
+	}
+	return anyUnsure
+}
+
+// crossGo is the twin of the vector kernels: the winding number, or unsure.
+func (v *Vertices) crossGo(c Chain, x, y float64) int32 {
+	vx, vy := v.window(c)
+	// Bit i is set if vertex i is above the point, and if the point is right of edge i.
+	var above, right uint
+	above = uint(bit(vy[0] > y) | bit(vy[1] > y)<<1 | bit(vy[2] > y)<<2 | bit(vy[3] > y)<<3 | bit(vy[4] > y)<<4 |
+		bit(vy[5] > y)<<5 | bit(vy[6] > y)<<6 | bit(vy[7] > y)<<7 | bit(vy[8] > y)<<8)
+	for lanes := c.Lanes; lanes != 0; lanes &= lanes - 1 {
+		i := bits.TrailingZeros8(lanes) & 7
+		ay, by := vy[i]-y, vy[i+1]-y
+		det, sure := determinant(vx[i]-x, ay, vx[i+1]-x, by)
+		// An edge wholly above or below the point counts for nothing on either side.
+		if !sure && !(ay*by > 0) {
+			return unsure
+		}
+		right |= uint(math.Float64bits(det)>>63) << i
+	}
+	return c.count(above, right)
+}
+
+// crossExact returns the winding number or OnEdge, whatever the filter said.
+func (v *Vertices) crossExact(c Chain, x, y float64) int32 {
+	vx, vy := v.window(c)
+	var above, right uint
+	for lanes := c.Lanes; lanes != 0; lanes &= lanes - 1 {
+		i := bits.TrailingZeros8(lanes) & 7
+		ax, ay, bx, by := vx[i], vy[i], vx[i+1], vy[i+1]
+		switch {
+		case ay > y && by > y, ay < y && by < y:
+		case ax < x && bx < x: // east of an edge is its right if it points up
+			right |= uint(bit(ay < by)) << i
+		case ax > x && bx > x:
+			right |= uint(bit(ay > by)) << i
+		default:
+			s := side(ax, ay, bx, by, x, y)
+			if s == 0 {
+				return OnEdge
+			}
+			right |= uint(bit(s < 0)) << i
+		}
+	}
+	for i, height := range vy {
+		above |= uint(bit(height > y)) << i
+	}
+	return c.count(above, right)
+}
+
+func (v *Vertices) window(c Chain) (x, y *[ChainEdges + 1]float64) {
+	return (*[ChainEdges + 1]float64)(v.X[c.Start:]), (*[ChainEdges + 1]float64)(v.Y[c.Start:])
+}
+
+// count turns the masks into a winding number. An upward edge crosses the ray
+// if the point is on its left, and a downward edge if the point is on its right.
+func (c Chain) count(above, right uint) int32 {
+	a, b, r := uint8(above), uint8(above>>1), uint8(right)
+	up, down := b&^a&^r&c.Lanes, a&^b&r&c.Lanes
+	plus, minus := uint16(up)|uint16(c.Arrives&^b)<<8, uint16(down)|uint16(c.Leaves&^a)<<8
+	return int32(c.Backdrop) + int32(bits.OnesCount16(plus)-bits.OnesCount16(minus))
+}

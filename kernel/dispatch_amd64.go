@@ -1,0 +1,79 @@
+//go:build !purego
+
+package kernel
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/cpu"
+)
+
+func fastest() implementation {
+	switch x86 := &cpu.X86; {
+	case !x86.HasAVX2 || !x86.HasBMI1 || !x86.HasBMI2 || !x86.HasPOPCNT:
+		return pureGo
+	case !x86.HasAVX512F || !x86.HasAVX512DQ || !x86.HasAVX512VL:
+		return avx2
+	}
+	return avx512
+}
+
+// starts returns how many values of Chain.Start are safe to load from. The
+// assembly calls any other chain unsure, and Go then checks its bounds.
+func (v *Vertices) starts() int { return min(len(v.X), len(v.Y)) - ChainEdges }
+
+// packed gives the chains a type that the generator can name.
+func packed(chains []Chain) []uint64 { return *(*[]uint64)(unsafe.Pointer(&chains)) }
+
+func (v *Vertices) sum(chains []Chain, x, y float64) (sum int32, done int) {
+	switch active {
+	case avx512:
+		return sumAVX512(v.X, v.Y, v.starts(), packed(chains), x, y)
+	case avx2:
+		return sumAVX2(v.X, v.Y, v.starts(), packed(chains), x, y)
+	}
+	return v.sumGo(chains, x, y)
+}
+
+func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure bool) {
+	switch active {
+	case avx512:
+		return eachAVX512(v.X, v.Y, v.starts(), packed(chains), x, y, out)
+	case avx2:
+		return eachAVX2(v.X, v.Y, v.starts(), packed(chains), x, y, out)
+	}
+	return v.eachGo(chains, x, y, out)
+}
+
+// The routines below take whole vectors and say how far they got. Go does the rest.
+
+func (g *Grid) lookup(x, y []float64, u, v []uint32, words []int32) (done int) {
+	axes := [6]float64{g.X.Origin, g.X.Scale, float64(g.X.Last), g.Y.Origin, g.Y.Scale, float64(g.Y.Last)}
+	switch active {
+	case avx512:
+		return lookupAVX512(&axes, g.Words, uint32(g.X.Cells()), x, y, u, v, words)
+	case avx2:
+		return lookupAVX2(&axes, g.Words, uint32(g.X.Cells()), x, y, u, v, words)
+	}
+	return 0
+}
+
+func below(words []int32, limit int32, positions []int32) (done, found int) {
+	switch active {
+	case avx512:
+		return belowAVX512(words, limit, positions)
+	case avx2:
+		return belowAVX2(words, limit, positions)
+	}
+	return 0, 0
+}
+
+func above(words []int32, limit int32, bitmap []byte) (done int) {
+	switch active {
+	case avx512:
+		return aboveAVX512(words, limit, bitmap)
+	case avx2:
+		return aboveAVX2(words, limit, bitmap)
+	}
+	return 0
+}

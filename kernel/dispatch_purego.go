@@ -1,0 +1,19 @@
+//go:build purego || !amd64
+
+package kernel
+
+func fastest() implementation { return pureGo }
+
+func (v *Vertices) sum(chains []Chain, x, y float64) (sum int32, done int) {
+	return v.sumGo(chains, x, y)
+}
+
+func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure bool) {
+	return v.eachGo(chains, x, y, out)
+}
+
+func (g *Grid) lookup(x, y []float64, u, v []uint32, words []int32) (done int) { return 0 }
+
+func below(words []int32, limit int32, positions []int32) (done, found int) { return 0, 0 }
+
+func above(words []int32, limit int32, bitmap []byte) (done int) { return 0 }

@@ -1,0 +1,78 @@
+package main
+
+import (
+	avo "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	cellBits  = operand.U8(19)
+	notFinite = operand.I32(-2)
+)
+
+func (s isa) lookup() {
+	s.function("lookup", "func(axes *[6]float64, cells []int32, columns uint32, x, y []float64, u, v []uint32, words []int32) (done int)")
+	axes := operand.Mem{Base: avo.Load(avo.Param("axes"), avo.GP64())}
+	type axis struct {
+		values              reg.Register
+		origin, scale, last reg.VecVirtual
+	}
+	load := func(values string, offset int) axis {
+		return axis{base(values), s.floats(axes.Offset(offset)), s.floats(axes.Offset(offset + 8)), s.floats(axes.Offset(offset + 16))}
+	}
+	x, y := load("x", 0), load("y", 24)
+	nought, columns, missing := s.constant(0), s.words(address("columns")), s.words(notFinite)
+	cells, us, vs, words := base("cells"), base("u"), base("v"), base("words")
+
+	s.wholeVectors("x", func(i reg.GPVirtual) {
+		// fixed converts two vectors of floats to one of integers. With poison, a
+		// point that is not finite becomes NaN, and so the only negative result.
+		fixed := func(a axis, poison bool) reg.VecVirtual {
+			var halves [2]reg.VecVirtual
+			for h := range halves {
+				t := s.vector()
+				avo.VMOVUPD(at(a.values, i, 8).Offset(h*s.bytes), t)
+				var nan reg.VecVirtual
+				if poison {
+					nan = s.apply(avo.VMULPD, at(y.values, i, 8).Offset(h*s.bytes), s.apply(avo.VMULPD, t, nought))
+				}
+				avo.VSUBPD(a.origin, t, t)
+				avo.VMULPD(a.scale, t, t)
+				avo.VMAXPD(nought, t, t)
+				avo.VMINPD(a.last, t, t)
+				if poison {
+					avo.VADDPD(nan, t, t)
+				}
+				if halves[h] = t; s.hasMasks() {
+					avo.VCVTPD2DQ(t, t.AsY())
+				} else {
+					avo.VCVTPD2DQY(t, t.AsX())
+				}
+			}
+			if s.hasMasks() {
+				avo.VINSERTI64X4(operand.U8(1), halves[1].AsY(), halves[0], halves[0])
+			} else {
+				avo.VINSERTI128(operand.U8(1), halves[1].AsX(), halves[0], halves[0])
+			}
+			return halves[0]
+		}
+		u, v := fixed(x, true), fixed(y, false)
+		avo.VMOVUPS(u, at(us, i, 4))
+		avo.VMOVUPS(v, at(vs, i, 4))
+		row := s.apply(avo.VPMULLD, s.apply(avo.VPSRLD, cellBits, v), columns)
+		cell := at(cells, s.apply(avo.VPADDD, s.apply(avo.VPSRLD, cellBits, u), row), 4)
+		word := s.vector()
+		avo.VMOVAPS(missing, word)
+		if s.hasMasks() {
+			finite := avo.K()
+			avo.VPCMPGTD(missing, u, finite)
+			avo.VPGATHERDD(cell, finite, word)
+		} else {
+			finite := s.apply(avo.VPCMPGTD, missing, u)
+			avo.VPGATHERDD(finite, cell, word)
+		}
+		avo.VMOVUPS(word, at(words, i, 4))
+	})
+	finish()
+}

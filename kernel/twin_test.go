@@ -1,0 +1,168 @@
+package kernel
+
+import (
+	"math"
+	"math/big"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+// lengths lie around the vector widths and the prefetch distance.
+var lengths = []int{0, 1, 3, 4, 7, 8, 9, 15, 16, 17, 31, 33, 64, 250}
+
+func eachImplementation(t *testing.T, check func(t *testing.T, r *rand.Rand)) {
+	defer func(before implementation) { active = before }(active)
+	for _, name := range Available() {
+		if err := Use(name); err != nil {
+			t.Fatal(err)
+		}
+		t.Run(name, func(t *testing.T) { check(t, rand.New(rand.NewPCG(3, 4))) })
+	}
+}
+
+func fill[T any](t *testing.T, n int, next func() T) []T {
+	s := make([]T, n)
+	for i := range s {
+		s[i] = next()
+	}
+	return guarded(t, s)
+}
+
+// awkward returns a finite value that often ties with others, overflows or underflows.
+func awkward(r *rand.Rand) float64 {
+	switch r.IntN(40) {
+	case 0:
+		return math.Copysign(0, -1)
+	case 1:
+		return math.Ldexp(r.Float64()-0.5, r.IntN(2098)-1074)
+	case 2, 3, 4, 5, 6, 7, 8, 9:
+		return float64(r.IntN(5) - 2)
+	}
+	return r.NormFloat64()
+}
+
+func TestCrossingKernelsAgreeWithTheirTwin(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		value, mask := func() float64 { return awkward(r) }, func() uint8 { return uint8(r.Uint32()) }
+		for _, n := range slices.Repeat(lengths, 5) {
+			const starts = 20
+			v := Vertices{fill(t, starts+Padding, value), fill(t, starts+Padding, value)}
+			chains := fill(t, n, func() Chain { return Chain{r.Uint32N(starts), mask(), mask(), mask(), int8(mask())} })
+			x, y, got := fill(t, n, value), fill(t, n, value), guarded(t, make([]int32, n))
+			want := make([]int32, n)
+			if v.each(chains, x, y, got) != v.eachGo(chains, x, y, want) || !slices.Equal(got, want) {
+				t.Fatalf("each: got %v, want %v", got, want)
+			}
+			v.Windings(chains, x, y, got)
+			for i, c := range chains {
+				if exact := v.crossExact(c, x[i], y[i]); got[i] != exact {
+					t.Fatalf("Windings: %+v about (%v, %v): got %d, want %d", c, x[i], y[i], got[i], exact)
+				}
+			}
+			px, py := value(), value()
+			sum, done := v.sum(chains, px, py)
+			if wantSum, wantDone := v.sumGo(chains, px, py); sum != wantSum || done != wantDone {
+				t.Fatalf("sum: got %d after %d, want %d after %d", sum, done, wantSum, wantDone)
+			}
+		}
+	})
+}
+
+func TestAChainPastTheVerticesIsNotLoaded(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, _ *rand.Rand) {
+		v := Vertices{guarded(t, make([]float64, 9)), guarded(t, make([]float64, 9))}
+		defer func() {
+			if recover() == nil {
+				t.Error("no bounds check failed")
+			}
+		}()
+		v.Winding([]Chain{{Start: 1, Lanes: 1}}, 5, 5)
+	})
+}
+
+func TestLookupAgreesWithFixed(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		value := func() float64 {
+			if r.IntN(8) == 0 {
+				// The last are halfway between two fixed-point values.
+				return []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, -math.MaxFloat64, 0x1p-21, 0x3p-21}[r.IntN(7)]
+			}
+			return awkward(r)
+		}
+		g := Grid{Axis{-1, 1 << 20, 5<<CellBits - 1}, Axis{-2, 1234567.8, 7<<CellBits - 1}, fill(t, 5*7, r.Int32)}
+		for _, n := range lengths {
+			x, y := fill(t, n, value), fill(t, n, value)
+			u, v, words := guarded(t, make([]uint32, n)), guarded(t, make([]uint32, n)), guarded(t, make([]int32, n))
+			g.Lookup(x, y, u, v, words)
+			for i, word := range words {
+				if math.IsNaN(x[i]-x[i]) || math.IsNaN(y[i]-y[i]) {
+					if word != NotFinite {
+						t.Fatalf("(%v, %v) has the word %d", x[i], y[i], word)
+					}
+					continue
+				}
+				wantU := uint32(min(max(math.RoundToEven((x[i]+1)*(1<<20)), 0), float64(g.X.Last)))
+				if u[i] != wantU || u[i] != g.X.Fixed(x[i]) || v[i] != g.Y.Fixed(y[i]) || word != g.Words[v[i]>>CellBits*5+u[i]>>CellBits] {
+					t.Fatalf("(%v, %v) gave %d, %d and the word %d", x[i], y[i], u[i], v[i], word)
+				}
+			}
+		}
+	})
+}
+
+func TestBelowAndAbove(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		for _, n := range lengths {
+			words := fill(t, n, func() int32 { return r.Int32N(9) - 6 })
+			for _, limit := range []int32{-7, -2, 5} {
+				var wantBelow []int32
+				wantAbove := make([]byte, (n+7)/8)
+				for i, word := range words {
+					if word < limit {
+						wantBelow = append(wantBelow, int32(i))
+					}
+					if word > limit {
+						wantAbove[i/8] |= 1 << (i % 8)
+					}
+				}
+				if got := Below(words, limit, guarded(t, make([]int32, n))); !slices.Equal(got, wantBelow) {
+					t.Errorf("Below(%v, %d) = %v", words, limit, got)
+				}
+				got := fill(t, len(wantAbove), func() byte { return 0xaa })
+				if Above(words, limit, got); !slices.Equal(got, wantAbove) {
+					t.Errorf("Above(%v, %d) = %08b", words, limit, got)
+				}
+			}
+		}
+	})
+}
+
+func TestSideAgreesWithRationals(t *testing.T) {
+	minus := func(a, b float64) *big.Rat {
+		return new(big.Rat).Sub(new(big.Rat).SetFloat64(a), new(big.Rat).SetFloat64(b))
+	}
+	r := rand.New(rand.NewPCG(5, 6))
+	rounds := 20_000
+	if testing.Short() {
+		rounds = 500
+	}
+	for range rounds {
+		// Every stage has its own range of magnitudes.
+		scale := math.Ldexp(1, []int{0, 0, 0, 0, 0, 0, 440, -440, 510, -530, -1060}[r.IntN(11)])
+		value := func() float64 { return min(max(awkward(r)*scale, -1e307), 1e307) }
+		ax, ay, bx, by, along := value(), value(), value(), value(), []float64{0.5, 2, r.Float64()}[r.IntN(3)]
+		px, py := ax+(bx-ax)*along, ay+(by-ay)*along
+		l, rt := minus(ax, px), minus(ay, py)
+		want := l.Mul(l, minus(by, py)).Cmp(rt.Mul(rt, minus(bx, px)))
+		if got := side(ax, ay, bx, by, px, py); got != want {
+			t.Fatalf("side(%x, %x, %x, %x, %x, %x) = %d, want %d", ax, ay, bx, by, px, py, got, want)
+		}
+	}
+}
+
+func TestUseRefusesAnUnknownKernel(t *testing.T) {
+	if err := Use("sse"); err == nil {
+		t.Error("no error")
+	}
+}
