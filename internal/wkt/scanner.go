@@ -32,12 +32,14 @@ func (s *scanner) word() []byte {
 	s.peek()
 	rest := s.text[s.at:]
 	for i, c := range rest {
-		if c <= ')' || c == ',' || c == ';' || c == '=' {
+		if endsWord(c) {
 			return rest[:i]
 		}
 	}
 	return rest
 }
+
+func endsWord(c byte) bool { return c <= ')' || c == ',' || c == ';' || c == '=' }
 
 func (s *scanner) keyword(name string) bool {
 	if s.peek()|0x20 != name[0]|0x20 || !equalFold(s.word(), name) {

@@ -2,7 +2,7 @@
 // with or without PostGIS's SRID= prefix. Z and M are ignored, and rings need
 // not be closed.
 //
-// It may import index, internal/wkb and the standard library.
+// It may import index, internal/decimal, internal/wkb and the standard library.
 package wkt
 
 import (
@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
@@ -168,13 +169,19 @@ func (s *scanner) vertex() (x, y float64) {
 }
 
 func (s *scanner) number() float64 {
-	word := s.word()
-	v, err := strconv.ParseFloat(string(word), 64)
-	if err != nil {
-		s.unexpected("a number")
-		return math.NaN()
+	s.peek()
+	rest := s.text[s.at:]
+	v, n := decimal.Parse(rest)
+	if n == 0 || n < len(rest) && !endsWord(rest[n]) {
+		word := s.word() // it may still be NaN or Infinity
+		var err error
+		if v, err = strconv.ParseFloat(string(word), 64); err != nil || n > 0 {
+			s.unexpected("a number")
+			return math.NaN()
+		}
+		n = len(word)
 	}
-	s.at += len(word)
+	s.at += n
 	return v
 }
 

@@ -1,0 +1,238 @@
+// Package jsonscan walks JSON that is in memory, without allocating. Map files
+// are nearly all numbers, which a general tokenizer reads several times slower.
+//
+// It also accepts the NaN and Infinity that Python writes.
+// It may import ingest/format, its sibling packages and internal/decimal.
+package jsonscan
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/charset"
+	"github.com/polyslab/polyslab/internal/decimal"
+)
+
+// Cursor is a place in JSON text. It keeps its first error and stays there,
+// seeing no more text, so that callers need check only once. An object is read by
+//
+//	for more := c.Open('{'); more; more = c.More('}') {
+//		key := c.Key()
+//		// read or skip the value
+//	}
+type Cursor struct {
+	Data []byte
+	At   int
+	Err  error
+}
+
+// Peek skips white space and returns the next byte, or 0 at the end.
+func (c *Cursor) Peek() byte {
+	for ; c.At < len(c.Data); c.At++ {
+		if b := c.Data[c.At]; b > ' ' || b != ' ' && b != '\n' && b != '\r' && b != '\t' {
+			return b
+		}
+	}
+	return 0
+}
+
+// AtEnd reports whether only white space is left.
+func (c *Cursor) AtEnd() bool {
+	c.Peek()
+	return c.At == len(c.Data)
+}
+
+// Accept passes the next byte if it is b.
+func (c *Cursor) Accept(b byte) bool {
+	if c.Peek() != b {
+		return false
+	}
+	c.At++
+	return true
+}
+
+// Word passes the next word, such as null, if it is the given one.
+func (c *Cursor) Word(word string) bool {
+	if c.Peek() != word[0] || !bytes.HasPrefix(c.Data[c.At:], []byte(word)) {
+		return false
+	}
+	c.At += len(word)
+	return true
+}
+
+// Open starts an object or an array, and reports whether it has an item.
+func (c *Cursor) Open(bracket byte) bool {
+	if !c.Accept(bracket) {
+		c.Unexpected(strconv.Quote(string(bracket)))
+		return false
+	}
+	return !c.Accept(bracket + 2) // in ASCII, each closing bracket is two after its opening one
+}
+
+// More reports whether an object or array has another item, and otherwise ends it.
+func (c *Cursor) More(bracket byte) bool {
+	if c.Accept(',') {
+		return true
+	}
+	if !c.Accept(bracket) {
+		c.Unexpected(fmt.Sprintf(`"," or "%c"`, bracket))
+	}
+	return false
+}
+
+// Key reads a member's name and its colon.
+func (c *Cursor) Key() []byte {
+	key := c.Text()
+	if !c.Accept(':') {
+		c.Unexpected(`":"`)
+	}
+	return key
+}
+
+// Text reads a string. The result is a part of Data unless the string has escapes.
+func (c *Cursor) Text() []byte {
+	if c.Peek() != '"' {
+		c.Unexpected("a string in double quotes")
+		return nil
+	}
+	rest := c.Data[c.At+1:]
+	for i, b := range rest {
+		if b == '"' {
+			c.At += i + 2
+			return rest[:i]
+		}
+		if b < ' ' || b == '\\' || b >= utf8.RuneSelf {
+			break
+		}
+	}
+	return c.unquote()
+}
+
+func (c *Cursor) unquote() []byte {
+	start := c.At
+	c.passString()
+	quoted := jsontext.Value(c.Data[start:c.At])
+	switch {
+	case c.Err != nil:
+	case !utf8.Valid(quoted):
+		c.Fail(charset.NotUTF8(quoted[1 : len(quoted)-1]))
+	default:
+		// Half a surrogate pair, which JavaScript writes freely, becomes U+FFFD.
+		text, err := jsontext.AppendUnquote(nil, quoted)
+		if err == nil || quoted.IsValid(jsontext.AllowInvalidUTF8(true)) {
+			return text
+		}
+		c.At = start
+		c.Unexpected("a string with valid escapes and no control characters")
+	}
+	return nil
+}
+
+// Number reads a number. It gives NaN for null.
+func (c *Cursor) Number() float64 {
+	c.Peek()
+	v, n := decimal.Parse(c.Data[c.At:])
+	switch c.At += n; {
+	case n > 0:
+		return v
+	case c.Word("Infinity"):
+		return math.Inf(1)
+	case c.Word("-Infinity"):
+		return math.Inf(-1)
+	case !c.Word("null") && !c.Word("NaN"):
+		c.Unexpected("a number")
+	}
+	return math.NaN()
+}
+
+// Value reads any value. An object or an array is given as its JSON text, and
+// so is an integer too long for an int64.
+func (c *Cursor) Value() attrs.Value {
+	switch first := c.Peek(); {
+	case first == '"':
+		return attrs.Text(c.Text())
+	case first == '{' || first == '[':
+		text := jsontext.Value(bytes.Clone(c.Skip()))
+		_ = text.Compact() // it leaves text as it was if that holds a NaN
+		return attrs.Text(text)
+	case c.Word("true"):
+		return attrs.Bool(true)
+	case c.Word("false"):
+		return attrs.Bool(false)
+	}
+	start := c.At
+	v := c.Number()
+	text := c.Data[start:c.At]
+	switch {
+	case math.IsNaN(v):
+		return attrs.Value{}
+	case v != math.Trunc(v) || bytes.ContainsAny(text, ".eEI"):
+		return attrs.Float(v)
+	case math.Abs(v) < 1<<53:
+		return attrs.Int(int64(v))
+	}
+	if wide, err := strconv.ParseInt(string(text), 10, 64); err == nil {
+		return attrs.Int(wide)
+	}
+	return attrs.Text(text)
+}
+
+// Skip checks and passes a value, and returns its text.
+func (c *Cursor) Skip() []byte {
+	c.Peek()
+	start := c.At
+	c.skip(0)
+	return c.Data[start:c.At]
+}
+
+func (c *Cursor) skip(depth int) {
+	switch first := c.Peek(); {
+	case first == '"':
+		c.Text()
+	case first == '{' || first == '[':
+		for more := c.Deeper(depth) && c.Open(first); more; more = c.More(first + 2) {
+			if first == '{' {
+				c.Key()
+			}
+			c.skip(depth + 1)
+		}
+	case !c.Word("true") && !c.Word("false"):
+		c.Number()
+	}
+}
+
+// Deeper reports whether a reader that has nested so deep may go on, and otherwise fails.
+func (c *Cursor) Deeper(depth int) bool {
+	if depth >= format.MaxDepth {
+		c.Fail(fmt.Errorf("nested deeper than the limit of %d", format.MaxDepth))
+	}
+	return c.Err == nil
+}
+
+// Unexpected fails because the next text is not what is wanted.
+func (c *Cursor) Unexpected(want string) {
+	switch {
+	case c.Err != nil:
+	case c.AtEnd():
+		c.Fail(fmt.Errorf("expected %s, but the text ends; it is cut short or its brackets do not match", want))
+	default:
+		c.Fail(fmt.Errorf("expected %s, found %.24q", want, c.Data[c.At:min(c.At+96, len(c.Data))]))
+	}
+}
+
+// Fail stops the cursor, unless err is nil or it has stopped already.
+func (c *Cursor) Fail(err error) {
+	if err != nil && c.Err == nil {
+		c.Err, c.Data = err, c.Data[:c.At]
+	}
+}
+
+// Line returns the number of line ends before the cursor.
+func (c *Cursor) Line() int { return bytes.Count(c.Data[:c.At], []byte{'\n'}) }
