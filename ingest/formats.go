@@ -1,5 +1,13 @@
 package ingest
 
+import (
+	"github.com/polyslab/polyslab/ingest/geojson"
+	"github.com/polyslab/polyslab/ingest/wkt"
+)
+
 // formats is the table of formats. Where two share an extension, the first that
 // can play the role is taken.
-var formats = []Format{}
+var formats = []Format{
+	{Name: "geojson", Extensions: "geojson json geojsonl geojsons geojsonseq ndgeojson jsonl ndjson", ReadLayer: geojson.ReadLayer},
+	{Name: "wkt", Extensions: "wkt ewkt", ReadLayer: wkt.ReadLayer},
+}
