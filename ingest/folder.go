@@ -24,6 +24,9 @@ func list(paths []string, o Options, output string) (members []member, passed []
 		return nil, nil, errors.New("no file of points was named")
 	}
 	written, _ := os.Stat(output)
+	if output == Stdin {
+		written, _ = os.Stdout.Stat()
+	}
 	var folders []string // what each path names, or lies in
 	for _, path := range paths {
 		err := guard(path, Points, func() error {

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,6 +15,7 @@ type Format struct {
 	Name       string
 	Extensions string // in lower case, without dots, separated by spaces
 	Streams    bool   // its points are read a block at a time, so any size will do
+	Text       bool   // it decodes as float64 the values that are asked for as numbers
 	ReadLayer  format.LayerReader
 	Layers     format.LayerLister
 	Open       format.SourceOpener
@@ -62,7 +64,7 @@ func KindOf(path, name string, role Role) (Kind, error) {
 	choices := strings.Join(Names(role), ", ")
 	switch {
 	case name != "":
-		return Kind{}, option.Errorf("%v: %q is not a format for %s; choose one of %s", option.Name("Format"), name, role, choices)
+		return Kind{}, fmt.Errorf("%q is not a format for %s; choose one of %s", name, role, choices)
 	case word == "":
 		return Kind{}, option.Errorf("no extension tells the format; set %v to one of %s", option.Name("Format"), choices)
 	}

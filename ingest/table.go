@@ -26,8 +26,8 @@ type Table struct {
 }
 
 // OpenPoints opens files and folders of points as one table. In a folder it
-// skips names that begin with _ or a dot, and the file output. Folders named
-// key=value become text columns after the files' own.
+// skips names that begin with _ or a dot, and the file output, for which "-"
+// is standard output. Folders named key=value become text columns after the files' own.
 func OpenPoints(paths []string, o Options, output string) (*Table, error) {
 	members, passed, err := list(paths, o, output)
 	if err != nil {
@@ -90,7 +90,32 @@ func (t *Table) Rows() int64 {
 // Each later one closes when its last block is released.
 func (t *Table) Close() error { return t.first.release() }
 
-// Blocks yields the rows of every file in order.
+// Decoded returns the fields of the batches that a request gives.
+func (t *Table) Decoded(request format.Request) (decoded []arrow.Field) {
+	fields := t.schema.Fields()
+	for _, path := range request.Numbers {
+		if t.Format().Text && path[0] < t.first.Schema().NumFields() {
+			fields = asNumber(fields, path)
+		}
+	}
+	for _, column := range request.Columns {
+		decoded = append(decoded, fields[column])
+	}
+	return decoded
+}
+
+func asNumber(fields []arrow.Field, path []int) []arrow.Field {
+	f := &fields[path[0]]
+	if len(path) == 1 {
+		f.Type = arrow.PrimitiveTypes.Float64
+	} else {
+		f.Type = arrow.StructOf(asNumber(f.Type.(*arrow.StructType).Fields(), path[1:])...)
+	}
+	return fields
+}
+
+// Blocks yields the rows of every file in order. The result must be ranged over
+// once; until that ends, the file being read stays open even if the table is closed.
 func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
 	own := t.first.Schema().NumFields()
 	cut, _ := slices.BinarySearch(request.Columns, own)
@@ -101,6 +126,7 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 	request.Columns = request.Columns[:cut]
 	request.Numbers = slices.DeleteFunc(slices.Clone(request.Numbers), func(path []int) bool { return path[0] >= own })
 
+	t.first.users.Add(1)
 	return func(yield func(format.Block, error) bool) {
 		more := true
 		for i := 0; more && i < len(t.members); i++ {
@@ -132,14 +158,15 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 // reach returns the table's file i, for the caller to release.
 func (t *Table) reach(i int) (*source, error) {
 	if i == 0 {
-		t.first.users.Add(1)
 		return t.first, nil
 	}
 	s, err := openSource(t.members[i], t.options)
 	if err != nil {
 		return nil, err
 	}
-	if difference := differ(s.Schema(), t.first.Schema()); difference != "" {
+	if kind := s.in.kind; kind.Text != t.Format().Text {
+		err = fmt.Errorf("it is %s and %s is %s, whose columns have other types; run the files apart", kind.Name, t.first.path, t.Format().Name)
+	} else if difference := differ(s.Schema(), t.first.Schema()); difference != "" {
 		err = fmt.Errorf("its columns differ from those of %s: %s; make them alike, or run the files apart", display(t.first.path, Points), difference)
 	} else if t.follow != nil {
 		err = t.follow.Follow(s.Source)
