@@ -1,0 +1,86 @@
+package index_test
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/polyslab/polyslab/bench/workload"
+	"github.com/polyslab/polyslab/index"
+)
+
+func withCells(t *testing.T, ix *index.Index) *index.Index {
+	t.Helper()
+	cells, err := ix.WithCells(context.Background(), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cells
+}
+
+// The generated sets are large enough for deep cells, shared borders and many blocks.
+func TestGeneratedSetsStayExactAndWithinTheSizeLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the property test covers the kernels")
+	}
+	for _, shape := range workload.Shapes {
+		shape.Size = min(shape.Size/25, 4000)
+		p := shape.Polygons()
+		var x, y []float64
+		for _, distribution := range []string{"uniform", "near", "grid", "vertex"} {
+			if px, py, err := workload.Points(p, distribution, 300, 1); err == nil {
+				x, y = append(x, px...), append(y, py...)
+			}
+		}
+		for _, options := range []index.Options{{}, {Boundary: index.Exclude, Pick: index.All}} {
+			slabs := index.New(p, options)
+			want := make([]answer, len(x))
+			for i := range want {
+				if i%40 == 0 {
+					want[i] = exactAnswer(p, options, x[i], y[i])
+					continue
+				}
+				want[i].owner, want[i].location = slabs.Locate(x[i], y[i])
+				want[i].matches = slabs.Matches(x[i:i+1], y[i:i+1], make([]int32, 1), nil)
+			}
+			cells := withCells(t, slabs)
+			checkAnswers(t, shape.Name, cells, x, y, want)
+			if limit := 100*p.Edges() + 4_000_000; cells.Bytes() > limit {
+				t.Errorf("%s: %d bytes, over the limit of %d", shape.Name, cells.Bytes(), limit)
+			}
+		}
+	}
+}
+
+func smallLevel(t *testing.T) *index.Polygons {
+	t.Helper()
+	shape, err := workload.Named("level")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shape.Size = 400
+	return shape.Polygons()
+}
+
+func TestLocateDoesNotAllocate(t *testing.T) {
+	p := smallLevel(t)
+	x, y, _ := workload.Points(p, "grid", 500, 1)
+	slabs := index.New(p, index.Options{})
+	for _, ix := range []*index.Index{slabs, withCells(t, slabs)} {
+		if n := testing.AllocsPerRun(3, func() {
+			for i := range x {
+				ix.Locate(x[i], y[i])
+			}
+		}); n != 0 {
+			t.Errorf("%v allocations", n)
+		}
+	}
+}
+
+func TestWithCellsStopsWhenCancelled(t *testing.T) {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	if _, err := index.New(smallLevel(t), index.Options{}).WithCells(ctx, 2); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
