@@ -6,7 +6,6 @@ import (
 	"iter"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -16,13 +15,14 @@ import (
 // Table is one or more files of points, read as one. It is a format.Source
 // whose errors name the file, and it opens each file only when it reaches it.
 type Table struct {
-	options Options
-	members []member
-	passed  []string
-	first   *source
-	keys    []int // the keys that are columns; one that the files hold themselves is not
-	schema  *arrow.Schema
-	follow  format.Follower
+	options  Options
+	members  []member
+	passed   []string
+	first    *source
+	keys     []int // the keys that are columns; one that the files hold themselves is not
+	schema   *arrow.Schema
+	follow   format.Follower
+	surveyed bool
 }
 
 // OpenPoints opens files and folders of points as one table. In a folder it
@@ -37,16 +37,29 @@ func OpenPoints(paths []string, o Options, output string) (*Table, error) {
 	if t.first, err = openSource(members[0], o); err != nil {
 		return nil, err
 	}
+	t.describe()
+	return t, nil
+}
+
+func (t *Table) describe() {
 	own := t.first.Schema()
 	fields, metadata := own.Fields(), own.Metadata()
-	for i, key := range members[0].keys {
+	t.keys = nil
+	for i, key := range t.first.keys {
 		if !slices.ContainsFunc(fields, func(f arrow.Field) bool { return f.Name == key }) {
 			t.keys = append(t.keys, i)
 			fields = append(fields, arrow.Field{Name: key, Type: arrow.BinaryTypes.String, Nullable: true})
 		}
 	}
 	t.schema = arrow.NewSchema(fields, &metadata)
-	return t, nil
+}
+
+// Survey completes Schema for a format that takes it from a sample. It must come
+// before a request for every column.
+func (t *Table) Survey(ctx context.Context) error {
+	t.surveyed = true
+	defer t.describe()
+	return t.first.survey(ctx)
 }
 
 // Name names the table in a message.
@@ -131,7 +144,7 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 		more := true
 		for i := 0; more && i < len(t.members); i++ {
 			err := guard(t.members[i].path, Points, func() error {
-				s, err := t.reach(i)
+				s, err := t.reach(ctx, i)
 				if err != nil {
 					return err
 				}
@@ -156,7 +169,7 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 }
 
 // reach returns the table's file i, for the caller to release.
-func (t *Table) reach(i int) (*source, error) {
+func (t *Table) reach(ctx context.Context, i int) (*source, error) {
 	if i == 0 {
 		return t.first, nil
 	}
@@ -164,29 +177,44 @@ func (t *Table) reach(i int) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind := s.in.kind; kind.Text != t.Format().Text {
-		err = fmt.Errorf("it is %s and %s is %s, whose columns have other types; run the files apart", kind.Name, t.first.path, t.Format().Name)
-	} else if difference := differ(s.Schema(), t.first.Schema()); difference != "" {
-		err = fmt.Errorf("its columns differ from those of %s: %s; make them alike, or run the files apart", display(t.first.path, Points), difference)
-	} else if t.follow != nil {
-		err = t.follow.Follow(s.Source)
-	}
-	if err != nil {
+	if err := t.admit(ctx, s); err != nil {
 		s.release()
 		return nil, err
 	}
 	return s, nil
 }
 
-// differ says why rows of one schema cannot follow those of first, or is empty if they can.
-func differ(schema, first *arrow.Schema) string {
+// admit readies a later file to follow the first.
+func (t *Table) admit(ctx context.Context, s *source) error {
+	if t.surveyed {
+		if err := s.survey(ctx); err != nil {
+			return err
+		}
+	}
+	if difference := t.differ(s); difference != "" {
+		return fmt.Errorf("its columns differ from those of %s: %s; make them alike, or run the files apart", display(t.first.path, Points), difference)
+	}
+	if t.follow != nil {
+		return t.follow.Follow(s.Source)
+	}
+	return nil
+}
+
+// differ says why the rows of s cannot follow those of the first file, or is empty if they can.
+func (t *Table) differ(s *source) string {
+	schema, first := s.Schema(), t.first.Schema()
 	if names, want := columnNames(schema), columnNames(first); !slices.Equal(names, want) {
 		return fmt.Sprintf("it has %s instead of %s", strings.Join(names, ", "), strings.Join(want, ", "))
 	}
+	if s.in.kind.Text != t.Format().Text {
+		return fmt.Sprintf("they have the types of %s instead of %s", s.in.kind.Name, t.Format().Name)
+	}
 	for i, f := range schema.Fields() {
 		want := first.Field(i)
+		// The type that a sample of text suggests matters only if the values are converted.
+		guessed := t.Format().Text && !t.surveyed && !arrow.IsNested(f.Type.ID()) && !arrow.IsNested(want.Type.ID())
 		switch {
-		case !arrow.TypeEqual(f.Type, want.Type):
+		case !guessed && !arrow.TypeEqual(f.Type, want.Type):
 			return fmt.Sprintf("%q is %v instead of %v", f.Name, f.Type, want.Type)
 		case f.Nullable && !want.Nullable:
 			return fmt.Sprintf("%q may hold nulls", f.Name)
@@ -208,38 +236,4 @@ func extension(f arrow.Field) (nameAndMetadata [2]string) {
 	nameAndMetadata[0], _ = f.Metadata.GetValue("ARROW:extension:name")
 	nameAndMetadata[1], _ = f.Metadata.GetValue("ARROW:extension:metadata")
 	return nameAndMetadata
-}
-
-// source is an open member. The last of its users closes it.
-type source struct {
-	format.Source
-	member
-	in    *input
-	users atomic.Int64
-}
-
-func openSource(m member, o Options) (*source, error) {
-	s := &source{member: m}
-	s.users.Store(1)
-	err := guard(m.path, Points, func() (err error) {
-		if s.in, err = open(m.path, o.Format, Points); err == nil {
-			s.Source, err = s.in.kind.Open(s.in.Input, o)
-		}
-		return err
-	})
-	if err != nil {
-		if s.in != nil {
-			s.in.close()
-		}
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *source) release() error {
-	if s.users.Add(-1) > 0 {
-		return nil
-	}
-	defer s.in.close()
-	return guard(s.path, Points, s.Close)
 }

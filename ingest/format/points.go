@@ -27,6 +27,14 @@ type Source interface {
 	Close() error
 }
 
+// Surveyor is a Source whose Schema comes from a sample of its rows.
+type Surveyor interface {
+	// Survey reads all the rows to complete Schema: columns keep their positions,
+	// late ones are appended, and types may widen. It is called before Blocks, and
+	// only if every column will be requested whole.
+	Survey(context.Context) error
+}
+
 // Request says what Block.Decode must return.
 type Request struct {
 	// Columns are the top-level columns to decode, by position in the schema, ascending.

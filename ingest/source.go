@@ -1,0 +1,50 @@
+package ingest
+
+import (
+	"context"
+	"sync/atomic"
+
+	"github.com/polyslab/polyslab/ingest/format"
+)
+
+// source is an open member. The last of its users closes it.
+type source struct {
+	format.Source
+	member
+	in    *input
+	users atomic.Int64
+}
+
+func openSource(m member, o Options) (*source, error) {
+	s := &source{member: m}
+	s.users.Store(1)
+	err := guard(m.path, Points, func() (err error) {
+		if s.in, err = open(m.path, o.Format, Points); err == nil {
+			s.Source, err = s.in.kind.Open(s.in.Input, o)
+		}
+		return err
+	})
+	if err != nil {
+		if s.in != nil {
+			s.in.close()
+		}
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *source) release() error {
+	if s.users.Add(-1) > 0 {
+		return nil
+	}
+	defer s.in.close()
+	return guard(s.path, Points, s.Close)
+}
+
+func (s *source) survey(ctx context.Context) error {
+	surveyor, ok := s.Source.(format.Surveyor)
+	if !ok {
+		return nil
+	}
+	return guard(s.path, Points, func() error { return surveyor.Survey(ctx) })
+}
