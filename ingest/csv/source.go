@@ -2,7 +2,7 @@
 // people save them: points, and polygons in a column of WKT.
 //
 // It may import polyslab, index, internal/{option,wkb,wkt}, ingest/format,
-// ingest/arrow18, ingest/internal and Arrow, and no other format.
+// ingest/internal, errgroup and Arrow, and no other format.
 package csv
 
 import (
