@@ -9,8 +9,8 @@ import (
 // formats is the table of formats. Where two share an extension, the first that
 // can play the role is taken.
 var formats = []Format{
-	{Name: "csv", Extensions: "csv txt", Streams: true, ReadLayer: csv.ReadLayer, Open: csv.Open, Create: csv.Create},
-	{Name: "tsv", Extensions: "tsv tab", Streams: true, ReadLayer: csv.ReadLayerTSV, Open: csv.OpenTSV, Create: csv.CreateTSV},
+	{Name: "csv", Extensions: "csv txt", Streams: true, Text: true, ReadLayer: csv.ReadLayer, Open: csv.Open, Create: csv.Create},
+	{Name: "tsv", Extensions: "tsv tab", Streams: true, Text: true, ReadLayer: csv.ReadLayerTSV, Open: csv.OpenTSV, Create: csv.CreateTSV},
 	{Name: "geojson", Extensions: "geojson json geojsonl geojsons geojsonseq ndgeojson jsonl ndjson", ReadLayer: geojson.ReadLayer},
 	{Name: "wkt", Extensions: "wkt ewkt", ReadLayer: wkt.ReadLayer},
 }
