@@ -1,0 +1,192 @@
+package svg
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tdewolff/parse/v2"
+	"github.com/tdewolff/parse/v2/css"
+)
+
+var errExternalSheet = errors.New("an external style sheet is not supported; put its rules in a <style> element")
+
+// declaration is an attribute or a CSS property.
+type declaration struct {
+	name, value string
+	important   bool
+}
+
+// matters reports whether a CSS property can change which points a shape holds.
+func matters(property string) bool {
+	switch property {
+	case "display", "fill-rule", "clip-path", "mask", "mask-image", "overflow",
+		"transform", "transform-origin", "transform-box", "translate", "rotate", "scale", "offset-path",
+		"x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "d":
+		return true
+	}
+	return false
+}
+
+// rule is one selector with the declarations that matter.
+type rule struct {
+	selector
+	order        int
+	declarations []declaration
+}
+
+// sheet holds rules under the id, class or tag that their subject must have.
+type sheet struct {
+	rules map[string][]*rule
+	count int
+	steps int // of matching, which a hostile sheet could make endless
+}
+
+const maxMatchingSteps = 1 << 26
+
+// cascade puts each element's styles before its attributes, the strongest first.
+func (d *document) cascade() error {
+	s := sheet{rules: map[string][]*rule{}}
+	for _, e := range d.elements {
+		if e.name == "style" {
+			if err := s.add(e.text); err != nil {
+				return fmt.Errorf("%v: %w", e, err)
+			}
+		}
+	}
+	for _, e := range d.elements {
+		styles := s.match(e)
+		if s.steps > maxMatchingSteps {
+			return fmt.Errorf("matching the style sheet takes more than the limit of %d steps; export with presentation attributes instead", maxMatchingSteps)
+		}
+		if inline := e.get("style"); inline != "" {
+			styles = append(styles, parseInline(inline)...)
+		}
+		var strongest []declaration
+		for _, important := range [...]bool{true, false} {
+			for _, style := range slices.Backward(styles) {
+				known := slices.ContainsFunc(strongest, func(d declaration) bool { return d.name == style.name })
+				if style.important == important && !known {
+					strongest = append(strongest, style)
+				}
+			}
+		}
+		e.attrs = slices.Insert(e.attrs, 0, strongest...)
+	}
+	return nil
+}
+
+// match returns what the sheet declares for e, the weakest first.
+func (s *sheet) match(e *element) (styles []declaration) {
+	if s.count == 0 {
+		return nil
+	}
+	keys := []string{"", e.name, "#" + e.get("id")}
+	for class := range strings.FieldsSeq(e.get("class")) {
+		keys = append(keys, "."+class)
+	}
+	var matched []*rule
+	for _, key := range keys {
+		for _, r := range s.rules[key] {
+			if s.steps > maxMatchingSteps {
+				return nil
+			}
+			if s.matches(r.compounds, e) {
+				matched = append(matched, r)
+				s.steps += 16 * len(r.declarations) // each is copied and sorted
+			}
+		}
+	}
+	slices.SortFunc(matched, func(a, b *rule) int {
+		return cmp.Or(slices.Compare(a.specificity[:], b.specificity[:]), a.order-b.order)
+	})
+	for _, r := range matched {
+		if r.doubt == "" {
+			styles = append(styles, r.declarations...)
+			continue
+		}
+		e.unsupported = r.declarations[0].name + " set by " + r.doubt
+		if slices.ContainsFunc(r.declarations, func(d declaration) bool { return d.name == "display" }) {
+			styles = append(styles, declaration{"display", "inline", true}) // so that it is reached, and refused
+		}
+	}
+	return styles
+}
+
+// add reads a style sheet. Like a browser, it passes over what is malformed.
+func (s *sheet) add(text string) error {
+	type block struct {
+		atRule       string
+		selectors    []selector
+		declarations []declaration
+	}
+	open := []block{{}}
+	parser := css.NewParser(parse.NewInputString(text), false)
+	for {
+		grammar, _, name := parser.Next()
+		top := &open[len(open)-1]
+		switch grammar {
+		case css.ErrorGrammar:
+			if !parser.HasParseError() {
+				return nil
+			}
+		case css.AtRuleGrammar:
+			if string(name) == "@import" && !strings.Contains(join(parser.Values()), "//fonts.") {
+				return errExternalSheet
+			}
+		case css.BeginAtRuleGrammar:
+			open = append(open, block{atRule: string(name)})
+		case css.BeginRulesetGrammar:
+			selectors := parseSelectors(parser.Values())
+			if len(open) > 1 { // it may or may not apply
+				for i := range selectors {
+					selectors[i].doubt = cmp.Or(top.atRule, "a nested CSS rule")
+				}
+			}
+			if strings.HasSuffix(top.atRule, "keyframes") {
+				selectors = []selector{{compounds: []compound{{}}, doubt: top.atRule}}
+			}
+			open = append(open, block{selectors: selectors})
+		case css.DeclarationGrammar:
+			top.declarations = appendDeclaration(top.declarations, string(name), parser.Values())
+		case css.EndRulesetGrammar, css.EndAtRuleGrammar:
+			for _, sel := range top.selectors {
+				if len(top.declarations) > 0 {
+					s.count++
+					s.rules[sel.key()] = append(s.rules[sel.key()], &rule{sel, s.count, top.declarations})
+				}
+			}
+			open = open[:max(len(open)-1, 1)]
+		}
+	}
+}
+
+func parseInline(text string) (declarations []declaration) {
+	parser := css.NewParser(parse.NewInputString(text), true)
+	for {
+		grammar, _, name := parser.Next()
+		if grammar == css.DeclarationGrammar {
+			declarations = appendDeclaration(declarations, string(name), parser.Values())
+		} else if grammar == css.ErrorGrammar && !parser.HasParseError() {
+			return declarations
+		}
+	}
+}
+
+func appendDeclaration(to []declaration, name string, tokens []css.Token) []declaration {
+	if !matters(name) {
+		return to
+	}
+	value, priority, _ := strings.Cut(join(tokens), "!")
+	return append(to, declaration{name, strings.TrimSpace(value), strings.EqualFold(priority, "important")})
+}
+
+func join(tokens []css.Token) string {
+	var text strings.Builder
+	for _, token := range tokens {
+		text.Write(token.Data)
+	}
+	return text.String()
+}
