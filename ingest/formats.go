@@ -3,6 +3,8 @@ package ingest
 import (
 	"github.com/polyslab/polyslab/ingest/csv"
 	"github.com/polyslab/polyslab/ingest/geojson"
+	"github.com/polyslab/polyslab/ingest/svg"
+	"github.com/polyslab/polyslab/ingest/tiled"
 	"github.com/polyslab/polyslab/ingest/wkt"
 )
 
@@ -13,4 +15,6 @@ var formats = []Format{
 	{Name: "tsv", Extensions: "tsv tab", Streams: true, Text: true, ReadLayer: csv.ReadLayerTSV, Open: csv.OpenTSV, Create: csv.CreateTSV},
 	{Name: "geojson", Extensions: "geojson json geojsonl geojsons geojsonseq ndgeojson jsonl ndjson", ReadLayer: geojson.ReadLayer},
 	{Name: "wkt", Extensions: "wkt ewkt", ReadLayer: wkt.ReadLayer},
+	{Name: "tiled", Extensions: "tmx tmj", ReadLayer: tiled.ReadLayer, Layers: tiled.Layers},
+	{Name: "svg", Extensions: "svg", ReadLayer: svg.ReadLayer, Layers: svg.Layers},
 }
