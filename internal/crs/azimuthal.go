@@ -12,7 +12,7 @@ type azimuthal struct {
 func newAzimuthal(e ellipsoid, lat0 float64) *azimuthal {
 	a := new(azimuthal)
 	a.toSphere, a.fromSphere = e.authalic()
-	a.sin0, a.cos0 = a.toSphere.sincos(lat0)
+	a.sin0, a.cos0 = a.toSphere.at(lat0)
 	radius := e.authalicRadius()
 	a.width = radius
 	if a.cos0 > 1e-7 {
@@ -23,29 +23,34 @@ func newAzimuthal(e ellipsoid, lat0 float64) *azimuthal {
 }
 
 func (a *azimuthal) forward(x, y []float64) {
+	var cosLon, cosLat scratch
+	sincos(x, x, cosLon[:])
+	a.toSphere.sincos(y, y, cosLat[:])
 	for i := range x {
-		sinLon, cosLon := sincos(x[i])
-		sinLat, cosLat := a.toSphere.sincos(y[i])
-		east := cosLat * sinLon
-		north := a.cos0*sinLat - a.sin0*cosLat*cosLon
-		up := a.sin0*sinLat + a.cos0*cosLat*cosLon
-		k := math.Sqrt(2 / (1 + up))
-		if 1+up < 1e-10 { // The antipode is the whole rim.
+		east, ahead := cosLat[i]*x[i], cosLat[i]*cosLon[i]
+		north := a.cos0*y[i] - a.sin0*ahead
+		chord := math.Sqrt(east*east + (ahead+a.cos0)*(ahead+a.cos0) + (y[i]+a.sin0)*(y[i]+a.sin0))
+		k := 2 / chord
+		if chord < 1e-5 { // It reaches to the centre's antipode, whose image is the whole rim.
 			k = math.NaN()
 		}
-		x[i], y[i] = a.width*k*east, a.height*k*north
+		x[i], y[i] = a.width*east*k, a.height*north*k
 	}
 }
 
 func (a *azimuthal) inverse(x, y []float64) {
+	var ahead, cosLat scratch
+	narrow, shorten := 1/a.width, 1/a.height
 	for i := range x {
-		east, north := x[i]/a.width, y[i]/a.height
+		east, north := x[i]*narrow, y[i]*shorten
 		squared := east*east + north*north
 		k := math.Sqrt(1 - squared/4) // NaN beyond the rim
-		east, north = east*k, north*k
-		up := 1 - squared/2
-		sinLat, ahead := a.sin0*up+a.cos0*north, a.cos0*up-a.sin0*north
-		x[i] = atan2(east, ahead)
-		y[i] = a.fromSphere.latitude(sinLat, math.Sqrt(east*east+ahead*ahead))
+		north, up := north*k, 1-squared/2
+		x[i], y[i], ahead[i] = east*k, a.sin0*up+a.cos0*north, a.cos0*up-a.sin0*north
 	}
+	for i, east := range x {
+		cosLat[i] = math.Sqrt(east*east + ahead[i]*ahead[i])
+	}
+	atan2(x, ahead[:], x)
+	a.fromSphere.latitudes(y, cosLat[:])
 }

@@ -9,6 +9,7 @@ import (
 )
 
 //go:generate python table/generate.py
+//go:generate python testdata/generate.py testdata/proj.jsonl
 
 // The tables are searched as they lie in the binary, so they cost nothing until
 // a code is looked up. Each file's second line describes its columns.
@@ -61,9 +62,6 @@ func namesOurTable(authority string) bool {
 
 // lookupCode returns the system with an EPSG or Esri code, or nil.
 func lookupCode(code string) *System {
-	if code == "900913" { // the unofficial code that Web Mercator first had
-		code = "3857"
-	}
 	return tabulated(rowWith(systemTable, "\n"+code+"\t"))
 }
 
@@ -89,8 +87,7 @@ func tabulated(row []string) *System {
 	}
 
 	base := part("b" + row[2])
-	s.datum = newDatum(base[0], base[0])
-	s.datum.name, _, _ = strings.Cut(s.name, " / ")
+	s.datum = newDatum(base[0], base[0]) // an id, or a name if it has none
 	s.datum.ellipsoid = newEllipsoid(tabulatedNumber(base[1]), tabulatedNumber(base[2]))
 	s.datum.meridian = tabulatedNumber(base[3])
 	if row[3][0] != 'c' {

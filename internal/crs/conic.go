@@ -9,19 +9,32 @@ import "math"
 // for. It is negative if the apex is in the south, and so are the radii.
 type cone float64
 
-// place returns the point at a radius from the apex, which lies at 0, 0.
-func (n cone) place(lon, radius float64) (x, y float64) {
-	sin, cos := sincos(float64(n) * lon)
-	return radius * sin, -radius * cos
+// place replaces longitudes and radii by points. The apex lies at 0, 0.
+func (n cone) place(x, y []float64) {
+	var cos scratch
+	for i := range x {
+		x[i] *= float64(n)
+	}
+	sincos(x, x, cos[:])
+	for i, radius := range y {
+		x[i], y[i] = radius*x[i], -radius*cos[i]
+	}
 }
 
-// longitude returns NaN in the gap that the unrolled cone leaves.
-func (n cone) longitude(x, y float64) float64 {
-	lon := atan2(float64(n)*x, -float64(n)*y) / float64(n)
-	if math.Abs(lon) > halfTurn+1e-9 {
-		return math.NaN()
+// locate replaces points by longitudes and squared radii. The gap that the
+// unrolled cone leaves has no longitude, but for the apex.
+func (n cone) locate(x, y []float64) {
+	var down scratch
+	scale := 1 / float64(n)
+	for i := range x {
+		x[i], down[i], y[i] = x[i]*scale, -y[i]*scale, x[i]*x[i]+y[i]*y[i]
 	}
-	return lon
+	atan2(x, down[:], x)
+	for i := range x {
+		if x[i] *= scale; math.Abs(x[i]) > halfTurn+1e-9 && y[i] > 1e-20 {
+			x[i] = math.NaN()
+		}
+	}
 }
 
 // tangent reports whether standard parallels are too close to divide by their difference.
@@ -37,7 +50,9 @@ type conformalCone struct {
 func newConformalCone(e ellipsoid, lat1, lat2 float64) *conformalCone {
 	c := new(conformalCone)
 	c.toSphere, c.fromSphere = e.conformal()
-	y1, y2 := isometric(c.toSphere.sincos(lat1)), isometric(c.toSphere.sincos(lat2))
+	sin1, cos1 := c.toSphere.at(lat1)
+	sin2, cos2 := c.toSphere.at(lat2)
+	y1, y2 := math.Asinh(sin1/cos1), math.Asinh(sin2/cos2)
 	n := math.Sin((lat1 + lat2) / 2)
 	if !tangent(lat1, lat2) {
 		n = math.Log(e.parallelRadius(lat1)/e.parallelRadius(lat2)) / (y2 - y1)
@@ -47,25 +62,26 @@ func newConformalCone(e ellipsoid, lat1, lat2 float64) *conformalCone {
 }
 
 func (c *conformalCone) forward(x, y []float64) {
+	var cos scratch
+	c.toSphere.sincos(y, y, cos[:])
+	isometric(y, cos[:])
+	exp(y, -float64(c.cone))
 	for i := range y {
-		y[i] = isometric(c.toSphere.sincos(y[i]))
+		y[i] *= c.equator
 	}
-	for i := range y {
-		y[i] = c.equator * math.Exp(-float64(c.cone)*y[i])
-	}
-	for i := range x {
-		x[i], y[i] = c.place(x[i], y[i])
-	}
+	c.place(x, y)
 }
 
 func (c *conformalCone) inverse(x, y []float64) {
-	shrink, slope := 1/(c.equator*c.equator), -0.5/float64(c.cone)
-	for i := range x {
-		x[i], y[i] = c.longitude(x[i], y[i]), slope*math.Log((x[i]*x[i]+y[i]*y[i])*shrink)
-	}
+	var cos scratch
+	c.locate(x, y)
+	log(y)
+	equator, slope := math.Log(c.equator*c.equator), 0.5/float64(c.cone)
 	for i := range y {
-		y[i] = c.fromSphere.latitude(fromIsometric(y[i]))
+		y[i] = (equator - y[i]) * slope
 	}
+	fromIsometric(y, cos[:])
+	c.fromSphere.latitudes(y, cos[:])
 }
 
 // equalAreaCone is Albers's projection. A radius squared is equator - slope × the sine of authalic latitude.
@@ -78,8 +94,8 @@ type equalAreaCone struct {
 func newEqualAreaCone(e ellipsoid, lat1, lat2 float64) *equalAreaCone {
 	c := new(equalAreaCone)
 	c.toSphere, c.fromSphere = e.authalic()
-	sin1, _ := c.toSphere.sincos(lat1)
-	sin2, _ := c.toSphere.sincos(lat2)
+	sin1, _ := c.toSphere.at(lat1)
+	sin2, _ := c.toSphere.at(lat2)
 	r1, r2 := e.parallelRadius(lat1), e.parallelRadius(lat2)
 	area := 2 * e.authalicRadius() * e.authalicRadius()
 	n := math.Sin((lat1 + lat2) / 2)
@@ -92,20 +108,24 @@ func newEqualAreaCone(e ellipsoid, lat1, lat2 float64) *equalAreaCone {
 }
 
 func (c *equalAreaCone) forward(x, y []float64) {
-	for i := range y {
-		sin, _ := c.toSphere.sincos(y[i])
-		y[i] = math.Copysign(math.Sqrt(math.Abs(c.equator-c.slope*sin)), c.slope)
+	var cos scratch
+	c.toSphere.sincos(y, y, cos[:])
+	sign := math.Copysign(1, c.slope)
+	for i, sin := range y {
+		y[i] = sign * math.Sqrt(math.Abs(c.equator-c.slope*sin))
 	}
-	for i := range x {
-		x[i], y[i] = c.place(x[i], y[i])
-	}
+	c.place(x, y)
 }
 
 func (c *equalAreaCone) inverse(x, y []float64) {
-	for i := range x {
-		x[i], y[i] = c.longitude(x[i], y[i]), (c.equator-x[i]*x[i]-y[i]*y[i])/c.slope
+	var cos scratch
+	c.locate(x, y)
+	scale := 1 / c.slope
+	for i, squared := range y {
+		// A pole is an arc. What lies beyond it by more than a rounding error gets NaN.
+		if y[i] = (c.equator - squared) * scale; !near(math.Abs(y[i]), 1+1e-12, 1e-12) {
+			cos[i] = math.Sqrt(1 - y[i]*y[i])
+		}
 	}
-	for i, sin := range y {
-		y[i] = c.fromSphere.latitude(sin, math.Sqrt(1+1e-15-sin*sin)) // NaN beyond the poles' arcs
-	}
+	c.fromSphere.latitudes(y, cos[:])
 }

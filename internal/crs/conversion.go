@@ -75,7 +75,7 @@ func kindOf(name string) kind {
 		return ratio
 	case has("easting", "northing", "height"):
 		return length
-	case has("latitude", "longitude", "meridian", "parallel", "azimuth", "angle", "rotation"):
+	case has("latitude", "longitude", "meridian", "parallel", "azimuth", "angle", "rotation", "zonewidth"):
 		return angle
 	}
 	return ratio

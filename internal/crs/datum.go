@@ -1,14 +1,13 @@
 package crs
 
 import (
-	"fmt"
 	"math"
 	"strings"
 )
 
 // datum ties longitudes and latitudes to the Earth.
 type datum struct {
-	name      string
+	key       string // of its name
 	id        string // in datumTable; empty if it is not there
 	ellipsoid ellipsoid
 	meridian  float64 // degrees east of Greenwich
@@ -19,10 +18,10 @@ type datum struct {
 
 // newDatum looks a datum up by name, or else by its id in datumTable.
 func newDatum(name, id string) datum {
-	d := datum{name: name}
+	d := datum{key: datumKey(name)}
 	var row []string
-	if key := datumKey(name); strings.Trim(key, "0123456789") != "" {
-		row = rowWith(datumTable, "\t"+key+"\t")
+	if strings.Trim(d.key, "0123456789") != "" {
+		row = rowWith(datumTable, "\t"+d.key+"\t")
 	}
 	if row == nil && id != "" {
 		row = rowWith(datumTable, "\n"+id+"\t")
@@ -42,7 +41,7 @@ func newDatum(name, id string) datum {
 
 // datumKey removes what Esri and WKT 2 add to a datum's name.
 func datumKey(name string) string {
-	return strings.TrimSuffix(squash(strings.TrimPrefix(name, "D_")), "ensemble")
+	return strings.TrimSuffix(squash(strings.TrimPrefix(strings.ToLower(name), "d_")), "ensemble")
 }
 
 // adopt takes a file's own shift in preference to the table's.
@@ -87,7 +86,7 @@ func (d datum) equal(o datum) bool {
 	case d.shift != nil && o.shift != nil:
 		return *d.shift == *o.shift
 	}
-	return d.id == o.id && datumKey(d.name) == datumKey(o.name)
+	return d.id == o.id && d.key == o.key
 }
 
 // helmert is a position vector transformation of geocentric coordinates: three
@@ -98,10 +97,8 @@ type helmert [7]float64
 // affine is a map of geocentric coordinates: a matrix, and a translation in the last column.
 type affine [3][4]float64
 
-func (m *affine) apply(x, y, z float64) (float64, float64, float64) {
-	return m[0][0]*x + m[0][1]*y + m[0][2]*z + m[0][3],
-		m[1][0]*x + m[1][1]*y + m[1][2]*z + m[1][3],
-		m[2][0]*x + m[2][1]*y + m[2][2]*z + m[2][3]
+func (m *affine) row(i int, x, y, z float64) float64 {
+	return m[i][0]*x + m[i][1]*y + m[i][2]*z + m[i][3]
 }
 
 // rotation returns the matrix for small angles, whose transpose serves as its inverse.
@@ -128,27 +125,31 @@ func (h *helmert) thenInverse(o *helmert) *affine {
 }
 
 // shiftDatum returns the step that moves points at height zero, in radians, between datums.
-func shiftDatum(from, to datum) (step, error) {
-	for _, d := range []datum{from, to} {
-		if d.shift == nil {
-			return nil, fmt.Errorf("no shift is known between the datum %.80q and WGS 84", d.name)
-		}
-	}
+func shiftDatum(from, to datum) step {
 	m := from.shift.thenInverse(to.shift)
 	a1, e1 := from.ellipsoid.a, from.ellipsoid.eccentricitySquared()
 	a2, e2, ratio := to.ellipsoid.a, to.ellipsoid.eccentricitySquared(), 1-to.ellipsoid.f
 	return func(lon, lat []float64) {
-		for i := range lon {
-			sinLon, cosLon := sincos(lon[i])
-			sinLat, cosLat := sincos(lat[i])
-			normal := a1 / math.Sqrt(1-e1*sinLat*sinLat)
-			x, y, z := m.apply(normal*cosLat*cosLon, normal*cosLat*sinLon, normal*(1-e1)*sinLat)
-
-			// Bowring's formula (1976), which needs no iteration this near the surface.
-			p := math.Sqrt(x*x + y*y)
-			sin, cos := normalise(z, p*ratio)
-			lon[i] = atan2(y, x)
-			lat[i] = atan2(z+e2*a2/ratio*sin*sin*sin, p-e2*a2*cos*cos*cos)
+		var x, p scratch
+		y, z := lon, lat
+		sincos(lon, y, x[:])
+		sincos(lat, z, p[:])
+		for i := range y {
+			normal := a1 / math.Sqrt(1-e1*z[i]*z[i])
+			x[i], y[i], z[i] = normal*p[i]*x[i], normal*p[i]*y[i], normal*(1-e1)*z[i]
 		}
-	}, nil
+		for i := range y {
+			x[i], y[i], z[i] = m.row(0, x[i], y[i], z[i]), m.row(1, x[i], y[i], z[i]), m.row(2, x[i], y[i], z[i])
+			p[i] = math.Sqrt(x[i]*x[i] + y[i]*y[i])
+		}
+		for i := range y {
+			// Bowring's formula (1976), which needs no iteration this near the surface.
+			sin, cos := z[i], p[i]*ratio
+			squared := sin*sin + cos*cos
+			k := e2 * a2 / (squared * math.Sqrt(squared))
+			z[i], p[i] = z[i]*ratio+k*sin*sin*sin, (p[i]-k*cos*cos*cos)*ratio
+		}
+		atan2(y, x[:], lon)
+		atan2(z, p[:], lat)
+	}
 }

@@ -92,16 +92,32 @@ func (c *latitudeSeries) change(sin, cos float64) float64 {
 	return 2 * sin * cos * (c[0] - b + t*(c[1]-c[3]+t*b))
 }
 
-// sincos returns the sine and cosine of the new latitude. The change is so
-// small that turning by it needs no second call of a trigonometric function.
-func (c *latitudeSeries) sincos(lat float64) (sin, cos float64) {
-	sin, cos = sincos(lat)
-	d := c.change(sin, cos)
-	sinD, cosD := d-d*d*d*(1./6), 1-d*d*(1./2-d*d*(1./24))
-	return sin*cosD + cos*sinD, cos*cosD - sin*sinD
+// sincos gives the sines and cosines of the new latitudes. The change is so
+// small that a few terms of Taylor's series turn the old ones by it.
+func (c *latitudeSeries) sincos(lat, sin, cos []float64) {
+	var change scratch
+	sin, cos = sin[:len(lat)], cos[:len(lat)]
+	sincos(lat, sin, cos)
+	for i := range sin {
+		change[i] = c.change(sin[i], cos[i])
+	}
+	for i, d := range change[:len(sin)] {
+		sinD, cosD := d-d*d*(d*(1./6)), 1-d*d*(1./2-d*d*(1./24))
+		sin[i], cos[i] = sin[i]*cosD+cos[i]*sinD, cos[i]*cosD-sin[i]*sinD
+	}
 }
 
-// latitude returns the new latitude, given the sine and cosine of the old.
-func (c *latitudeSeries) latitude(sin, cos float64) float64 {
-	return atan2(sin, cos) + c.change(sin, cos)
+// at is sincos for one latitude.
+func (c *latitudeSeries) at(lat float64) (sin, cos float64) {
+	sin, cos = math.Sincos(lat)
+	return math.Sincos(lat + c.change(sin, cos))
+}
+
+// latitudes replaces the sines of the old latitudes by the new latitudes.
+func (c *latitudeSeries) latitudes(sin, cos []float64) {
+	var old scratch
+	atan2(sin, cos, old[:])
+	for i := range sin {
+		sin[i] = old[i] + c.change(sin[i], cos[i])
+	}
 }

@@ -1,8 +1,11 @@
 package crs
 
-import "math"
+import (
+	"fmt"
+	"math"
+)
 
-// A step transforms points in place, and makes NaN of those that it cannot.
+// A step transforms at most blockSize points in place, and makes NaN of those that it cannot.
 type step func(x, y []float64)
 
 // A mapping joins longitude from the central meridian and latitude, in radians,
@@ -32,11 +35,12 @@ func route(from, to *System) ([]step, error) {
 	}
 	meridian := source.meridian
 	if !from.datum.equal(to.datum) {
-		shift, err := shiftDatum(from.datum, to.datum)
-		if err != nil {
-			return nil, err
+		for _, s := range []*System{from, to} {
+			if s.datum.shift == nil {
+				return nil, fmt.Errorf("no shift is known between the datum of %v and WGS 84", s)
+			}
 		}
-		steps = append(steps, turnBy(meridian), shift)
+		steps = append(steps, turnBy(meridian), shiftDatum(from.datum, to.datum))
 		meridian = 0
 	}
 	steps = append(steps, turnBy(meridian-target.meridian))

@@ -18,7 +18,7 @@ type Survey struct {
 	mu        sync.Mutex
 	alignment *Alignment // nil until a finite point is seen
 	misses    evidence
-	scratch   sync.Pool // of *[2][blockSize]float64
+	buffers   sync.Pool // of *[2]scratch
 }
 
 // evidence describes finite points that missed the polygons' extent.
@@ -34,11 +34,11 @@ type evidence struct {
 func (s *Survey) BeyondPole() int64 { return s.beyondPole.Load() }
 
 func (s *Survey) observe(a *Alignment, x, y []float64) {
-	buf, ok := s.scratch.Get().(*[2][blockSize]float64)
+	buf, ok := s.buffers.Get().(*[2]scratch)
 	if !ok {
-		buf = new([2][blockSize]float64)
+		buf = new([2]scratch)
 	}
-	defer s.scratch.Put(buf)
+	defer s.buffers.Put(buf)
 	aligned := func(x, y []float64) ([]float64, []float64) {
 		return a.Apply(x, y, buf[0][:], buf[1][:], nil)
 	}

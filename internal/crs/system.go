@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 )
 
@@ -83,6 +84,29 @@ func (s *System) validate() error {
 // Geographic reports whether the coordinates are longitude and latitude.
 func (s *System) Geographic() bool { return s.conversion == nil }
 
+// Unit returns the degrees in a unit of a geographic system, or the metres on
+// the ground in a unit of a projected one. It is 0 if there is no telling, as
+// for Mercator's projection, whose scale grows without bound.
+func (s *System) Unit() float64 {
+	switch {
+	case s.Geographic():
+		return 90 / s.quarter()
+	case s.conversion.description != "" || distorts(squash(s.conversion.method)):
+		return 0
+	}
+	return s.unit
+}
+
+// distorts reports whether a method is one of those for maps of the whole world.
+func distorts(method string) bool {
+	if strings.Contains(method, "mercator") {
+		return !strings.Contains(method, "transverse") && !strings.Contains(method, "oblique")
+	}
+	return !slices.ContainsFunc([]string{
+		"conic", "albers", "azimuthal", "stereographic", "gauss", "cassini", "krovak", "skew", "laborde", "newzealand", "urban", "local",
+	}, func(word string) bool { return strings.Contains(method, word) }) || strings.Contains(method, "gall")
+}
+
 // String returns the system's name, and its code if it has one.
 func (s *System) String() string {
 	name := fmt.Sprintf("%.120s", s.name)
@@ -119,15 +143,14 @@ func (s *System) equal(o *System) bool {
 		return false
 	case s.Geographic():
 		return true
-	case !s.datum.ellipsoid.equal(o.datum.ellipsoid):
-		return false
 	}
+	e, f := s.datum.ellipsoid, o.datum.ellipsoid
 	p, errP := s.projection()
 	q, errQ := o.projection()
 	if errP == nil && errQ == nil {
-		return p.equal(q)
+		return p.equal(q) && (e.equal(f) || p.family == webMercator && e.a == f.a)
 	}
-	return s.conversion.equal(o.conversion) || s.code != "" && s.code == o.code && s.conversion.resembles(o.conversion)
+	return e.equal(f) && (s.conversion.equal(o.conversion) || s.code != "" && s.code == o.code && s.conversion.resembles(o.conversion))
 }
 
 // recognise finds the code of a system that has none and cannot be projected,
@@ -148,11 +171,11 @@ const angleTolerance = 1e-8
 
 func near(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance }
 
-// squash keeps a name's ASCII letters and digits, in lower case, since
-// writers differ in spaces, underscores and brackets.
+// squash keeps a name's ASCII letters and digits, in lower case, since writers
+// differ in spaces, underscores and brackets. A plus tells CH1903+ from CH1903.
 func squash(name string) string {
 	return strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' || r == '+' {
 			return r
 		}
 		return -1

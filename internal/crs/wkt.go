@@ -80,12 +80,9 @@ func (n *node) datum() datum {
 	d.ellipsoid = newEllipsoid(shape.number(1)*shape.unit(1), shape.number(2))
 
 	if meridian := n.child("PRIMEM", "PRIMEMERIDIAN"); meridian != nil {
-		// In WKT 1 both GDAL and Esri write degrees, although the standard asks
-		// for the system's unit. That matters only for Paris, in grads.
-		d.meridian = meridian.number(1)
-		if n.keyword != "GEOGCS" {
-			d.meridian *= meridian.unit(n.axisUnit(radian)) / radian
-		} else if near(d.meridian, parisGrads, 1e-6) {
+		// Without a unit of its own it should be in the system's, but GDAL and
+		// Esri write degrees. They differ only for Paris, whose systems are in grads.
+		if d.meridian = meridian.number(1) * meridian.unit(radian) / radian; near(d.meridian, parisGrads, 1e-6) {
 			d.meridian *= 0.9
 		}
 	}

@@ -23,8 +23,8 @@ DB = sqlite3.connect(Path(pyproj.datadir.get_data_dir()) / "proj.db")
 # Datums that count as WGS 84, by name. The members of ETRS89 are added by code.
 # The last two are spheres that old definitions of Web Mercator use for WGS 84.
 MODERN = re.compile(
-    r"World Geodetic System 1984|NAD83|North American Datum (of )?1983|D_NAD_1983"
-    r"|California Spatial Reference Network.*NAD83|European Terrestrial Reference"
+    r"World Geodetic System 1984|NAD83|North American Datum (of )?1983"
+    r"|California.*NAD83|European Terrestrial Reference"
     r"|Geocentric Datum of Australia|(CR-)?SIRGAS|Sistema de Referencia Geocentrico para"
     r"|Marco Geocentrico Nacional de Referencia|Red Geodesica Venezolana"
     r"|Posiciones Geodesicas Argentinas (1998|2007)|Japanese Geodetic Datum 20"
@@ -32,6 +32,7 @@ MODERN = re.compile(
     r"|Popular Visualisation|D_WGS_1984_Major_Auxiliary_Sphere"
 )
 ETRS89 = 6258
+ESTONIA_1992 = 6133
 
 # The EPSG operation that takes each other supported datum to WGS 84.
 SHIFTS = {
@@ -64,7 +65,7 @@ def number(value: float) -> str:
 
 def squash(name: str) -> str:
     """Mirror datumKey in datum.go."""
-    return re.sub("[^a-z0-9]", "", name.removeprefix("D_").lower()).removesuffix("ensemble")
+    return re.sub("[^a-z0-9+]", "", name.removeprefix("D_").lower()).removesuffix("ensemble")
 
 
 def aliases(table: str, authority: str, code: object, source: str = "%") -> list[str]:
@@ -83,33 +84,48 @@ def write(name: str, header: str, rows: Iterable[Row]) -> None:
     (Path(__file__).parent / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def datums() -> list[Row]:
+def helmert(code: int) -> str:
+    """Return an operation's parameters in the position vector convention."""
+    operation = CoordinateOperation.from_epsg(code)
+    values = list(operation.towgs84)
+    if operation.method_name.startswith("Coordinate Frame"):
+        values[3:6] = [-rotation for rotation in values[3:6]]
+    return ",".join(map(number, values))
+
+
+def datums() -> tuple[list[Row], dict[str, str]]:
+    """Return the table of datums, and the id in it of each squashed name."""
     query = "select member_code from geodetic_datum_ensemble_member where ensemble_code = ?"
-    european = {code for (code,) in DB.execute(query, (ETRS89,))} | {6133}  # and Estonia 1992
+    european = {code for (code,) in DB.execute(query, (ETRS89,))} | {ESTONIA_1992}
+    deprecated = {str(code) for (code,) in DB.execute("select code from geodetic_datum where deprecated")}
+    query = "select code, name from geodetic_datum where auth_name = ? order by deprecated, code"
     shifts: dict[str, str] = {}
-    names: dict[str, set[str]] = {}
-    owner: dict[str, str] = {}
-    claims: dict[str, set[str]] = defaultdict(set)
-    for authority, code, name in DB.execute(
-        "select auth_name, code, name from geodetic_datum where auth_name in ('EPSG', 'ESRI') order by 1, deprecated, 2"
-    ).fetchall():
-        key = datum_id(authority, code)
-        shifts[key] = "=" if MODERN.match(name) or code in european else ""
+    owner: dict[str, str] = {}  # of each squashed name
+    claims: dict[str, list[str]] = defaultdict(list)
+
+    for code, name in DB.execute(query, ("EPSG",)).fetchall():
+        key = owner.setdefault(squash(name), str(code))  # A deprecated twin joins the first.
+        shifts.setdefault(key, "=" if MODERN.match(name) or code in european else "")
         if key in SHIFTS:
-            shifts[key] = ",".join(map(number, CoordinateOperation.from_epsg(SHIFTS[key]).towgs84))
-        owner.setdefault(squash(name), key)
-        names[key] = {squash(n) for n in [name, *aliases("geodetic_datum", authority, code)]}
-        for n in names[key]:
-            claims[n].add(key)
+            shifts[key] = helmert(SHIFTS[key])
+        for alias in aliases("geodetic_datum", "EPSG", code):
+            claims[squash(alias)].append(key)
+
     # An alias of several datums identifies none, unless they all count as WGS 84.
-    for n, keys in claims.items():
-        if len(keys) == 1 or all(shifts[k] == "=" for k in keys):
-            owner.setdefault(n, min(keys))
-    return [(k, shifts[k], *sorted(n for n in names[k] if n and owner.get(n) == k), "") for k in names]
+    for alias, keys in claims.items():
+        keys = [key for key in keys if key not in deprecated] or keys
+        if len(set(keys)) == 1 or all(shifts[key] == "=" for key in keys):
+            owner.setdefault(alias, keys[0])
 
+    # Many of Esri's datums are EPSG's under an alias.
+    for code, name in DB.execute(query, ("ESRI",)).fetchall():
+        key = owner.setdefault(squash(name), f"E{code}")
+        shifts.setdefault(key, "=" if MODERN.match(name) else "")
 
-def datum_id(authority: str, code: object) -> str:
-    return str(code) if authority == "EPSG" else f"E{code}"
+    names = defaultdict(list)
+    for name, key in sorted(owner.items()):
+        names[key].append(name)
+    return [(key, shift, *names[key], "") for key, shift in shifts.items()], owner
 
 
 def systems(table: str, condition: str = "1") -> list[tuple[str, int, pyproj.CRS]]:
@@ -117,13 +133,12 @@ def systems(table: str, condition: str = "1") -> list[tuple[str, int, pyproj.CRS
     return [(a, int(c), pyproj.CRS.from_authority(a, c)) for a, c in DB.execute(query).fetchall()]
 
 
-def base(crs: pyproj.CRS) -> Row:
+def base(crs: pyproj.CRS, ids: dict[str, str]) -> Row:
     """Describe the datum, ellipsoid and prime meridian."""
     datum, ellipsoid, meridian = crs.datum, crs.ellipsoid, crs.prime_meridian
     assert datum and ellipsoid and meridian
-    identifier = datum.to_json_dict().get("id")
     return (
-        datum_id(identifier["authority"], identifier["code"]) if identifier else squash(datum.name),
+        ids.get(squash(datum.name), squash(datum.name)),
         number(ellipsoid.semi_major_metre),
         number(ellipsoid.inverse_flattening),
         number(math.degrees(meridian.longitude * meridian.unit_conversion_factor)),
@@ -136,10 +151,11 @@ def main() -> None:
     methods: dict[Row, int] = {}
     conversions: dict[Row, int] = {}
     rows: list[Row] = []
+    datum_rows, ids = datums()
 
     for _, code, crs in systems("geodetic_crs", "type like 'geographic%'"):
         unit = math.degrees(crs.axis_info[0].unit_conversion_factor)
-        rows.append((code, crs.name, bases.setdefault(base(crs), len(bases)), number(unit)))
+        rows.append((code, crs.name, bases.setdefault(base(crs, ids), len(bases)), number(unit)))
 
     for authority, code, crs in systems("projected_crs"):
         operation = crs.coordinate_operation
@@ -155,13 +171,13 @@ def main() -> None:
             ),
         )
         esri = [] if PROJECTABLE.match(operation.method_name) else aliases("projected_crs", authority, code, "ESRI")
-        row = (code, crs.name, bases.setdefault(base(crs), len(bases)))
+        row = (code, crs.name, bases.setdefault(base(crs, ids), len(bases)))
         rows.append((*row, f"c{conversions.setdefault(conversion, len(conversions))}", *(f"{n}\t" for n in esri)))
 
     query = f"select code, horiz_crs_code from compound_crs where {WANTED} order by cast(code as integer)"
     rows += DB.execute(query).fetchall()
 
-    write("datums.tsv", "id, shift to WGS 84 (= if it counts as WGS 84), squashed names", datums())
+    write("datums.tsv", "id, shift to WGS 84 (= if it counts as WGS 84), squashed names", datum_rows)
     write(
         "systems.tsv",
         "code, then either a horizontal system's code, or: name, base, degrees in a unit or conversion, Esri's names",

@@ -1,0 +1,107 @@
+"""Write PROJ's answers, one system a line, for TestAgreesWithPROJ.
+
+With --all it covers every EPSG system that polyslab can project:
+
+    python testdata/generate.py --all /tmp/all.jsonl && go test -run PROJ -cases /tmp/all.jsonl
+"""
+
+import argparse
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from pyproj import CRS, Transformer
+from pyproj.crs import BoundCRS, CompoundCRS, CoordinateOperation
+from pyproj.database import query_crs_info
+from pyproj.enums import PJType
+
+Case = dict[str, object]
+
+# Given in every spelling: each family, and each oddity of units, axes and meridians.
+SPELLED = [2263, 2154, 3035, 3857, 5070, 32756, 2046, 27572, 3571, 2193]
+# Given by code: southern and tangent cones, a polar centre, odd feet, Ferro.
+CODED = [3577, 3112, 3448, 6932, 2222, 2136, 31281, 3338, 3460, 9549, 6677, 3174]
+METHODS = re.compile(
+    r"Transverse Mercator( \(South.*)?|Lambert Conic Conformal \((1SP|2SP|1SP variant B)\)"
+    r"|Albers Equal Area|Lambert Azimuthal Equal Area|Popular Visualisation Pseudo Mercator"
+)
+# A system on each datum in the table of shifts, and its operation.
+SHIFTED = {
+    27700: 1314, 26718: 1173, 23031: 1133, 31467: 1777, 29903: 1954, 29902: 1641, 4275: 1193,
+    31370: 15929, 31256: 1618, 4272: 1564, 3003: 1660, 2100: 1272, 2326: 1825,
+}  # fmt: skip
+
+
+def spellings(crs: CRS) -> list[str]:
+    return [crs.to_wkt("WKT1_ESRI"), crs.to_wkt("WKT1_GDAL"), crs.to_wkt("WKT2_2015_SIMPLIFIED"), *modern(crs)]
+
+
+def modern(crs: CRS) -> list[str]:
+    return [crs.to_wkt("WKT2_2019"), crs.to_json()]
+
+
+def case(name: str, source: str, targets: list[str], area: CRS, transformer: Transformer) -> Case:
+    """Take seeded points in the area of use there, and the results back again."""
+    assert area.area_of_use
+    west, south, east, north = area.area_of_use.bounds
+    random = np.random.default_rng(1)
+    lon, lat = random.uniform(west, east + 360 * (east < west), 4), random.uniform(south, north, 4)
+    geographic = CRS(source)
+    assert geographic.prime_meridian
+    unit = np.degrees(geographic.axis_info[0].unit_conversion_factor)
+    meridian = np.degrees(geographic.prime_meridian.longitude * geographic.prime_meridian.unit_conversion_factor)
+    given = np.round([(lon - meridian) / unit, lat / unit], 4)
+    there = transformer.transform(*given)
+    back = transformer.transform(*there, direction="INVERSE")
+    points = {"given": given, "there": there, "back": back}
+    return {"name": name, "from": source, "to": targets} | {k: np.array(v).tolist() for k, v in points.items()}
+
+
+def projections(codes: list[int], spelled: bool) -> Iterator[Case]:
+    for code in codes:
+        crs = CRS(code)
+        base, operation = crs.geodetic_crs, crs.coordinate_operation
+        assert base and operation
+        if METHODS.fullmatch(operation.method_name):
+            targets = [f"EPSG:{code}", *(spellings(crs) if spelled else [])]
+            source = f"EPSG:{base.to_2d().to_epsg()}"
+            yield case(targets[0], source, targets, crs, Transformer.from_crs(base, crs, always_xy=True))
+
+
+def shifts() -> Iterator[Case]:
+    for code, operation in SHIFTED.items():
+        crs = CRS(code)
+        bound = BoundCRS(crs, CRS(4326), CoordinateOperation.from_epsg(operation))
+        transformer = Transformer.from_crs(4326, bound, always_xy=True)
+        yield case(f"EPSG:{code} shifted", "EPSG:4326", [f"EPSG:{code}"], crs, transformer)
+
+    # Datums outside the table, with each method of shift; and OSGB36 with another shift than the table's.
+    for code, operation in {30169: 1230, 2169: 5486, 28404: 5044, 27700: 1195}.items():
+        crs = CRS(code)
+        bound = BoundCRS(crs, CRS(4326), CoordinateOperation.from_epsg(operation))
+        targets = [bound.to_wkt("WKT1_GDAL"), *modern(bound)]
+        if code == 30169:
+            targets += modern(CompoundCRS("with height", [bound, CRS(5773)]))
+        yield case(f"EPSG:{code} bound", "EPSG:4326", targets, crs, Transformer.from_crs(4326, bound, always_xy=True))
+
+
+def compound() -> Case:
+    crs = CRS(8767)  # New York Long Island, with heights
+    transformer = Transformer.from_crs(4269, crs.to_2d(), always_xy=True)
+    return case("compound", "EPSG:4269", ["EPSG:8767", *spellings(crs)], crs, transformer)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--all", action="store_true")
+    args = parser.parse_args()
+    coded = [int(info.code) for info in query_crs_info("EPSG", [PJType.PROJECTED_CRS])] if args.all else CODED
+    cases = [*projections(SPELLED, True), *projections(coded, False), *shifts(), compound()]
+    args.output.write_text("".join(json.dumps(c, separators=(",", ":")) + "\n" for c in cases))
+
+
+if __name__ == "__main__":
+    main()
