@@ -1,0 +1,136 @@
+package geoarrow
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/polyslab/polyslab/internal/crs"
+)
+
+// file is GeoParquet's metadata, in the parts that versions 0.1 to 2.0 share.
+type file struct {
+	Version string            `json:"version"`
+	Primary string            `json:"primary_column"`
+	Columns map[string]column `json:"columns"`
+}
+
+type column struct {
+	Encoding string          `json:"encoding"`
+	Types    []string        `json:"geometry_types"`
+	CRS      json.RawMessage `json:"crs,omitempty"` // absent is lon/lat, and null is unknown
+	Edges    string          `json:"edges,omitempty"`
+}
+
+func parseFile(metadata arrow.Metadata) (f file, err error) {
+	if text, ok := metadata.GetValue(FileKey); ok {
+		if err := json.Unmarshal([]byte(text), &f); err != nil {
+			return f, fmt.Errorf("the GeoParquet metadata is damaged: %v", err)
+		}
+	}
+	return f, nil
+}
+
+// nativeTypes names the geometry type of each encoding, other than WKB, that GeoParquet has.
+var nativeTypes = [...][2]string{
+	{"point", "Point"}, {"linestring", "LineString"}, {"polygon", "Polygon"},
+	{"multipoint", "MultiPoint"}, {"multilinestring", "MultiLineString"}, {"multipolygon", "MultiPolygon"},
+}
+
+// nativeType returns the geometry type of a column in a native encoding, or else nothing.
+func nativeType(encoding string) string {
+	for _, pair := range nativeTypes {
+		if pair[0] == encoding {
+			return pair[1]
+		}
+	}
+	return ""
+}
+
+// IsNative reports whether a field holds geometries as nested lists of coordinates.
+func IsNative(f arrow.Field) bool {
+	g, _ := describe(f)
+	return nativeType(g.Encoding) != ""
+}
+
+// FileMetadata returns the GeoParquet metadata for the geometry columns of a
+// schema, or nothing if GeoParquet can describe none of them.
+func FileMetadata(schema *arrow.Schema) (string, error) {
+	old, _ := parseFile(schema.Metadata()) // damaged metadata is only replaced
+	f := file{Version: "1.1.0", Columns: map[string]column{}}
+	for _, field := range schema.Fields() {
+		g, err := describe(field)
+		if err != nil {
+			return "", err
+		}
+		c := column{Encoding: g.Encoding, Types: []string{}, CRS: g.CRS}
+		if g.Encoding == "wkb" {
+			c.Encoding = "WKB"
+		} else if nativeType(g.Encoding) == "" {
+			continue
+		}
+		if g.Edges != "" {
+			c.Edges = "spherical" // the only curved edges that version 1.1 has
+		}
+		switch system := g.system(); system {
+		case "":
+			c.CRS = json.RawMessage("null")
+		case crs.LonLat, "EPSG:4326":
+			c.CRS = nil
+		default:
+			c.CRS = NewGeometry(system, "").CRS
+		}
+		f.Columns[field.Name], f.Primary = c, cmp.Or(f.Primary, field.Name)
+	}
+	if len(f.Columns) == 0 {
+		return "", nil
+	} else if _, ok := f.Columns[old.Primary]; ok {
+		f.Primary = old.Primary
+	}
+	text, err := json.Marshal(f)
+	return string(text), err
+}
+
+// JoinFileMetadata returns the GeoParquet metadata of a file that has the rows of
+// two: that of the first, with each column's box and types widened to cover both.
+func JoinFileMetadata(first, second string) string {
+	type summary struct {
+		Columns map[string]struct {
+			Box   []float64 `json:"bbox"`
+			Types []string  `json:"geometry_types"`
+		} `json:"columns"`
+	}
+	var a, b summary
+	var whole map[string]json.RawMessage
+	var columns map[string]map[string]any
+	json.Unmarshal([]byte(second), &b) // what it fails to say is taken as unknown
+	if first == second || json.Unmarshal([]byte(first), &a) != nil || json.Unmarshal([]byte(first), &whole) != nil ||
+		json.Unmarshal(whole["columns"], &columns) != nil {
+		return first
+	}
+	for name, c := range columns {
+		if c == nil {
+			continue
+		}
+		x, y := a.Columns[name], b.Columns[name]
+		types := []string{} // which means any
+		if len(x.Types) > 0 && len(y.Types) > 0 {
+			types = slices.Compact(slices.Sorted(slices.Values(append(x.Types, y.Types...))))
+		}
+		c["geometry_types"] = types
+		delete(c, "bbox")
+		// A box whose west exceeds its east crosses 180°, and has no simple union.
+		if half := len(x.Box) / 2; half >= 2 && len(x.Box) == len(y.Box) && x.Box[0] <= x.Box[half] && y.Box[0] <= y.Box[half] {
+			for i := range half {
+				x.Box[i], x.Box[half+i] = min(x.Box[i], y.Box[i]), max(x.Box[half+i], y.Box[half+i])
+			}
+			c["bbox"] = x.Box
+		}
+	}
+	whole["columns"], _ = json.Marshal(columns)
+	text, _ := json.Marshal(whole)
+	return string(text)
+}

@@ -1,0 +1,179 @@
+// Package tabletest helps the tests of the columnar formats to make, write, read
+// and compare tables.
+//
+// It may import ingest/format and Arrow v18, and only tests may import it.
+package tabletest
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/polyslab/polyslab/ingest/format"
+)
+
+// Must stops the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Column returns a batch of one column, "c", from a JSON array.
+func Column(t testing.TB, dataType arrow.DataType, values string) arrow.RecordBatch {
+	t.Helper()
+	column, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(values), array.WithUseNumber())
+	Must(t, err)
+	schema := arrow.NewSchema([]arrow.Field{{Name: "c", Type: dataType, Nullable: true}}, nil)
+	return array.NewRecordBatch(schema, []arrow.Array{column}, int64(column.Len()))
+}
+
+// Write returns a file of the given batches.
+func Write(create format.SinkCreator, batches ...arrow.RecordBatch) ([]byte, error) {
+	var file bytes.Buffer
+	sink, err := create(&file, batches[0].Schema())
+	if err != nil {
+		return nil, err
+	}
+	for _, batch := range batches {
+		write, err := sink.Encode(format.Rows{Record: batch})
+		if err == nil {
+			err = write()
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	err = sink.Close()
+	return file.Bytes(), err
+}
+
+// Pipe returns an input with no random access.
+func Pipe(data []byte) format.Input { return format.Input{Reader: bytes.NewReader(data)} }
+
+// File returns an input that is a file on disk.
+func File(t testing.TB, data []byte) format.Input {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "table")
+	Must(t, os.WriteFile(path, data, 0o600))
+	file, err := os.Open(path)
+	Must(t, err)
+	t.Cleanup(func() { file.Close() })
+	return format.Input{Reader: file, Path: path, File: file, Size: int64(len(data))}
+}
+
+// Everything asks for all of a source's columns.
+func Everything(s format.Source) format.Request {
+	request := format.Request{Whole: true}
+	for i := range s.Schema().NumFields() {
+		request.Columns = append(request.Columns, i)
+	}
+	return request
+}
+
+// Each calls use with every block of a file, decoded, and returns the schema.
+func Each(open format.SourceOpener, in format.Input, use func(arrow.RecordBatch)) (*arrow.Schema, error) {
+	source, err := open(in, format.Options{})
+	if err != nil {
+		return nil, err
+	}
+	defer source.Close()
+	for block, err := range source.Blocks(context.Background(), Everything(source)) {
+		if err != nil {
+			return nil, err
+		}
+		batch, err := block.Decode()
+		if err == nil {
+			use(batch)
+			batch.Release()
+		}
+		if block.Release(); err != nil {
+			return nil, err
+		}
+	}
+	return source.Schema(), nil
+}
+
+// Read returns the schema of a file, and its rows as Rows gives them.
+func Read(t testing.TB, open format.SourceOpener, in format.Input) (schema *arrow.Schema, rows []string) {
+	t.Helper()
+	schema, err := Each(open, in, func(batch arrow.RecordBatch) {
+		for _, column := range batch.Columns() {
+			Must(t, array.ValidateFull(column))
+		}
+		rows = append(rows, Rows(t, batch)...)
+	})
+	Must(t, err)
+	return schema, rows
+}
+
+// Rows returns each row as a JSON array.
+func Rows(t testing.TB, batches ...arrow.RecordBatch) (rows []string) {
+	t.Helper()
+	for _, batch := range batches {
+		values := make([]any, batch.NumCols())
+		for row := range int(batch.NumRows()) {
+			for i, column := range batch.Columns() {
+				values[i] = column.GetOneForMarshal(row)
+			}
+			text, err := json.Marshal(values)
+			Must(t, err)
+			rows = append(rows, string(text))
+		}
+	}
+	return rows
+}
+
+// Equal reports the first row that differs.
+func Equal(t testing.TB, got, want []string) {
+	t.Helper()
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			t.Fatalf("row %d is %s, want %s", i, got[i], want[i])
+		}
+	}
+	if len(got) != len(want) {
+		t.Fatalf("got %d rows, want %d", len(got), len(want))
+	}
+}
+
+// Damage reads a file cut short at every length, and with each byte changed.
+// Each must give an error or valid columns with all of the rows.
+func Damage(t *testing.T, open format.SourceOpener, file []byte) {
+	t.Helper()
+	want, err := Count(t, open, file)
+	Must(t, err)
+	for at := range file {
+		if rows, err := Count(t, open, file[:at]); err == nil {
+			t.Errorf("cut to %d bytes, it gave %d rows and no error", at, rows)
+		}
+		for _, mask := range []byte{0x01, 0x7E, 0xFF} {
+			file[at] ^= mask
+			if rows, err := Count(t, open, file); err == nil && rows != want {
+				t.Errorf("with byte %d changed by %#x, it gave %d of %d rows and no error", at, mask, rows, want)
+			}
+			file[at] ^= mask
+		}
+	}
+}
+
+// Count returns the number of rows in a file, and checks that its columns are safe to use.
+func Count(t testing.TB, open format.SourceOpener, file []byte) (rows int64, err error) {
+	t.Helper()
+	_, err = Each(open, Pipe(file), func(batch arrow.RecordBatch) {
+		rows += batch.NumRows()
+		for _, column := range batch.Columns() {
+			Must(t, array.Validate(column))
+		}
+	})
+	return rows, err
+}
