@@ -3,6 +3,7 @@ package ingest
 import (
 	"github.com/polyslab/polyslab/ingest/csv"
 	"github.com/polyslab/polyslab/ingest/geojson"
+	"github.com/polyslab/polyslab/ingest/ipc"
 	"github.com/polyslab/polyslab/ingest/svg"
 	"github.com/polyslab/polyslab/ingest/tiled"
 	"github.com/polyslab/polyslab/ingest/wkt"
@@ -13,6 +14,8 @@ import (
 var formats = []Format{
 	{Name: "csv", Extensions: "csv txt", Streams: true, Text: true, ReadLayer: csv.ReadLayer, Open: csv.Open, Create: csv.Create},
 	{Name: "tsv", Extensions: "tsv tab", Streams: true, Text: true, ReadLayer: csv.ReadLayerTSV, Open: csv.OpenTSV, Create: csv.CreateTSV},
+	{Name: "arrow", Extensions: "arrow feather ipc", ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.Create},
+	{Name: "arrows", Extensions: "arrows", Streams: true, ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.CreateStream},
 	{Name: "geojson", Extensions: "geojson json geojsonl geojsons geojsonseq ndgeojson jsonl ndjson", ReadLayer: geojson.ReadLayer},
 	{Name: "wkt", Extensions: "wkt ewkt", ReadLayer: wkt.ReadLayer},
 	{Name: "tiled", Extensions: "tmx tmj", ReadLayer: tiled.ReadLayer, Layers: tiled.Layers},

@@ -146,10 +146,11 @@ func (m *Message) SetBody(body *memory.Buffer) (err error) {
 	for nodes := batch.vector(batchNodes, 16); len(nodes) > 0; nodes = nodes[16:] {
 		values = max(values, min(word(nodes), format.MaxWholeFile))
 	}
-	compressed := batch.offset(batchCompression) != 0
+	compressed, end := batch.offset(batchCompression) != 0, int64(0)
 	for ; len(buffers) > 0; buffers = buffers[16:] {
 		stored := body.Bytes()[:body.Len():body.Len()][word(buffers):][:word(buffers[8:])]
 		size := int64(len(stored))
+		end = max(end, word(buffers)+size)
 		if compressed && size > 0 && word(stored) != -1 {
 			// Only a long run of equal values shrinks more than a few hundred times.
 			if size = word(stored); size < 0 || size > max(1<<26, 256*int64(len(stored)), 32*values) {
@@ -159,6 +160,10 @@ func (m *Message) SetBody(body *memory.Buffer) (err error) {
 		if m.Size += size; compressed && m.Size > format.MaxWholeFile {
 			return fmt.Errorf("a batch decompresses to more than the limit of %d GiB; write smaller batches", format.MaxWholeFile>>30)
 		}
+	}
+	// Writers pad to 64 bytes at most. A longer body may have swallowed the next batch.
+	if m.BodySize > end+128 {
+		return errors.New("damaged: a batch is longer than its columns")
 	}
 	return nil
 }
