@@ -74,7 +74,7 @@ func (s *sink) Encode(rows format.Rows) (func() error, error) {
 	buffer := text.NewBuffer()
 	out := buffer.Data
 	for row := range int(rows.Record.NumRows()) {
-		if rows.Keep != nil && !(rows.Keep.Value(row) && rows.Keep.IsValid(row)) {
+		if !text.Kept(rows, row) {
 			continue
 		}
 		start := len(out)

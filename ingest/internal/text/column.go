@@ -54,7 +54,7 @@ func (c *Column) NullLast() {
 
 // Array returns the values, in garbage-collected memory. A struct is built
 // from a column of words, whose values are ignored.
-func (c *Column) Array(kind arrow.DataType, children ...arrow.ArrayData) arrow.Array {
+func (c *Column) Array(kind arrow.DataType, children ...arrow.Array) arrow.Array {
 	n := c.Len()
 	buffers := []*memory.Buffer{nil}
 	if len(c.nulls) > 0 {
@@ -79,5 +79,9 @@ func (c *Column) Array(kind arrow.DataType, children ...arrow.ArrayData) arrow.A
 	case arrow.STRING:
 		buffers = append(buffers, memory.NewBufferBytes(arrow.GetBytes(c.offsets)), memory.NewBufferBytes(c.Bytes))
 	}
-	return array.MakeFromData(array.NewData(kind, n, buffers, children, len(c.nulls), 0))
+	var childData []arrow.ArrayData
+	for _, child := range children {
+		childData = append(childData, child.Data())
+	}
+	return array.MakeFromData(array.NewData(kind, n, buffers, childData, len(c.nulls), 0))
 }

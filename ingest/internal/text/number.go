@@ -38,10 +38,9 @@ func Decimal(data []byte, start int, mark byte) (value float64, end int, ok bool
 	if data[end] == mark {
 		end++
 		for n := 8; n == 8; {
-			word := binary.LittleEndian.Uint64(data[end:end+8]) ^ 0x3030303030303030
-			// Digits are now bytes of 0 to 9. Adding 0x76 sets the top bit of any other.
-			n = bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) / 8
-			whole = whole*powersOfTen[n] + eightDigits(word<<uint(64-8*n))
+			word := binary.LittleEndian.Uint64(data[end : end+8])
+			n = CountDigits(word)
+			whole = whole*powersOfTen[n] + eightDigits((word^zeros)<<uint(64-8*n))
 			end += n
 			decimals += n
 		}
@@ -50,6 +49,14 @@ func Decimal(data []byte, start int, mark byte) (value float64, end int, ok bool
 		return 0, end, false
 	}
 	return math.Float64frombits(math.Float64bits(divide(whole, powersOfTen[decimals])) | sign<<63), end, true
+}
+
+const zeros = 0x3030303030303030 // "00000000"
+
+// CountDigits returns how many of the eight characters in a little-endian word are leading digits.
+func CountDigits(word uint64) int {
+	word ^= zeros // digits become 0 to 9, and adding 0x76 sets the top bit of any other byte
+	return bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) / 8
 }
 
 // eightDigits combines a digit from each byte, the lowest byte first.

@@ -8,6 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/polyslab/polyslab/ingest/format"
 )
 
 // Kind says what a value's text is, and so how a format must quote it.
@@ -167,4 +169,9 @@ func insert(dst []byte, at int, c byte) []byte {
 	copy(dst[at+1:], dst[at:])
 	dst[at] = c
 	return dst
+}
+
+// Kept reports whether a row is to be written.
+func Kept(rows format.Rows, row int) bool {
+	return rows.Keep == nil || rows.Keep.Value(row) && rows.Keep.IsValid(row)
 }

@@ -1,0 +1,267 @@
+package jsonl
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/option"
+)
+
+// maxNulls is the most nulls that a block may need for the fields its objects leave out.
+const maxNulls = 1 << 25
+
+// column gathers the values of one field for one block.
+type column struct {
+	text.Column
+	path     string
+	id       arrow.Type // NULL for a field that is passed over
+	isNumber bool       // whether the request wants it as one
+	names    names
+	children []*column // a struct's members, or a list's items
+	wanted   []*column // those of them that are not passed over
+}
+
+// newColumn makes the column of a field, given the paths of the numbers within it.
+func newColumn(path string, t arrow.DataType, numbers [][]int, rows int) *column {
+	c := &column{path: path, id: t.ID()}
+	if slices.ContainsFunc(numbers, func(p []int) bool { return len(p) == 0 }) {
+		c.id, c.isNumber = arrow.FLOAT64, true
+	}
+	switch c.id {
+	case arrow.STRING:
+		c.Column = text.NewRanges(rows, 8*rows)
+	case arrow.LIST:
+		c.Column = text.NewRanges(rows, 0)
+		c.children = []*column{newColumn(path, t.(*arrow.ListType).Elem(), nil, 0)}
+		c.wanted = c.children
+	case arrow.STRUCT:
+		c.Column = text.NewWords(rows)
+		c.addMembers(path+".", t.(*arrow.StructType).Fields(), func(int) bool { return true }, numbers, rows)
+	default:
+		c.Column = text.NewWords(rows)
+	}
+	return c
+}
+
+func (c *column) addMembers(prefix string, fields []arrow.Field, wanted func(int) bool, numbers [][]int, rows int) {
+	for i, field := range fields {
+		child := &column{id: arrow.NULL}
+		if wanted(i) {
+			var within [][]int
+			for _, path := range numbers {
+				if path[0] == i {
+					within = append(within, path[1:])
+				}
+			}
+			child = newColumn(prefix+field.Name, field.Type, within, rows)
+			c.wanted = append(c.wanted, child)
+		}
+		c.names.add(field.Name)
+		c.children = append(c.children, child)
+	}
+}
+
+// arrays returns the fields and values of the members that are not passed over.
+func (c *column) arrays() (fields []arrow.Field, arrays []arrow.Array) {
+	for i, child := range c.children {
+		if child.id != arrow.NULL {
+			values := child.array()
+			fields = append(fields, arrow.Field{Name: c.names.list[i], Type: values.DataType(), Nullable: true})
+			arrays = append(arrays, values)
+		}
+	}
+	return fields, arrays
+}
+
+func (c *column) array() arrow.Array {
+	switch c.id {
+	case arrow.BOOL:
+		return c.Array(arrow.FixedWidthTypes.Boolean)
+	case arrow.INT64:
+		return c.Array(arrow.PrimitiveTypes.Int64)
+	case arrow.FLOAT64:
+		return c.Array(arrow.PrimitiveTypes.Float64)
+	case arrow.LIST:
+		items := c.children[0].array()
+		return c.Array(arrow.ListOf(items.DataType()), items)
+	case arrow.STRUCT:
+		fields, members := c.arrays()
+		return c.Array(arrow.StructOf(fields...), members...)
+	}
+	return c.Array(arrow.BinaryTypes.String)
+}
+
+// block is a chunk of a file's rows.
+type block struct {
+	*plan
+	scanner
+	chunk text.Chunk
+	spans []span // of the rows, once decoded
+	nulls int
+	dirty bool // whether some of the chunk is not UTF-8
+}
+
+// span is a row's bytes, from its opening brace up to its closing one.
+type span struct{ start, end int32 }
+
+func (b *block) Place(row int) string { return b.chunk.Place(int(b.spans[row].start)) }
+func (b *block) Release()             { b.chunk.Release() }
+
+func (b *block) Decode() (arrow.RecordBatch, error) {
+	b.data, b.spans = b.chunk.Data, make([]span, 0, b.chunk.Lines)
+	b.dirty = b.Whole && !utf8.Valid(b.data)
+	root := &column{Column: text.NewWords(b.chunk.Lines)}
+	requested := func(i int) bool { _, found := slices.BinarySearch(b.Columns, i); return found }
+	root.addMembers("", b.fields, requested, b.Numbers, b.chunk.Lines)
+	for b.nextRow() {
+		start := b.at
+		b.object(root)
+		b.spans = append(b.spans, span{int32(start), int32(b.at - 1)})
+		b.endRow()
+	}
+	if b.err != nil {
+		return nil, fmt.Errorf("%s: %w", b.chunk.Place(b.errAt), b.err)
+	}
+	fields, arrays := root.arrays()
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, int64(len(b.spans))), nil
+}
+
+func (b *block) object(c *column) {
+	row, found, i := c.Len(), 0, -1
+	c.Add(0)
+	for more := b.enter('}'); more; more = b.more('}') {
+		var name []byte
+		if i, name = c.names.read(&b.scanner, i+1); i < 0 {
+			b.unknown(name)
+		} else if child := c.children[i]; child.id == arrow.NULL {
+			b.skip()
+		} else if child.Len() > row {
+			b.refuse(child, errors.New("it comes twice in one object; remove one"))
+		} else {
+			b.value(child)
+			found++
+		}
+	}
+	if found < len(c.wanted) {
+		b.fill(c)
+	}
+}
+
+// unknown passes a member that the schema lacks.
+func (b *block) unknown(name []byte) {
+	switch {
+	case b.Whole:
+		b.fail(fmt.Errorf("field %s is not in the rows that the columns were taken from; write JSON Lines, or save the input as a file first", text.Quote(name)))
+	case b.depth == 1 && b.added[string(name)]:
+		b.fail(option.Errorf("the row already has a field %s; give the results other names with %v", text.Quote(name), option.Name("Prefix")))
+	}
+	b.skip()
+}
+
+// fill adds a null to each member that a struct's last value lacks.
+func (b *block) fill(c *column) {
+	for _, child := range c.wanted {
+		if child.Len() < c.Len() {
+			b.null(child)
+		}
+	}
+}
+
+func (b *block) null(c *column) {
+	if b.nulls++; b.nulls > maxNulls {
+		b.fail(fmt.Errorf("objects here leave out more than the limit of %d fields in all; write JSON Lines, which needs no columns", maxNulls))
+	}
+	if c.AddNull(); c.id == arrow.STRUCT {
+		b.fill(c)
+	}
+}
+
+func (b *block) refuse(c *column, err error) { b.fail(fmt.Errorf("field %q: %w", c.path, err)) }
+
+func (b *block) value(c *column) {
+	first := b.peek()
+	if c.id == arrow.FLOAT64 {
+		start := b.at
+		// A long integer needs a closer look, unless it is wanted as a float.
+		if value, ok := b.decimal(); ok && (c.isNumber || math.Abs(value) < 1<<53) {
+			c.Add(math.Float64bits(value))
+			return
+		}
+		b.at = start
+	}
+	switch {
+	case first == 'n':
+		b.skip()
+		b.null(c)
+	case c.isNumber:
+		b.number(c)
+	case c.id == arrow.STRING:
+		value := b.content()
+		if b.dirty && !utf8.Valid(value) {
+			b.refuse(c, text.NotUTF8(value))
+		}
+		c.Bytes = append(c.Bytes, value...)
+		c.End(len(c.Bytes))
+	case c.id == arrow.STRUCT && first == '{':
+		b.object(c)
+	case c.id == arrow.LIST && first == '[':
+		for more := b.enter(']'); more; more = b.more(']') {
+			b.value(c.children[0])
+		}
+		c.End(c.children[0].Len())
+	default:
+		b.primitive(c)
+	}
+}
+
+// content returns a string's value, or the JSON of anything else.
+func (b *block) content() []byte {
+	if b.peek() == '"' {
+		return b.text()
+	}
+	start := b.at
+	b.skip()
+	return b.data[start:b.at]
+}
+
+// number reads a coordinate, which may be written as a string.
+func (b *block) number(c *column) {
+	value := b.content()
+	switch number, ok := text.Number(value); {
+	case ok && !math.IsNaN(number):
+		c.Add(math.Float64bits(number))
+	case ok || b.BadRowsNull:
+		b.null(c)
+	default:
+		b.refuse(c, text.NotNumber(value))
+	}
+}
+
+func (b *block) primitive(c *column) {
+	start := b.at
+	k := b.scalar()
+	switch value := b.data[start:b.at]; {
+	case c.id == arrow.BOOL && k == isBool && value[0] == 't':
+		c.Add(1)
+	case c.id == arrow.BOOL && k == isBool:
+		c.Add(0)
+	case c.id == arrow.INT64 && (k == isInt || k == isLong):
+		n, _ := strconv.ParseInt(string(value), 10, 64) // scalar has checked the range
+		c.Add(uint64(n))
+	case c.id == arrow.FLOAT64 && (k == isInt || k == isFloat):
+		number, _ := strconv.ParseFloat(string(value), 64) // 1e999 is out of range, and meant as infinity
+		c.Add(math.Float64bits(number))
+	case b.BadRowsNull && !b.Whole:
+		b.null(c)
+	default:
+		b.refuse(c, fmt.Errorf("%s is of another type than the field has in earlier rows; give it one type", text.Quote(value)))
+	}
+}

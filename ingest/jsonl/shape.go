@@ -1,0 +1,202 @@
+package jsonl
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/polyslab/polyslab/ingest/internal/text"
+)
+
+// kind is the set of JSON types that a field has had. Null adds none.
+type kind uint16
+
+const (
+	isBool kind = 1 << iota
+	isInt       // that a float64 holds too
+	isLong      // an integer that only an int64 holds
+	isHuge      // a number that neither holds
+	isFloat
+	isString
+	isList
+	isObject
+	isMap // an object with more than maxMembers names in all
+
+	hasExponent // set by scanner.skip alone
+)
+
+// maxMembers is the most names that a nested object may have to become a
+// struct. With more, its names are data rather than columns.
+const maxMembers = 1000
+
+// shape is what has been seen of a field.
+type shape struct {
+	kinds   kind
+	item    *shape // of a list
+	names   names  // of an object
+	members []*shape
+}
+
+// names numbers an object's member names in the order first seen.
+type names struct {
+	list  []string
+	index map[string]int
+}
+
+func (n *names) add(name string) int {
+	if n.index == nil {
+		n.index = map[string]int{}
+	}
+	n.index[name], n.list = len(n.list), append(n.list, name)
+	return len(n.list) - 1
+}
+
+// read reads a member's name and colon, and returns its number, or else -1 and
+// the name. Rows mostly repeat their order, so it tries guess first.
+func (n *names) read(s *scanner, guess int) (int, []byte) {
+	name := s.key()
+	if guess < len(n.list) && n.list[guess] == string(name) {
+		return guess, nil
+	}
+	if i, ok := n.index[string(name)]; ok {
+		return i, nil
+	}
+	return -1, name
+}
+
+// member returns the number of a member, adding it if there is room, or else -1.
+func (sh *shape) member(name string, most int) int {
+	if i, ok := sh.names.index[name]; ok {
+		return i
+	}
+	if len(sh.members) == most {
+		sh.kinds |= isMap
+		return -1
+	}
+	sh.members = append(sh.members, new(shape))
+	return sh.names.add(name)
+}
+
+// observeRows returns the shape of a chunk's rows, as far as they can be read.
+func observeRows(s *scanner) *shape {
+	root := new(shape)
+	for s.nextRow() {
+		root.observe(s, text.MaxColumns)
+		s.endRow()
+	}
+	return root
+}
+
+// observe reads a value, of which an object may have most members.
+func (sh *shape) observe(s *scanner, most int) {
+	switch s.peek() {
+	case '{':
+		sh.kinds |= isObject
+		i := -1
+		for more := s.enter('}'); more; more = s.more('}') {
+			var name []byte
+			if i, name = sh.names.read(s, i+1); i < 0 && s.err == nil {
+				i = sh.member(string(name), most)
+			}
+			if i < 0 {
+				s.skip()
+			} else {
+				sh.members[i].observe(s, maxMembers)
+			}
+		}
+	case '[':
+		if sh.kinds |= isList; sh.item == nil {
+			sh.item = new(shape)
+		}
+		for more := s.enter(']'); more; more = s.more(']') {
+			sh.item.observe(s, maxMembers)
+		}
+	default:
+		sh.kinds |= s.scalar()
+	}
+}
+
+// scalar is skip, also telling which types hold a number.
+func (s *scanner) scalar() kind {
+	const alwaysExact, alwaysFinite = 15, 300 // characters
+	start := s.at
+	k := s.skip()
+	switch number := s.data[start:s.at]; {
+	case k == isInt && len(number) > alwaysExact:
+		if n, err := strconv.ParseInt(string(number), 10, 64); err != nil {
+			return isHuge
+		} else if n > 1<<53 || n < -1<<53 {
+			return isLong
+		}
+	case k&hasExponent != 0 || k == isFloat && len(number) > alwaysFinite:
+		// 1e999 is the way to write infinity in JSON.
+		if _, err := strconv.ParseFloat(string(number), 64); err != nil && !bytes.HasSuffix(number, []byte("1e999")) {
+			return isHuge
+		}
+		return isFloat
+	}
+	return k
+}
+
+// merge adds what has been seen in other.
+func (sh *shape) merge(other *shape, most int) {
+	sh.kinds |= other.kinds
+	if other.item != nil {
+		if sh.item == nil {
+			sh.item = new(shape)
+		}
+		sh.item.merge(other.item, maxMembers)
+	}
+	for from, name := range other.names.list {
+		if i := sh.member(name, most); i >= 0 {
+			sh.members[i].merge(other.members[from], maxMembers)
+		}
+	}
+}
+
+// dataType returns the type that holds every value seen. Text holds any, as its JSON.
+func (sh *shape) dataType() arrow.DataType {
+	switch k := sh.kinds; {
+	case k == 0:
+	case k == isBool:
+		return arrow.FixedWidthTypes.Boolean
+	case k&^(isInt|isLong) == 0:
+		return arrow.PrimitiveTypes.Int64
+	case k&^(isInt|isFloat) == 0:
+		return arrow.PrimitiveTypes.Float64
+	case k == isList:
+		return arrow.ListOf(sh.item.dataType())
+	case k == isObject && len(sh.members) > 0:
+		return arrow.StructOf(sh.fields()...)
+	}
+	return arrow.BinaryTypes.String
+}
+
+func (sh *shape) fields() []arrow.Field {
+	fields := make([]arrow.Field, len(sh.members))
+	for i, member := range sh.members {
+		fields[i] = arrow.Field{Name: sh.names.list[i], Type: member.dataType(), Nullable: true}
+	}
+	return fields
+}
+
+func (sh *shape) schema() (*arrow.Schema, error) {
+	if sh.kinds&isMap != 0 || sh.size()-1 > text.MaxColumns {
+		return nil, fmt.Errorf("more than the limit of %d fields; leave some out", text.MaxColumns)
+	}
+	return arrow.NewSchema(sh.fields(), nil), nil
+}
+
+// size counts the fields at every depth.
+func (sh *shape) size() int {
+	n := 1
+	if sh.item != nil {
+		n += sh.item.size()
+	}
+	for _, member := range sh.members {
+		n += member.size()
+	}
+	return n
+}

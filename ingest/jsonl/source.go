@@ -1,0 +1,135 @@
+// Package jsonl reads and writes JSON Lines: one object a line, each a row.
+//
+// It may import ingest/format, ingest/internal/text, internal/option,
+// jsontext and Arrow v18, and no other format.
+package jsonl
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"os"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/text"
+)
+
+type source struct {
+	in      format.Input
+	options format.Options
+	lines   *text.Splitter
+	charset text.Charset
+	newline string
+	rows    int64
+	sampled []string // the names in the first rows, sorted
+	shape   *shape
+	schema  *arrow.Schema
+	added   map[string]bool // the names that a copy adds to each row
+	spool   *os.File        // a stream's bytes, if it must be read twice
+}
+
+// Open takes the columns from the first rows of a file. The source is a format.Surveyor.
+func Open(in format.Input, options format.Options) (format.Source, error) {
+	s := &source{in: in, options: options, newline: "\n"}
+	if err := s.start(); err != nil {
+		return nil, err
+	}
+	for {
+		head, whole := s.lines.Head()
+		if whole {
+			head = append(head, '\n')
+		}
+		sample := scanner{data: head[:bytes.LastIndexByte(head, '\n')+1]}
+		s.shape = observeRows(&sample)
+		switch {
+		case sample.err != nil:
+			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(head[:sample.errAt], []byte("\n")), sample.err)
+		case len(s.shape.members) > 0:
+			if line, _, _ := bytes.Cut(head, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {
+				s.newline = "\r\n"
+			}
+			s.rows, s.sampled = s.lines.Rows(), slices.Sorted(maps.Keys(s.shape.names.index))
+			return s, s.describe()
+		case whole:
+			return nil, errors.New("the file is empty; it needs a JSON object with a point on each line")
+		}
+		if err := s.lines.Extend(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// start begins to read s.in.
+func (s *source) start() error {
+	decoded, charset, err := text.Decode(s.in, s.options.Encoding)
+	if err != nil {
+		return err
+	}
+	s.charset = charset
+	s.lines, err = text.NewSplitter(decoded, s.in.Size)
+	return err
+}
+
+func (s *source) describe() (err error) {
+	s.schema, err = s.shape.schema()
+	return err
+}
+
+func (s *source) Schema() *arrow.Schema { return s.schema }
+func (s *source) Rows() int64           { return s.rows }
+
+func (s *source) Close() error {
+	if s.spool == nil {
+		return nil
+	}
+	err := s.spool.Close()
+	os.Remove(s.spool.Name()) // gone already, except on Windows
+	return err
+}
+
+// plan is a request as the blocks of one source carry it out.
+type plan struct {
+	*source
+	format.Request
+	fields []arrow.Field
+}
+
+func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
+	return func(yield func(format.Block, error) bool) {
+		if name, found := s.shape.invalidName(); found && request.Whole {
+			yield(nil, fmt.Errorf("a field's name: %w", text.NotUTF8([]byte(name))))
+			return
+		}
+		p := &plan{s, request, s.schema.Fields()}
+		for chunk, err := range s.lines.Chunks(ctx, s.shape.size()) {
+			if err != nil {
+				yield(nil, err)
+			} else if !yield(&block{plan: p, chunk: chunk}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// invalidName finds a member's name that is not UTF-8.
+func (sh *shape) invalidName() (name string, found bool) {
+	for i, name := range sh.names.list {
+		if !utf8.ValidString(name) {
+			return name, true
+		}
+		if name, found := sh.members[i].invalidName(); found {
+			return name, true
+		}
+	}
+	if sh.item == nil {
+		return "", false
+	}
+	return sh.item.invalidName()
+}
