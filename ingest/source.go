@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"context"
 	"sync/atomic"
 
 	"github.com/polyslab/polyslab/ingest/format"
@@ -39,12 +38,4 @@ func (s *source) release() error {
 	}
 	defer s.in.close()
 	return guard(s.path, Points, s.Close)
-}
-
-func (s *source) survey(ctx context.Context) error {
-	surveyor, ok := s.Source.(format.Surveyor)
-	if !ok {
-		return nil
-	}
-	return guard(s.path, Points, func() error { return surveyor.Survey(ctx) })
 }

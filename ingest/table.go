@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
@@ -15,14 +16,13 @@ import (
 // Table is one or more files of points, read as one. It is a format.Source
 // whose errors name the file, and it opens each file only when it reaches it.
 type Table struct {
-	options  Options
-	members  []member
-	passed   []string
-	first    *source
-	keys     []int // the keys that are columns; one that the files hold themselves is not
-	schema   *arrow.Schema
-	follow   format.Follower
-	surveyed bool
+	options Options
+	members []member
+	passed  []string
+	first   *source
+	keys    []int // the keys that are columns; one that the files hold themselves is not
+	schema  *arrow.Schema
+	follow  format.Follower
 }
 
 // OpenPoints opens files and folders of points as one table. In a folder it
@@ -57,9 +57,30 @@ func (t *Table) describe() {
 // Survey completes Schema for a format that takes it from a sample. It must come
 // before a request for every column.
 func (t *Table) Survey(ctx context.Context) error {
-	t.surveyed = true
+	surveyor, ok := t.first.Source.(format.Surveyor)
+	if !ok {
+		return nil
+	}
 	defer t.describe()
-	return t.first.survey(ctx)
+	survey := func(s *source) error {
+		return guard(s.path, Points, func() error { return surveyor.Survey(ctx, s.Source) })
+	}
+	if err := survey(t.first); err != nil {
+		return err
+	}
+	for _, m := range t.members[1:] {
+		if m.size == 0 || m.path == Stdin {
+			continue // a pipe can be opened only once
+		}
+		s, err := openSource(m, t.options)
+		if err == nil {
+			err = cmp.Or(survey(s), s.release())
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Name names the table in a message.
@@ -144,7 +165,7 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 		more := true
 		for i := 0; more && i < len(t.members); i++ {
 			err := guard(t.members[i].path, Points, func() error {
-				s, err := t.reach(ctx, i)
+				s, err := t.reach(i)
 				if err != nil {
 					return err
 				}
@@ -169,7 +190,7 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 }
 
 // reach returns the table's file i, for the caller to release.
-func (t *Table) reach(ctx context.Context, i int) (*source, error) {
+func (t *Table) reach(i int) (*source, error) {
 	if i == 0 {
 		return t.first, nil
 	}
@@ -177,7 +198,7 @@ func (t *Table) reach(ctx context.Context, i int) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := t.admit(ctx, s); err != nil {
+	if err := t.admit(s); err != nil {
 		s.release()
 		return nil, err
 	}
@@ -185,11 +206,9 @@ func (t *Table) reach(ctx context.Context, i int) (*source, error) {
 }
 
 // admit readies a later file to follow the first.
-func (t *Table) admit(ctx context.Context, s *source) error {
-	if t.surveyed {
-		if err := s.survey(ctx); err != nil {
-			return err
-		}
+func (t *Table) admit(s *source) error {
+	if surveyor, ok := s.Source.(format.Surveyor); ok {
+		surveyor.Adopt(t.first.Source)
 	}
 	if difference := t.differ(s); difference != "" {
 		return fmt.Errorf("its columns differ from those of %s: %s; make them alike, or run the files apart", display(t.first.path, Points), difference)
@@ -211,10 +230,8 @@ func (t *Table) differ(s *source) string {
 	}
 	for i, f := range schema.Fields() {
 		want := first.Field(i)
-		// The type that a sample of text suggests matters only if the values are converted.
-		guessed := t.Format().Text && !t.surveyed && !arrow.IsNested(f.Type.ID()) && !arrow.IsNested(want.Type.ID())
 		switch {
-		case !guessed && !arrow.TypeEqual(f.Type, want.Type):
+		case !arrow.TypeEqual(f.Type, want.Type):
 			return fmt.Sprintf("%q is %v instead of %v", f.Name, f.Type, want.Type)
 		case f.Nullable && !want.Nullable:
 			return fmt.Sprintf("%q may hold nulls", f.Name)

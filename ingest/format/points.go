@@ -29,10 +29,12 @@ type Source interface {
 
 // Surveyor is a Source whose Schema comes from a sample of its rows.
 type Surveyor interface {
-	// Survey reads all the rows to complete Schema: columns keep their positions,
-	// late ones are appended, and types may widen. It is called before Blocks, and
-	// only if every column will be requested whole.
-	Survey(context.Context) error
+	// Survey widens Schema to hold all the rows of a source: first of this one,
+	// then of each later one, which it uses up. Columns keep their positions,
+	// late ones are appended, and types may widen. It is called before Blocks.
+	Survey(ctx context.Context, of Source) error
+	// Adopt takes the Schema of the first source, if its own rows are like those.
+	Adopt(first Source)
 }
 
 // Request says what Block.Decode must return.

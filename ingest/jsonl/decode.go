@@ -30,7 +30,8 @@ type column struct {
 }
 
 // newColumn makes the column of a field, given the paths of the numbers within it.
-func newColumn(path string, t arrow.DataType, numbers [][]int, rows int) *column {
+// Unless the request is whole, a struct that has numbers passes over its other members.
+func (b *block) newColumn(path string, t arrow.DataType, numbers [][]int, rows int) *column {
 	c := &column{path: path, id: t.ID()}
 	if slices.ContainsFunc(numbers, func(p []int) bool { return len(p) == 0 }) {
 		c.id, c.isNumber = arrow.FLOAT64, true
@@ -40,28 +41,29 @@ func newColumn(path string, t arrow.DataType, numbers [][]int, rows int) *column
 		c.Column = text.NewRanges(rows, 8*rows)
 	case arrow.LIST:
 		c.Column = text.NewRanges(rows, 0)
-		c.children = []*column{newColumn(path, t.(*arrow.ListType).Elem(), nil, 0)}
+		c.children = []*column{b.newColumn(path, t.(*arrow.ListType).Elem(), nil, 0)}
 		c.wanted = c.children
 	case arrow.STRUCT:
 		c.Column = text.NewWords(rows)
-		c.addMembers(path+".", t.(*arrow.StructType).Fields(), func(int) bool { return true }, numbers, rows)
+		b.addMembers(c, path+".", t.(*arrow.StructType).Fields(), func(int) bool { return b.Whole || numbers == nil }, numbers, rows)
 	default:
 		c.Column = text.NewWords(rows)
 	}
 	return c
 }
 
-func (c *column) addMembers(prefix string, fields []arrow.Field, wanted func(int) bool, numbers [][]int, rows int) {
+// addMembers adds the fields of a struct, passing over those that are not wanted and hold no numbers.
+func (b *block) addMembers(c *column, prefix string, fields []arrow.Field, wanted func(int) bool, numbers [][]int, rows int) {
 	for i, field := range fields {
 		child := &column{id: arrow.NULL}
-		if wanted(i) {
-			var within [][]int
-			for _, path := range numbers {
-				if path[0] == i {
-					within = append(within, path[1:])
-				}
+		var within [][]int
+		for _, path := range numbers {
+			if path[0] == i {
+				within = append(within, path[1:])
 			}
-			child = newColumn(prefix+field.Name, field.Type, within, rows)
+		}
+		if wanted(i) || within != nil {
+			child = b.newColumn(prefix+field.Name, field.Type, within, rows)
 			c.wanted = append(c.wanted, child)
 		}
 		c.names.add(field.Name)
@@ -69,14 +71,21 @@ func (c *column) addMembers(prefix string, fields []arrow.Field, wanted func(int
 	}
 }
 
-// arrays returns the fields and values of the members that are not passed over.
-func (c *column) arrays() (fields []arrow.Field, arrays []arrow.Array) {
+// arrays returns the fields and values of the members. Those passed over are
+// left out, or else made of nulls so that the others keep their positions.
+func (c *column) arrays(leaveOut bool) (fields []arrow.Field, arrays []arrow.Array) {
 	for i, child := range c.children {
-		if child.id != arrow.NULL {
-			values := child.array()
-			fields = append(fields, arrow.Field{Name: c.names.list[i], Type: values.DataType(), Nullable: true})
-			arrays = append(arrays, values)
+		var values arrow.Array
+		switch {
+		case child.id != arrow.NULL:
+			values = child.array()
+		case leaveOut:
+			continue
+		default:
+			values = array.NewNull(c.Len())
 		}
+		fields = append(fields, arrow.Field{Name: c.names.list[i], Type: values.DataType(), Nullable: true})
+		arrays = append(arrays, values)
 	}
 	return fields, arrays
 }
@@ -93,7 +102,7 @@ func (c *column) array() arrow.Array {
 		items := c.children[0].array()
 		return c.Array(arrow.ListOf(items.DataType()), items)
 	case arrow.STRUCT:
-		fields, members := c.arrays()
+		fields, members := c.arrays(false)
 		return c.Array(arrow.StructOf(fields...), members...)
 	}
 	return c.Array(arrow.BinaryTypes.String)
@@ -120,7 +129,7 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 	b.dirty = b.Whole && !utf8.Valid(b.data)
 	root := &column{Column: text.NewWords(b.chunk.Lines)}
 	requested := func(i int) bool { _, found := slices.BinarySearch(b.Columns, i); return found }
-	root.addMembers("", b.fields, requested, b.Numbers, b.chunk.Lines)
+	b.addMembers(root, "", b.fields, requested, b.Numbers, b.chunk.Lines)
 	for b.nextRow() {
 		start := b.at
 		b.object(root)
@@ -130,7 +139,7 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 	if b.err != nil {
 		return nil, fmt.Errorf("%s: %w", b.chunk.Place(b.errAt), b.err)
 	}
-	fields, arrays := root.arrays()
+	fields, arrays := root.arrays(true)
 	return array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, int64(len(b.spans))), nil
 }
 
@@ -158,7 +167,7 @@ func (b *block) object(c *column) {
 // unknown passes a member that the schema lacks.
 func (b *block) unknown(name []byte) {
 	switch {
-	case b.Whole:
+	case b.Whole && (b.surveyed || b.depth > 1):
 		b.fail(fmt.Errorf("field %s is not in the rows that the columns were taken from; write JSON Lines, or save the input as a file first", text.Quote(name)))
 	case b.depth == 1 && b.added[string(name)]:
 		b.fail(option.Errorf("the row already has a field %s; give the results other names with %v", text.Quote(name), option.Name("Prefix")))

@@ -22,17 +22,18 @@ import (
 )
 
 type source struct {
-	in      format.Input
-	options format.Options
-	lines   *text.Splitter
-	charset text.Charset
-	newline string
-	rows    int64
-	sampled []string // the names in the first rows, sorted
-	shape   *shape
-	schema  *arrow.Schema
-	added   map[string]bool // the names that a copy adds to each row
-	spool   *os.File        // a stream's bytes, if it must be read twice
+	in       format.Input
+	options  format.Options
+	lines    *text.Splitter
+	charset  text.Charset
+	newline  string
+	rows     int64
+	sampled  []string // the names in the first rows, sorted
+	shape    *shape
+	schema   *arrow.Schema
+	surveyed bool
+	added    map[string]bool // the names that a copy adds to each row
+	spool    *os.File        // a stream's bytes, if it must be read twice
 }
 
 // Open takes the columns from the first rows of a file. The source is a format.Surveyor.

@@ -20,6 +20,7 @@ func (s *source) Survey(ctx context.Context, of format.Source) error {
 	if !ok {
 		return nil
 	}
+	s.surveyed = true
 	if _, whole := other.lines.Head(); whole {
 		if other != s {
 			s.shape.merge(other.shape, text.MaxColumns)
@@ -96,6 +97,6 @@ func (s *source) observe(ctx context.Context, lines *text.Splitter, keep io.Writ
 // Adopt takes the schema of first, if both start with the same fields in whatever order and types.
 func (s *source) Adopt(first format.Source) {
 	if f, ok := first.(*source); ok && slices.Equal(s.sampled, f.sampled) {
-		s.shape, s.schema, s.added = f.shape, f.schema, f.added
+		s.shape, s.schema, s.surveyed, s.added = f.shape, f.schema, f.surveyed, f.added
 	}
 }
