@@ -8,7 +8,8 @@ type Box struct{ MinX, MinY, MaxX, MaxY float64 }
 // Empty reports whether the box holds no point, as the bounds of nothing do.
 func (b Box) Empty() bool { return b.MinX > b.MaxX }
 
-func (b Box) union(c Box) Box {
+// Union returns the box around both.
+func (b Box) Union(c Box) Box {
 	return Box{min(b.MinX, c.MinX), min(b.MinY, c.MinY), max(b.MaxX, c.MaxX), max(b.MaxY, c.MaxY)}
 }
 

@@ -81,7 +81,7 @@ func New(p *Polygons, options Options) *Index {
 	cutter := slabCutter{slabs: &ix.slabs}
 	for _, polygon := range options.Pick.order(p) {
 		for source := range p.Parts(int(polygon)) {
-			box, first := source.bounds(), len(ix.slabs.floors)
+			box, first := source.Bounds(), len(ix.slabs.floors)
 			if box.Empty() {
 				continue
 			}

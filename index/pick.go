@@ -50,7 +50,7 @@ func (p Part) area() float64 {
 		}
 	}
 	for x, y := range p.Rings() {
-		if shell.union(boxOf(x, y)) == shell {
+		if shell.Union(boxOf(x, y)) == shell {
 			total -= ringArea(x, y)
 		} else {
 			total += ringArea(x, y)

@@ -189,10 +189,11 @@ func (p Part) Rings() iter.Seq2[[]float64, []float64] {
 	}
 }
 
-func (p Part) bounds() Box {
+// Bounds returns the box around the part.
+func (p Part) Bounds() Box {
 	box := boxOf(nil, nil)
 	for x, y := range p.Rings() {
-		box = box.union(boxOf(x, y))
+		box = box.Union(boxOf(x, y))
 	}
 	return box
 }
