@@ -119,7 +119,8 @@ func forEach(pieces []*piece, workers int, work func(*piece) error) error {
 
 func (p *piece) value(column, row int) []byte {
 	values := p.rows.Column(column).(*array.String)
-	return values.ValueBytes()[values.ValueOffset(row):values.ValueOffset(row+1)]
+	offsets := values.ValueOffsets()
+	return values.ValueBytes()[offsets[row]:offsets[row+1]]
 }
 
 // shape returns a geometry's text, which is empty if it is missing.

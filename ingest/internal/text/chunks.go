@@ -126,18 +126,34 @@ func (s *Splitter) Chunks(ctx context.Context, columns int) iter.Seq2[Chunk, err
 		for len(s.pending) > 0 || !s.atEnd {
 			chunk, err := Chunk{}, ctx.Err()
 			if err == nil {
-				chunk, err = s.next(chunkCells / max(columns, 1))
+				chunk, err = s.next()
 			}
-			if err == nil && len(chunk.Data) == 0 {
-				chunk.Release()
-			} else if !yield(chunk, err) || err != nil {
+			if err != nil {
+				yield(Chunk{}, err)
+				return
+			}
+			if !s.divide(chunk, chunkCells/max(columns, 1), yield) {
 				return
 			}
 		}
 	}
 }
 
-func (s *Splitter) next(maxLines int) (Chunk, error) {
+// divide yields a chunk, in halves while it has more than maxLines lines and one row.
+func (s *Splitter) divide(c Chunk, maxLines int, yield func(Chunk, error) bool) bool {
+	for spare := len(c.Data) / 2; c.Lines > maxLines && spare > 0; spare /= 2 {
+		if end := s.Cut(c.Data[:len(c.Data)-spare]); end > 0 {
+			lines := bytes.Count(c.Data[:end], []byte{s.EOL})
+			rest := Chunk{NewBuffer(), c.FirstLine + int64(lines), c.Lines - lines, s.EOL}
+			rest.Data = slices.Grow(append(rest.Data, c.Data[end:]...), Padding)
+			c.Data, c.Lines = c.Data[:end], lines
+			return s.divide(c, maxLines, yield) && s.divide(rest, maxLines, yield)
+		}
+	}
+	return c.Lines == 0 || yield(c, nil)
+}
+
+func (s *Splitter) next() (Chunk, error) {
 	buffer := NewBuffer()
 	data, err := s.fill(append(buffer.Data, s.pending...), chunkSize)
 	end := 0
@@ -157,16 +173,6 @@ func (s *Splitter) next(maxLines int) (Chunk, error) {
 		end = len(data)
 	}
 	lines := bytes.Count(data[:end], []byte{s.EOL})
-	for lines > maxLines {
-		half := s.Cut(data[:end/2])
-		if half == 0 {
-			half = s.Cut(data[:end-1])
-		}
-		if half == 0 {
-			break
-		}
-		end, lines = half, bytes.Count(data[:half], []byte{s.EOL})
-	}
 	s.pending = append(s.pending[:0], data[end:]...)
 	buffer.Data = data[:end]
 	chunk := Chunk{buffer, s.lines + 1, lines, s.EOL}

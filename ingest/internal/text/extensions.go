@@ -3,6 +3,7 @@ package text
 import (
 	"encoding/binary"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -49,28 +50,26 @@ func wktTag(dimensions int, lastIsM bool) string {
 	return wktTags[dimensions-2]
 }
 
-// nativePoints is nil unless storage has a GeoArrow point layout without null coordinates.
+// nativePoints is nil unless storage has a GeoArrow point layout.
 func nativePoints(storage arrow.Array) func([]byte, int) []byte {
-	var axes [][]float64
+	var axes []*array.Float64
 	var last string
-	stride, first := 1, 0
+	stride, step, first := 1, 0, 0 // from row to row, from axis to axis, and to the first row
 	switch a := storage.(type) {
 	case *array.Struct:
 		for i, field := range a.DataType().(*arrow.StructType).Fields() {
 			axis, ok := a.Field(i).(*array.Float64)
-			if !ok || axis.NullN() > a.NullN() {
+			if !ok {
 				return nil
 			}
-			axes, last = append(axes, axis.Values()), field.Name
+			axes, last = append(axes, axis), field.Name
 		}
 	case *array.FixedSizeList:
 		kind := a.DataType().(*arrow.FixedSizeListType)
-		stride, last = int(kind.Len()), kind.ElemField().Name
+		stride, step, last = int(kind.Len()), 1, kind.ElemField().Name
 		first = a.Offset() * stride
-		if values, ok := a.ListValues().(*array.Float64); ok && values.NullN() <= a.NullN()*stride {
-			for i := range min(stride, values.Len()) {
-				axes = append(axes, values.Values()[i:])
-			}
+		if values, ok := a.ListValues().(*array.Float64); ok && stride <= 4 {
+			axes = slices.Repeat([]*array.Float64{values}, stride)
 		}
 	}
 	if len(axes) < 2 || len(axes) > 4 {
@@ -80,7 +79,10 @@ func nativePoints(storage arrow.Array) func([]byte, int) []byte {
 	return func(dst []byte, row int) []byte {
 		var point [4]float64
 		for i, axis := range axes {
-			point[i] = axis[first+row*stride]
+			point[i] = math.NaN()
+			if at := first + row*stride + i*step; axis.IsValid(at) {
+				point[i] = axis.Value(at)
+			}
 		}
 		return appendPoint(dst, tag, point[:len(axes)])
 	}

@@ -1,0 +1,102 @@
+// Package texttest runs a text format's sources and sinks as a job would, for their tests.
+//
+// It may import ingest/format and Arrow v18.
+package texttest
+
+import (
+	"context"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/polyslab/polyslab/ingest/format"
+)
+
+// Input returns a stream of the given text.
+func Input(content string) format.Input { return format.Input{Reader: strings.NewReader(content)} }
+
+// Whole requests every column, with those at the given paths as numbers.
+func Whole(s format.Source, numbers ...[]int) format.Request {
+	request := format.Request{Numbers: numbers, Whole: true}
+	for i := range s.Schema().NumFields() {
+		request.Columns = append(request.Columns, i)
+	}
+	return request
+}
+
+// Each decodes the blocks in order.
+func Each(s format.Source, request format.Request, use func(format.Block, arrow.RecordBatch) error) error {
+	for b, err := range s.Blocks(context.Background(), request) {
+		if err != nil {
+			return err
+		}
+		batch, err := b.Decode()
+		if err == nil {
+			err = use(b, batch)
+			batch.Release()
+		}
+		if b.Release(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Rows returns each value as Arrow prints it.
+func Rows(s format.Source, request format.Request) (rows [][]string, err error) {
+	err = Each(s, request, func(_ format.Block, batch arrow.RecordBatch) error {
+		for row := range int(batch.NumRows()) {
+			var values []string
+			for _, column := range batch.Columns() {
+				values = append(values, column.ValueStr(row))
+			}
+			rows = append(rows, values)
+		}
+		return nil
+	})
+	return rows, err
+}
+
+// Copy copies the sources as one, adding a column "n" of the first requested column's values.
+func Copy(request format.Request, sources ...format.Source) (string, error) {
+	var out strings.Builder
+	added := arrow.NewSchema([]arrow.Field{{Name: "n", Type: arrow.PrimitiveTypes.Float64, Nullable: true}}, nil)
+	sink, err := sources[0].(format.Copier).Copy(&out, added, false)
+	for i, s := range sources {
+		if err == nil && i > 0 {
+			err = sink.(format.Follower).Follow(s)
+		}
+		if err == nil {
+			err = Each(s, request, func(b format.Block, batch arrow.RecordBatch) error {
+				return Write(sink, format.Rows{Record: array.NewRecordBatch(added, batch.Columns()[:1], batch.NumRows()), Block: b})
+			})
+		}
+	}
+	return out.String(), err
+}
+
+// Write encodes and writes rows.
+func Write(sink format.Sink, rows format.Rows) error {
+	write, err := sink.Encode(rows)
+	if err != nil {
+		return err
+	}
+	return write()
+}
+
+// Create returns the file that a sink makes of rows given as JSON.
+func Create(create format.SinkCreator, rows string, fields ...arrow.Field) (string, error) {
+	schema := arrow.NewSchema(fields, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	sink, err := create(&out, schema)
+	if err == nil {
+		err = Write(sink, format.Rows{Record: batch})
+	}
+	return out.String(), err
+}
