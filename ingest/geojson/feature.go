@@ -7,6 +7,7 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/jsonscan"
+	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
@@ -38,7 +39,7 @@ func (p *parser) feature(k *chunk, i int) error {
 		p.Unexpected("the end of the feature")
 	}
 	if p.Err != nil {
-		return fmt.Errorf("%s: %w", k.placeAt(i, p.At), p.Err)
+		return fmt.Errorf("%s: %w", k.place(i, p.At), p.Err)
 	}
 	return nil
 }
@@ -150,7 +151,9 @@ func notGeoJSON(kind string) error {
 	case "":
 		return errors.New(`an object has no "type", so this is not GeoJSON; convert other JSON, such as Esri's, with ogr2ogr`)
 	case "Topology":
-		return errors.New("this is TopoJSON; give the file the extension .topojson")
+		return option.Errorf("this is TopoJSON; give the file the extension .topojson, or set %v to topojson", option.Name("Format"))
+	case "map":
+		return option.Errorf("this is a Tiled map; give the file the extension .tmj, or set %v to tmj", option.Name("Format"))
 	case "FeatureCollection":
 		return errors.New(`a FeatureCollection must be at the top level and have "features"`)
 	}

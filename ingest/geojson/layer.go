@@ -6,28 +6,24 @@
 package geojson
 
 import (
-	"cmp"
-	"runtime"
-	"sync/atomic"
-
-	"golang.org/x/sync/errgroup"
-
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
 // ReadLayer reads each feature as a polygon, with its properties and its id as attributes.
 func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	var (
-		file    splitter
-		table   attrs.Table
-		sets    []*index.Polygons
-		workers = cmp.Or(o.Workers, runtime.GOMAXPROCS(0))
+		file  splitter
+		table attrs.Table
+		sets  []*index.Polygons
 	)
-	pieces, err := readChunks(&file, in, o.Encoding, workers, func(k *chunk) (*piece, error) { return readPiece(k, workers) })
+	pieces, err := features.Collect(file.chunks(in, o.Encoding), o.Workers, func(k *chunk) (*piece, error) {
+		return readPiece(k, features.Workers(o.Workers))
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -38,10 +34,8 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 		table.Append(&p.table)
 		sets = append(sets, &p.polygons)
 	}
-	layer := &polyslab.Layer{Polygons: new(index.Polygons)}
-	if len(sets) == 1 {
-		layer.Polygons = sets[0]
-	} else if err := layer.Polygons.Append(sets...); err != nil {
+	layer := new(polyslab.Layer)
+	if layer.Polygons, err = features.Join(sets); err != nil {
 		return nil, err
 	}
 	layer.CRS = CRS(file.crs.name, layer.Polygons.Bounds())
@@ -78,43 +72,4 @@ func readPiece(k *chunk, workers int) (*piece, error) {
 	}
 	read.crs = p.crs.name
 	return read, nil
-}
-
-// readChunks calls read on each chunk of a file, on the workers. It returns the
-// results in order, or the error that comes first in the file.
-func readChunks[T any](file *splitter, in format.Input, encoding string, workers int, read func(*chunk) (T, error)) ([]T, error) {
-	type outcome struct {
-		result T
-		err    error
-	}
-	var (
-		outcomes []*outcome
-		group    errgroup.Group
-		failed   atomic.Bool
-	)
-	group.SetLimit(workers)
-	for k, err := range file.chunks(in, encoding) {
-		o := &outcome{err: err}
-		if outcomes = append(outcomes, o); err != nil {
-			break
-		}
-		group.Go(func() error {
-			if o.result, o.err = read(k); o.err != nil {
-				failed.Store(true)
-			}
-			return nil
-		})
-		if failed.Load() {
-			break
-		}
-	}
-	_ = group.Wait() // the errors are in the outcomes
-	results := make([]T, len(outcomes))
-	for i, o := range outcomes {
-		if o.err != nil {
-			return nil, o.err
-		}
-		results[i] = o.result
-	}
-	return results, nil
 }

@@ -7,8 +7,8 @@ import (
 	"io"
 	"iter"
 
-	"github.com/polyslab/polyslab/ingest/internal/charset"
 	"github.com/polyslab/polyslab/ingest/internal/jsonscan"
+	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
 const (
@@ -29,10 +29,7 @@ type chunk struct {
 
 type span struct{ start, end int }
 
-// place names where a feature starts.
-func (k *chunk) place(feature int) string { return k.placeAt(feature, k.features[feature].start) }
-
-func (k *chunk) placeAt(feature, offset int) string {
+func (k *chunk) place(feature, offset int) string {
 	return fmt.Sprintf("line %d: feature %d", k.line+bytes.Count(k.data[:offset], []byte{'\n'}), k.first+feature)
 }
 
@@ -59,7 +56,7 @@ const (
 // chunks yields the features of r in order.
 func (s *splitter) chunks(r io.Reader, encoding string) iter.Seq2[*chunk, error] {
 	return func(yield func(*chunk, error) bool) {
-		r, err := charset.Reader(r, encoding)
+		r, _, err := text.Decode(r, encoding)
 		var rest []byte
 		for k, last := (&chunk{line: 1}), false; err == nil && !last; {
 			if k.data, last, err = refill(rest, r); err != nil {
@@ -120,7 +117,7 @@ func (s *splitter) split(k *chunk, last bool) (used int, err error) {
 			*s = before
 			return start, nil
 		case c.Err != nil && nearEnd:
-			return start, fmt.Errorf("%s: %w", k.placeAt(len(k.features), start), c.Err)
+			return start, fmt.Errorf("%s: %w", k.place(len(k.features), start), c.Err)
 		case c.Err != nil:
 			return start, fmt.Errorf("line %d: %w", k.line+c.Line(), c.Err)
 		case feature > 0:

@@ -11,7 +11,7 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/format"
-	"github.com/polyslab/polyslab/ingest/internal/charset"
+	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/wkt"
 )
 
@@ -21,16 +21,16 @@ const between = " \t\r\n,;\"'"
 // ReadLayer reads each geometry as a polygon. One may take several lines, and an
 // SRID= prefix gives the coordinate system.
 func ReadLayer(in format.Input, o format.Options) (layer *polyslab.Layer, err error) {
-	if in.Reader, err = charset.Reader(in.Reader, o.Encoding); err != nil {
+	if in.Reader, _, err = text.Decode(in.Reader, o.Encoding); err != nil {
 		return nil, err
 	}
-	text, err := in.Bytes()
+	whole, err := in.Bytes()
 	if err != nil {
 		return nil, err
 	}
 	layer = &polyslab.Layer{Polygons: new(index.Polygons)}
 	srid := 0
-	for rest := bytes.TrimLeft(text, between); len(rest) > 0; rest = bytes.TrimLeft(rest, between) {
+	for rest := bytes.TrimLeft(whole, between); len(rest) > 0; rest = bytes.TrimLeft(rest, between) {
 		layer.Polygons.AddPolygon()
 		n, err := wkt.AddNext(layer.Polygons, rest)
 		if own := wkt.SRID(rest); err == nil && own > 0 && own != srid {
@@ -40,7 +40,7 @@ func ReadLayer(in format.Input, o format.Options) (layer *polyslab.Layer, err er
 			srid, layer.CRS = own, fmt.Sprint("EPSG:", own)
 		}
 		if rest = rest[n:]; err != nil {
-			line := 1 + bytes.Count(text[:len(text)-len(rest)], []byte{'\n'})
+			line := 1 + bytes.Count(whole[:len(whole)-len(rest)], []byte{'\n'})
 			return nil, fmt.Errorf("line %d: feature %d: %w", line, layer.Polygons.Len()-1, err)
 		}
 	}

@@ -19,35 +19,31 @@ import (
 // MaxDepth is the deepest that collections may nest.
 const MaxDepth = 256
 
-// PointSize is the number of bytes that AppendPoint appends.
-const PointSize = 21
-
 var errShort = errors.New("the WKB ends before its geometry does; it is cut short or damaged")
-
-// AppendPoint appends a little-endian point.
-func AppendPoint(b []byte, x, y float64) []byte {
-	b = append(b, 1, byte(TypePoint), 0, 0, 0)
-	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(x))
-	return binary.LittleEndian.AppendUint64(b, math.Float64bits(y))
-}
 
 // Point returns the coordinates of a point, or of a multipoint of one point.
 // They are NaN if it is empty, or if b is.
 func Point(b []byte) (x, y float64, err error) {
 	if len(b) == PointSize && b[0] == 1 && Type(binary.LittleEndian.Uint32(b[1:])) == TypePoint {
-		return math.Float64frombits(binary.LittleEndian.Uint64(b[5:])),
-			math.Float64frombits(binary.LittleEndian.Uint64(b[13:])), nil
+		return Float(b[5:]), Float(b[13:]), nil
 	}
+	x, y, _, err = PointZ(b)
+	return x, y, err
+}
+
+// PointZ is Point with the height, which is NaN if there is none.
+func PointZ(b []byte) (x, y, z float64, err error) {
+	x, y, z = math.NaN(), math.NaN(), math.NaN()
 	if len(b) == 0 {
-		return math.NaN(), math.NaN(), nil
+		return x, y, z, nil
 	}
 	r := reader{rest: b}
 	h := r.header()
 	if h.kind == TypeMultiPoint || h.kind == TypeCollection {
-		switch n := r.count(1); {
-		case n == 0:
-			return math.NaN(), math.NaN(), r.finish()
-		case n == 1:
+		switch r.count(1) {
+		case 0:
+			return x, y, z, r.finish()
+		case 1:
 			h = r.header()
 		}
 	}
@@ -56,9 +52,12 @@ func Point(b []byte) (x, y float64, err error) {
 	}
 	vertex := r.take(h.stride)
 	if err := r.finish(); err != nil {
-		return math.NaN(), math.NaN(), err
+		return x, y, z, err
 	}
-	return r.float(vertex), r.float(vertex[8:]), nil
+	if h.hasZ {
+		z = r.float(vertex[16:])
+	}
+	return r.float(vertex), r.float(vertex[8:]), z, nil
 }
 
 // SRID returns the coordinate system's number that EWKB may carry, or 0.
@@ -92,6 +91,7 @@ type reader struct {
 type header struct {
 	kind   Type
 	stride int // bytes in a vertex
+	hasZ   bool
 	srid   int
 }
 
@@ -135,7 +135,7 @@ func (r *reader) header() header {
 		r.fail(fmt.Errorf("not WKB: it starts with byte order %d and geometry type %d", order[0], word))
 	}
 	// ISO's thousands are 1 for Z, 2 for M and 3 for both.
-	if word&ewkbZ != 0 || code/1000&1 != 0 {
+	if h.hasZ = word&ewkbZ != 0 || code/1000&1 != 0; h.hasZ {
 		h.stride += 8
 	}
 	if word&ewkbM != 0 || code/1000&2 != 0 {

@@ -16,7 +16,7 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
-	"github.com/polyslab/polyslab/ingest/internal/charset"
+	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
 )
 
@@ -122,12 +122,12 @@ func (c *Cursor) unquote() []byte {
 	switch {
 	case c.Err != nil:
 	case !utf8.Valid(quoted):
-		c.Fail(charset.NotUTF8(quoted[1 : len(quoted)-1]))
+		c.Fail(text.NotUTF8(quoted[1 : len(quoted)-1]))
 	default:
 		// Half a surrogate pair, which JavaScript writes freely, becomes U+FFFD.
-		text, err := jsontext.AppendUnquote(nil, quoted)
+		plain, err := jsontext.AppendUnquote(nil, quoted)
 		if err == nil || quoted.IsValid(jsontext.AllowInvalidUTF8(true)) {
-			return text
+			return plain
 		}
 		c.At = start
 		c.Unexpected("a string with valid escapes and no control characters")

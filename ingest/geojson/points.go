@@ -1,0 +1,258 @@
+package geojson
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/internal/wkb"
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// source is a file of Point features.
+type source struct {
+	*features.Table
+	file    splitter // as it was at the end of the file
+	columns names
+}
+
+// Open opens a file of Point features. GeoJSON declares no columns, and any
+// feature may bring a new one, so it reads the whole file to learn them.
+func Open(in format.Input, o format.Options) (format.Source, error) {
+	data, done, err := features.Seekable(in)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{Table: &features.Table{Closer: done}}
+	if err := s.survey(data, o); err != nil {
+		return nil, errors.Join(err, done())
+	}
+	s.Runs = func(yield func(*features.Run, error) bool) {
+		for k, err := range new(splitter).chunks(io.NewSectionReader(data, 0, data.Size()), o.Encoding) {
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			decode := func(rows *features.Rows) error { return s.decode(k, rows) }
+			if !yield(&features.Run{First: k.first, Len: len(k.features), Decode: decode, Payload: k}, nil) {
+				return
+			}
+		}
+	}
+	return s, nil
+}
+
+// names numbers the properties of a file in the order in which they first appear.
+type names struct {
+	list   []string
+	kinds  []attrs.Kind
+	number map[string]int
+}
+
+// find returns a name's number, or -1. It is quickest if guess is right.
+func (n *names) find(name []byte, guess int) int {
+	if guess < len(n.list) && n.list[guess] == string(name) {
+		return guess
+	}
+	if i, ok := n.number[string(name)]; ok {
+		return i
+	}
+	return -1
+}
+
+// add notes that a name has a value of some kind, and returns its number.
+func (n *names) add(name []byte, kind attrs.Kind, guess int) int {
+	i := n.find(name, guess)
+	if i < 0 {
+		if i = len(n.list); i == 0 {
+			n.number = map[string]int{}
+		}
+		n.list, n.kinds = append(n.list, string(name)), append(n.kinds, kind)
+		n.number[n.list[i]] = i
+	}
+	n.kinds[i] |= kind
+	return i
+}
+
+// summary is what the first reading learns of a chunk.
+type summary struct {
+	names
+	extent   index.Box
+	crs      string
+	features int
+}
+
+func (s *source) survey(data io.Reader, o format.Options) error {
+	summaries, err := features.Collect(s.file.chunks(data, o.Encoding), o.Workers, summarize)
+	if err != nil {
+		return err
+	}
+	extent := nothing()
+	for _, part := range summaries {
+		for i, name := range part.list {
+			s.columns.add([]byte(name), part.kinds[i], i)
+		}
+		if err := cmp.Or(s.file.crs.add(part.crs), s.columns.withinLimit()); err != nil {
+			return err
+		}
+		extent = union(extent, part.extent)
+		s.Count += int64(part.features)
+	}
+	s.CRS = CRS(s.file.crs.name, extent)
+	for i, name := range s.columns.list {
+		s.Fields = append(s.Fields, features.Field(name, typeOf(s.columns.kinds[i])))
+	}
+	return nil
+}
+
+func (n *names) withinLimit() error {
+	if len(n.list) > features.MaxColumns {
+		return fmt.Errorf("the features have more than the limit of %d different properties; remove those that you do not need", features.MaxColumns)
+	}
+	return nil
+}
+
+func summarize(k *chunk) (*summary, error) {
+	s := &summary{extent: nothing(), features: len(k.features)}
+	p, next := newPointParser(), 0
+	p.onProperty = func(name []byte, value attrs.Value) { next = s.add(name, value.Kind(), next) + 1 }
+	for i := range k.features {
+		next = 0
+		if err := cmp.Or(p.point(k, i), s.withinLimit()); err != nil {
+			return nil, err
+		}
+		if kernel.Finite(p.x, p.y) {
+			s.extent = union(s.extent, index.Box{MinX: p.x, MinY: p.y, MaxX: p.x, MaxY: p.y})
+		}
+	}
+	s.crs = p.crs.name
+	return s, nil
+}
+
+func nothing() index.Box { return new(index.Polygons).Bounds() }
+
+func union(a, b index.Box) index.Box {
+	return index.Box{MinX: min(a.MinX, b.MinX), MinY: min(a.MinY, b.MinY), MaxX: max(a.MaxX, b.MaxX), MaxY: max(a.MaxY, b.MaxY)}
+}
+
+func typeOf(kinds attrs.Kind) arrow.DataType {
+	switch kinds.Common() {
+	case attrs.KindBool:
+		return arrow.FixedWidthTypes.Boolean
+	case attrs.KindInt:
+		return arrow.PrimitiveTypes.Int64
+	case attrs.KindFloat:
+		return arrow.PrimitiveTypes.Float64
+	}
+	return arrow.BinaryTypes.String
+}
+
+func (s *source) decode(k *chunk, rows *features.Rows) error {
+	p, next := newPointParser(), 0
+	values := make([]attrs.Value, len(s.Fields))
+	var wanted []int
+	for column, builder := range rows.Columns {
+		if builder != nil {
+			wanted = append(wanted, column)
+		}
+	}
+	if len(wanted) > 0 {
+		p.onProperty = func(name []byte, value attrs.Value) {
+			if column := s.columns.find(name, next); column >= 0 {
+				values[column], next = value, column+1
+			}
+		}
+	}
+	var point []byte
+	for i := range k.features {
+		next = 0
+		if err := p.point(k, i); err != nil {
+			return err
+		}
+		for _, column := range wanted {
+			appendValue(rows.Columns[column], values[column])
+			values[column] = attrs.Value{}
+		}
+		if point = point[:0]; p.found {
+			point = wkb.AppendPointZM(point, p.x, p.y, p.z, p.m)
+		}
+		if err := rows.Add(point); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func appendValue(to array.Builder, v attrs.Value) {
+	if v.Kind() == attrs.KindNull {
+		return
+	}
+	switch b := to.(type) {
+	case *array.BooleanBuilder:
+		b.Append(v.Bool())
+	case *array.Int64Builder:
+		b.Append(v.Int())
+	case *array.Float64Builder:
+		b.Append(v.Float())
+	case *array.StringBuilder:
+		b.BinaryBuilder.Append(v.Text())
+	}
+}
+
+// pointParser reads features that hold one point or none.
+type pointParser struct {
+	parser
+	found      bool
+	x, y, z, m float64 // NaN where there is none
+}
+
+func newPointParser() *pointParser {
+	p := new(pointParser)
+	p.onGeometry = func(kind wkb.Type) {
+		switch {
+		case kind == wkb.TypePoint:
+			p.position()
+		case kind != wkb.TypeMultiPoint:
+			p.Fail(kind.NotAPoint())
+		default:
+			for more := p.Open('['); more; more = p.More(']') {
+				p.position()
+			}
+		}
+		if !p.AtEnd() {
+			p.Unexpected("the end of the coordinates")
+		}
+	}
+	return p
+}
+
+func (p *pointParser) point(k *chunk, i int) error {
+	p.found, p.x, p.y, p.z, p.m = false, math.NaN(), math.NaN(), math.NaN(), math.NaN()
+	return p.feature(k, i)
+}
+
+func (p *pointParser) position() {
+	if p.found {
+		p.Fail(wkb.TypeMultiPoint.NotAPoint())
+	}
+	p.found = true
+	axes, n := [...]*float64{&p.x, &p.y, &p.z, &p.m}, 0
+	for more := p.Open('['); more; more = p.More(']') {
+		if v := p.Number(); n < len(axes) {
+			*axes[n] = v
+		}
+		n++
+	}
+	if n == 1 {
+		p.Fail(errors.New("a position has one number; give an x and a y"))
+	}
+}

@@ -1,0 +1,183 @@
+package geojson
+
+import (
+	"fmt"
+	"io"
+	"math"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/ingest/internal/rings"
+	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/crs"
+)
+
+// WriteLayer writes a FeatureCollection with a feature for each row, whose
+// properties are the row's values. Column 0 is an int32 that numbers the polygon
+// of the layer that is the feature's geometry, or is null for none.
+func WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) error {
+	numbers := rows.Column(0).(*array.Int32)
+	properties := text.Members(rows.Schema().Fields(), rows.Column)
+	file, out := collection(w, crsMember(layer.CRS)...), text.NewBuffer()
+	for row := range numbers.Len() {
+		b := append(properties(append(append(out.Data, file.separator...), featureStart...), row), geometryStart...)
+		var shells []*rings.Ring
+		if numbers.IsValid(row) {
+			var err error
+			if shells, err = shellsOf(layer.Polygons, int(numbers.Value(row))); err != nil {
+				return fmt.Errorf("polygon %d: %w", numbers.Value(row), err)
+			}
+		}
+		if out.Data = append(appendArea(b, shells), '}'); len(out.Data) >= chunkSize {
+			if err := file.writer(out)(); err != nil {
+				return err
+			}
+			out = text.NewBuffer()
+		}
+	}
+	if err := file.writer(out)(); err != nil {
+		return err
+	}
+	return file.Close()
+}
+
+// The text before and after the properties of a feature that we write.
+const (
+	featureStart  = `{"type":"Feature","properties":{`
+	geometryStart = `},"geometry":`
+)
+
+// shellsOf arranges a polygon's rings as GeoJSON needs them. A part may hold its
+// rings in any order, and several shells.
+func shellsOf(polygons *index.Polygons, polygon int) (shells []*rings.Ring, err error) {
+	for part := range polygons.Parts(polygon) {
+		var set rings.Set
+		for x, y := range part.Rings() {
+			if len(x) < 4 {
+				continue // it has no area, and GeoJSON forbids it
+			}
+			xy := make([]float64, 2*len(x))
+			for i := range x {
+				xy[2*i], xy[2*i+1] = x[i], y[i]
+			}
+			set.Add(xy)
+		}
+		more, err := set.ByFill(part.Fill())
+		if err != nil {
+			return nil, err
+		}
+		shells = append(shells, more...)
+	}
+	return shells, nil
+}
+
+func appendArea(b []byte, shells []*rings.Ring) []byte {
+	switch len(shells) {
+	case 0:
+		return append(b, "null"...)
+	case 1:
+		return append(appendPolygon(append(b, `{"type":"Polygon","coordinates":`...), shells[0]), '}')
+	}
+	b = append(b, `{"type":"MultiPolygon","coordinates":[`...)
+	for _, shell := range shells {
+		b = append(appendPolygon(b, shell), ',')
+	}
+	return append(b[:len(b)-1], "]}"...)
+}
+
+// appendPolygon writes the shell anticlockwise and its holes clockwise, as RFC 7946 asks.
+func appendPolygon(b []byte, shell *rings.Ring) []byte {
+	b = appendRing(append(b, '['), shell.XY, shell.Area < 0)
+	for _, hole := range shell.Holes {
+		b = appendRing(append(b, ','), hole.XY, hole.Area > 0)
+	}
+	return append(b, ']')
+}
+
+func appendRing(b []byte, xy []float64, backward bool) []byte {
+	b = append(b, '[')
+	for i := 0; i < len(xy); i += 2 {
+		at := i
+		if backward {
+			at = len(xy) - 2 - i
+		}
+		b = append(appendPosition(b, xy[at], xy[at+1], math.NaN()), ',')
+	}
+	return append(b[:len(b)-1], ']')
+}
+
+// appendPosition leaves out a z that is not finite.
+func appendPosition(b []byte, x, y, z float64) []byte {
+	b = jsontext.AppendFloat(append(jsontext.AppendFloat(append(b, '['), x, 64), ','), y, 64)
+	if !math.IsNaN(z) && !math.IsInf(z, 0) {
+		b = jsontext.AppendFloat(append(b, ','), z, 64)
+	}
+	return append(b, ']')
+}
+
+// crsMember returns the member that names a coordinate system as GDAL reads it,
+// or none for GeoJSON's own and for one that is unknown.
+func crsMember(name string) [][]byte {
+	if system, err := crs.Parse(name); err == nil && (system == nil || system.Geographic() && isLonLat(name)) {
+		return nil
+	}
+	member, _ := jsontext.AppendQuote([]byte(`"crs":{"type":"name","properties":{"name":`), name) // it mends bad UTF-8
+	return [][]byte{append(member, "}}"...)}
+}
+
+// isLonLat reports whether points in a system need no change to be GeoJSON's.
+func isLonLat(name string) bool {
+	alignment, err := crs.Align(crs.Points{Declared: name}, crs.LonLat, crs.Extent{MinX: -180, MinY: -90, MaxX: 180, MaxY: 90})
+	return err == nil && alignment.String() == ""
+}
+
+// list writes what surrounds the features of a file. Workers put the separator
+// before every feature, since none knows which will be the first.
+type list struct {
+	w                     io.Writer
+	opening, closing      string
+	separator, terminator string
+	unwanted              int // bytes of the separator that the first feature does without
+	started               bool
+}
+
+func collection(w io.Writer, members ...[]byte) *list {
+	opening := `{"type":"FeatureCollection",`
+	for _, member := range members {
+		opening += string(member) + ","
+	}
+	return &list{w: w, opening: opening + `"features":[`, closing: "\n]}\n", separator: ",\n", unwanted: 1}
+}
+
+func sequence(w io.Writer, separated bool) *list {
+	l := &list{w: w, terminator: "\n"}
+	if separated {
+		l.separator = string(rune(recordSeparator))
+	}
+	return l
+}
+
+// writer returns the function that writes some features and releases them.
+func (l *list) writer(features *text.Buffer) func() error {
+	return func() error {
+		defer features.Release()
+		b := features.Data
+		if len(b) > 0 && !l.started {
+			b, l.started = append([]byte(l.opening), b[l.unwanted:]...), true
+		}
+		_, err := l.w.Write(b)
+		return err
+	}
+}
+
+func (l *list) Close() error {
+	if !l.started {
+		l.closing = l.opening + l.closing
+	}
+	_, err := io.WriteString(l.w, l.closing)
+	return err
+}

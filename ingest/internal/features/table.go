@@ -1,0 +1,188 @@
+// Package features holds what the map formats share. Each describes its file as
+// a Table of attributes and WKB, which is then read as polygons or as points.
+//
+// It may import polyslab, index, Arrow v18, ingest/format, ingest/arrow18 and
+// the internal packages that know no format.
+package features
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/internal/wkb"
+)
+
+// Sizes of a run: large enough to repay handing it to a worker, small enough to stay in cache.
+const (
+	RunRows  = 1 << 14
+	RunBytes = 1 << 20
+)
+
+// MaxColumns is the most attributes that a Table may have.
+const MaxColumns = 1 << 12
+
+// Table is an open layer of a map file. It is a format.Source whose last column is the geometry.
+type Table struct {
+	Fields []arrow.Field // the attributes
+	CRS    string
+	Count  int64 // of features, or 0 if unknown
+	Runs   iter.Seq2[*Run, error]
+	Notes  func() []string // nil, or what to tell the user once all has been read
+	Closer func() error    // nil if nothing is held open
+}
+
+// Run is some consecutive features that have been found but not yet decoded.
+type Run struct {
+	First, Len int               // the number of its first feature in the file, and how many it has
+	Decode     func(*Rows) error // adds each of them; it runs on a worker
+	Payload    any               // for the format's own sink
+}
+
+// Field returns the field of an attribute.
+func Field(name string, t arrow.DataType) arrow.Field {
+	return arrow.Field{Name: name, Type: t, Nullable: true}
+}
+
+// Schema describes the attributes and the geometry.
+func (t *Table) Schema() *arrow.Schema {
+	geometry := Field("geometry", arrow.BinaryTypes.Binary)
+	for slices.ContainsFunc(t.Fields, func(f arrow.Field) bool { return f.Name == geometry.Name }) {
+		geometry.Name += "_"
+	}
+	metadata, _ := json.Marshal(struct { // a string cannot fail to marshal
+		CRS string `json:"crs,omitempty"`
+	}{t.CRS})
+	geometry.Metadata = arrow.NewMetadata(
+		[]string{"ARROW:extension:name", "ARROW:extension:metadata"}, []string{"geoarrow.wkb", string(metadata)})
+	return arrow.NewSchema(append(slices.Clip(t.Fields), geometry), nil)
+}
+
+// Rows returns the number of features, or 0 if it is unknown.
+func (t *Table) Rows() int64 { return t.Count }
+
+// Close lets go of what the table holds open.
+func (t *Table) Close() error {
+	if t.Closer == nil {
+		return nil
+	}
+	return t.Closer()
+}
+
+// Blocks yields a *Block for each run.
+func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
+	all := t.Schema().Fields()
+	fields := make([]arrow.Field, len(request.Columns))
+	for i, column := range request.Columns {
+		fields[i] = all[column]
+	}
+	schema := arrow.NewSchema(fields, nil)
+	return func(yield func(format.Block, error) bool) {
+		for run, err := range t.Runs {
+			if err == nil {
+				err = ctx.Err()
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if !yield(&Block{run, t, request.Columns, schema}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Block is a run as a block of points.
+type Block struct {
+	Run     *Run
+	table   *Table
+	columns []int
+	schema  *arrow.Schema
+}
+
+// Decode returns the requested columns.
+func (b *Block) Decode() (arrow.RecordBatch, error) { return b.decode(nil) }
+
+// decode also adds the features to polygons, unless that is nil.
+func (b *Block) decode(polygons *index.Polygons) (arrow.RecordBatch, error) {
+	attributes := len(b.table.Fields)
+	rows := Rows{Columns: make([]array.Builder, attributes), run: b.Run, polygons: polygons}
+	batch := array.NewRecordBuilder(memory.DefaultAllocator, b.schema)
+	defer batch.Release()
+	batch.Reserve(b.Run.Len)
+	for i, column := range b.columns {
+		if column < attributes {
+			rows.Columns[column] = batch.Field(i)
+		} else {
+			rows.geometry = batch.Field(i).(*array.BinaryBuilder)
+			rows.geometry.ReserveData(b.Run.Len * wkb.PointSize)
+		}
+	}
+	if err := b.Run.Decode(&rows); err != nil {
+		return nil, err
+	}
+	return batch.NewRecordBatch(), nil
+}
+
+// Place names a feature by its number in the file.
+func (b *Block) Place(row int) string { return fmt.Sprint("feature ", b.Run.First+row) }
+
+// Release does nothing: a block lives in garbage-collected memory.
+func (b *Block) Release() {}
+
+// Rows receives the features of a run.
+type Rows struct {
+	// Columns has the builder of each attribute, or nil if it is not wanted.
+	Columns []array.Builder
+
+	run      *Run
+	added    int
+	geometry *array.BinaryBuilder
+	polygons *index.Polygons
+}
+
+// Add ends a feature with its WKB, which is empty for null. An attribute that
+// has been given no value becomes null.
+func (r *Rows) Add(geometry []byte) error {
+	for _, column := range r.Columns {
+		if column != nil && column.Len() == r.added {
+			column.AppendNull()
+		}
+	}
+	switch {
+	case r.polygons != nil:
+		r.polygons.AddPolygon()
+		if err := wkb.AddParts(r.polygons, geometry); err != nil {
+			return r.Failed(err)
+		}
+	case r.geometry == nil:
+	case len(geometry) == 0:
+		r.geometry.AppendNull()
+	default:
+		r.geometry.Append(geometry)
+	}
+	r.added++
+	return nil
+}
+
+// Unset returns the builder of an attribute if it is wanted, and the current feature has no value for it yet.
+func (r *Rows) Unset(column int) array.Builder {
+	if b := r.Columns[column]; b != nil && b.Len() == r.added {
+		return b
+	}
+	return nil
+}
+
+// Failed names the current feature in an error.
+func (r *Rows) Failed(err error) error {
+	return fmt.Errorf("feature %d: %w", r.run.First+r.added, err)
+}

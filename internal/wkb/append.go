@@ -1,0 +1,46 @@
+package wkb
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// PointSize is the number of bytes that AppendPoint appends.
+const PointSize = 21
+
+// AppendPoint appends a little-endian point.
+func AppendPoint(b []byte, x, y float64) []byte {
+	return AppendFloat(AppendFloat(append(b, 1, byte(TypePoint), 0, 0, 0), x), y)
+}
+
+// AppendPointZM appends an ISO point that has whichever of z and m is not NaN.
+func AppendPointZM(b []byte, x, y, z, m float64) []byte {
+	start, code := len(b), uint32(TypePoint)
+	b = AppendPoint(b, x, y)
+	if !math.IsNaN(z) {
+		b, code = AppendFloat(b, z), code+1000
+	}
+	if !math.IsNaN(m) {
+		b, code = AppendFloat(b, m), code+2000
+	}
+	binary.LittleEndian.PutUint32(b[start+1:], code)
+	return b
+}
+
+// AppendStart starts a little-endian geometry of n vertices, rings or members.
+func AppendStart(b []byte, t Type, n int) []byte {
+	return binary.LittleEndian.AppendUint32(append(b, 1, byte(t), 0, 0, 0), uint32(n))
+}
+
+// AppendRing appends a ring whose x and y are already little-endian bytes.
+func AppendRing(b, xy []byte) []byte {
+	return append(binary.LittleEndian.AppendUint32(b, uint32(len(xy)/16)), xy...)
+}
+
+// AppendFloat appends a little-endian number.
+func AppendFloat(b []byte, v float64) []byte {
+	return binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
+}
+
+// Float returns the little-endian number at the start of b.
+func Float(b []byte) float64 { return math.Float64frombits(binary.LittleEndian.Uint64(b)) }
