@@ -5,6 +5,7 @@
 package decimal
 
 import (
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"strconv"
@@ -29,7 +30,7 @@ func Parse(b []byte) (v float64, n int) {
 	digits, decimals := end-n, 0
 	if end < len(b) && b[end] == '.' {
 		point := end + 1
-		mantissa, end = addDigits(mantissa, b, point)
+		mantissa, end = addDecimals(mantissa, b, point)
 		decimals = end - point
 		digits += decimals
 	}
@@ -38,13 +39,8 @@ func Parse(b []byte) (v float64, n int) {
 		return 0, 0
 	case digits > maxDigits || end < len(b) && b[end]|0x20 == 'e':
 		return parseAny(b, end)
-	case mantissa < 1<<53:
-		// Both operands are exact, so the one rounding is the right one.
-		v = float64(int64(mantissa)) / float64(powersOfTen[decimals])
-	default:
-		v = quotient(mantissa, powersOfTen[decimals])
 	}
-	if negative {
+	if v = Scaled(mantissa, decimals); negative {
 		v = -v
 	}
 	return v, end
@@ -58,12 +54,31 @@ func addDigits(m uint64, b []byte, i int) (uint64, int) {
 	return m, i
 }
 
-// quotient returns the float64 nearest to a/b.
-func quotient(a, b uint64) float64 {
+// addDecimals is addDigits for long runs. It takes eight bytes at a time.
+func addDecimals(m uint64, b []byte, i int) (uint64, int) {
+	for i+8 <= len(b) {
+		// Digits become bytes of 0 to 9, and adding 0x76 sets the top bit of any other.
+		word := binary.LittleEndian.Uint64(b[i:]) ^ 0x3030303030303030
+		n := bits.TrailingZeros64((word+0x7676767676767676|word)&0x8080808080808080) / 8
+		// Drop what follows the digits, then join them in twos, fours and eights.
+		word <<= uint(64 - 8*n)
+		word = (word*10 + word>>8) & 0x00ff00ff00ff00ff
+		word = (word*100 + word>>16) & 0x0000ffff0000ffff
+		m, i = m*powersOfTen[n]+(word*10000+word>>32)&0xffffffff, i+n
+		if n < 8 {
+			return m, i
+		}
+	}
+	return addDigits(m, b, i)
+}
+
+// Scaled returns the float64 nearest to a / 10^decimals, for up to 19 decimals.
+func Scaled(a uint64, decimals int) float64 {
+	b := powersOfTen[decimals]
 	// With both top bits set, a*2^62/b has 62 or 63 bits, which is more than are
 	// kept. Setting the lowest when there is a remainder breaks a false tie.
 	shiftA, shiftB := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
-	a, b = a<<shiftA, b<<shiftB
+	a, b = a<<(shiftA&63), b<<(shiftB&63)
 	q, remainder := bits.Div64(a>>2, a<<62, b)
 	q |= min(remainder, 1)
 	return float64(int64(q)) * math.Float64frombits(uint64(1023-62+shiftB-shiftA)<<52)
