@@ -1,6 +1,6 @@
 // Package ipc reads and writes Arrow IPC files (Feather) and streams.
 //
-// It may import polyslab, ingest/format, ingest/internal and Arrow v18.
+// It may import polyslab, ingest/format, ingest/internal, internal/geometa and Arrow v18.
 package ipc
 
 import (
@@ -20,6 +20,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/geoarrow"
 	"github.com/polyslab/polyslab/ingest/internal/message"
+	"github.com/polyslab/polyslab/internal/geometa"
 )
 
 // A batch is cut into blocks of about these sizes at most.
@@ -84,7 +85,7 @@ func (s *source) readSchema() (err error) {
 	}
 	d, err := s.decoder()
 	if err == nil {
-		s.schema, err = geoarrow.Annotate(d.Schema(), nil)
+		s.schema, err = geometa.Annotate(d.Schema(), nil)
 	}
 	return err
 }

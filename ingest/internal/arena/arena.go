@@ -41,7 +41,7 @@ func Make[T ~uint8 | ~uint16 | ~int32 | ~uint32 | ~int64 | ~uint64](a *Arena, n 
 	size := n * int(unsafe.Sizeof(T(0)))
 	class := bits.Len(uint(size - 1))
 	if a == nil || class < minClass || class > maxClass {
-		return make([]T, n, n+8) // the spare room gives even a few bytes the alignment of a word
+		return make([]T, n, n+8)[:n:n] // the spare room gives even a few bytes the alignment of a word
 	}
 	words, _ := pools[class].Get().(*[]uint64)
 	if words == nil {

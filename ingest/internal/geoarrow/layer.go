@@ -1,3 +1,7 @@
+// Package geoarrow reads a layer from a table that has a column of geometries.
+//
+// It may import polyslab, index, ingest/format, ingest/arrow18, Arrow v18, and
+// geometa, option, wkb and wkt of internal.
 package geoarrow
 
 import (
@@ -16,6 +20,7 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/internal/geometa"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
@@ -72,7 +77,7 @@ func ReadLayer(s format.Source, o format.Options) (*polyslab.Layer, error) {
 		}
 	}
 
-	layer := &polyslab.Layer{Polygons: shapes.polygons, CRS: g.system()}
+	layer := &polyslab.Layer{Polygons: shapes.polygons, CRS: g.System()}
 	if layer.CRS == "" && shapes.srid > 0 {
 		layer.CRS = fmt.Sprintf("EPSG:%d", shapes.srid)
 	}
@@ -81,18 +86,15 @@ func ReadLayer(s format.Source, o format.Options) (*polyslab.Layer, error) {
 }
 
 // choose finds the column of geometries: the one named, or else the primary or only one.
-func choose(schema *arrow.Schema, name string) (at int, g Geometry, err error) {
-	listed, err := parseFile(schema.Metadata())
-	if err != nil {
-		return 0, g, err
-	}
+func choose(schema *arrow.Schema, name string) (at int, g geometa.Geometry, err error) {
+	wanted := cmp.Or(name, geometa.Primary(schema))
 	var declared, likely []int
 	for i, f := range schema.Fields() {
-		if g, err = describe(f); err != nil {
+		if g, err = geometa.Describe(f); err != nil {
 			return 0, g, err
 		}
 		switch {
-		case f.Name == cmp.Or(name, listed.Primary) && (g.Encoding != "" || guess(f) != ""):
+		case f.Name == wanted && wanted != "" && (g.Encoding != "" || guess(f) != ""):
 			g.Encoding = cmp.Or(g.Encoding, guess(f))
 			return i, g, nil
 		case g.Encoding != "":
@@ -105,7 +107,10 @@ func choose(schema *arrow.Schema, name string) (at int, g Geometry, err error) {
 		declared = likely
 	}
 	if len(declared) == 1 && name == "" {
-		return choose(schema, schema.Field(declared[0]).Name)
+		f := schema.Field(declared[0])
+		g, err = geometa.Describe(f)
+		g.Encoding = cmp.Or(g.Encoding, guess(f))
+		return declared[0], g, err
 	}
 	var names []string
 	for i, f := range schema.Fields() {

@@ -1,10 +1,11 @@
-package geoarrow
+package geometa
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -34,48 +35,43 @@ func parseFile(metadata arrow.Metadata) (f file, err error) {
 	return f, nil
 }
 
-// nativeTypes names the geometry type of each encoding, other than WKB, that GeoParquet has.
-var nativeTypes = [...][2]string{
-	{"point", "Point"}, {"linestring", "LineString"}, {"polygon", "Polygon"},
-	{"multipoint", "MultiPoint"}, {"multilinestring", "MultiLineString"}, {"multipolygon", "MultiPolygon"},
+// Primary names the main column of geometries, if the schema's metadata does.
+func Primary(schema *arrow.Schema) string {
+	f, _ := parseFile(schema.Metadata()) // Annotate reports damage
+	return f.Primary
 }
 
-// nativeType returns the geometry type of a column in a native encoding, or else nothing.
-func nativeType(encoding string) string {
-	for _, pair := range nativeTypes {
-		if pair[0] == encoding {
-			return pair[1]
-		}
-	}
-	return ""
+// isNative reports whether an encoding is one of those, other than WKB, that GeoParquet has.
+func isNative(encoding string) bool {
+	simple := strings.TrimPrefix(encoding, "multi")
+	return simple == "point" || simple == "linestring" || simple == "polygon"
 }
 
 // IsNative reports whether a field holds geometries as nested lists of coordinates.
 func IsNative(f arrow.Field) bool {
-	g, _ := describe(f)
-	return nativeType(g.Encoding) != ""
+	g, _ := Describe(f)
+	return isNative(g.Encoding)
 }
 
 // FileMetadata returns the GeoParquet metadata for the geometry columns of a
 // schema, or nothing if GeoParquet can describe none of them.
 func FileMetadata(schema *arrow.Schema) (string, error) {
-	old, _ := parseFile(schema.Metadata()) // damaged metadata is only replaced
 	f := file{Version: "1.1.0", Columns: map[string]column{}}
 	for _, field := range schema.Fields() {
-		g, err := describe(field)
+		g, err := Describe(field)
 		if err != nil {
 			return "", err
 		}
 		c := column{Encoding: g.Encoding, Types: []string{}, CRS: g.CRS}
 		if g.Encoding == "wkb" {
 			c.Encoding = "WKB"
-		} else if nativeType(g.Encoding) == "" {
+		} else if !isNative(g.Encoding) {
 			continue
 		}
 		if g.Edges != "" {
 			c.Edges = "spherical" // the only curved edges that version 1.1 has
 		}
-		switch system := g.system(); system {
+		switch system := g.System(); system {
 		case "":
 			c.CRS = json.RawMessage("null")
 		case crs.LonLat, "EPSG:4326":
@@ -87,8 +83,8 @@ func FileMetadata(schema *arrow.Schema) (string, error) {
 	}
 	if len(f.Columns) == 0 {
 		return "", nil
-	} else if _, ok := f.Columns[old.Primary]; ok {
-		f.Primary = old.Primary
+	} else if _, ok := f.Columns[Primary(schema)]; ok {
+		f.Primary = Primary(schema)
 	}
 	text, err := json.Marshal(f)
 	return string(text), err

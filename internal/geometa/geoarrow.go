@@ -1,10 +1,8 @@
-// Package geoarrow knows the geometry columns of Arrow and Parquet tables: the
-// GeoArrow metadata of a field, the GeoParquet metadata of a file, and the
-// polygons in such a column.
+// Package geometa reads and writes the metadata that marks a column of
+// geometries: GeoArrow's on a field, and GeoParquet's on a file.
 //
-// It may import polyslab, index, ingest/format, ingest/arrow18, internal/crs,
-// internal/option, internal/wkb, internal/wkt and Arrow v18.
-package geoarrow
+// It may import internal/crs and Arrow v18.
+package geometa
 
 import (
 	"bytes"
@@ -54,8 +52,8 @@ func (g Geometry) normal() Geometry {
 	return g
 }
 
-// system returns the coordinate system in the form of Layer.CRS.
-func (g Geometry) system() string {
+// System returns the coordinate system in the form of Layer.CRS.
+func (g Geometry) System() string {
 	text := string(g.CRS)
 	json.Unmarshal(g.CRS, &text) // fails, leaving the JSON itself, on all but a string
 	if _, err := strconv.Atoi(text); err == nil {
@@ -64,8 +62,8 @@ func (g Geometry) system() string {
 	return text
 }
 
-// describe returns what a field's metadata says. Encoding is empty if it is not of geometries.
-func describe(f arrow.Field) (g Geometry, err error) {
+// Describe returns what a field's metadata says. Encoding is empty if it is not of geometries.
+func Describe(f arrow.Field) (g Geometry, err error) {
 	name, _ := f.Metadata.GetValue(NameKey)
 	encoding, ok := strings.CutPrefix(strings.Replace(name, "ogc.", "geoarrow.", 1), "geoarrow.")
 	if !ok {
@@ -83,7 +81,7 @@ func describe(f arrow.Field) (g Geometry, err error) {
 // mark returns a field whose metadata says g. One that does already is left as it is.
 func mark(f arrow.Field, g Geometry) arrow.Field {
 	text, _ := json.Marshal(g)
-	if old, err := describe(f); err == nil && old.Encoding == g.Encoding {
+	if old, err := Describe(f); err == nil && old.Encoding == g.Encoding {
 		old.CRSType = g.CRSType
 		if same, _ := json.Marshal(old); bytes.Equal(same, text) {
 			return f
@@ -116,7 +114,7 @@ func Annotate(schema *arrow.Schema, typed map[string]Geometry) (*arrow.Schema, e
 	for i, f := range fields {
 		g, isTyped := typed[f.Name]
 		if c, isListed := listed.Columns[f.Name]; isListed {
-			own, _ := describe(f)
+			own, _ := Describe(f)
 			g.Encoding, g.Edges = strings.ToLower(c.Encoding), cmp.Or(g.Edges, c.Edges, own.Edges)
 			switch {
 			case string(c.CRS) == "null":
