@@ -18,6 +18,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet
+
 from timing import (
     DEFAULT_CACHE,
     Job,
@@ -152,7 +153,16 @@ class Bench:
         (ours,) = interleave([job], self.runs)
         rate = self.rows / ours.seconds / 1e6
         goal = f"{rate:.0f}M rows/s; " + verdict("50M", rate >= 50)
-        return ["arrow, results only", f"{self.rows:,}", ours.seconds, ours.peak_mb, "", "", "", goal]
+        return [
+            "arrow, results only",
+            f"{self.rows:,}",
+            ours.seconds,
+            ours.peak_mb,
+            "",
+            "",
+            "",
+            goal,
+        ]
 
     def small(self) -> Row:
         def write(path: Path) -> None:

@@ -74,12 +74,11 @@ func (b *block) decodeRow(data []byte, start int) (next int, err error) {
 		}
 		// The usual forms of a field are read here, and all others by decodeField.
 		if use == asNumber {
-			var value float64
-			var ok bool
-			if value, stop, ok = text.Decimal(data, at, b.mark); data[stop] == '\r' && s.eol == '\n' && data[stop+1] == '\n' {
+			value, n := b.plainNumber(data[at:])
+			if stop = at + n; data[stop] == '\r' && s.eol == '\n' && data[stop+1] == '\n' {
 				stop++
 			}
-			if ok && (data[stop] == s.separator || data[stop] == s.eol) {
+			if n > 0 && (data[stop] == s.separator || data[stop] == s.eol) {
 				column.Add(math.Float64bits(value))
 				continue
 			}
@@ -107,8 +106,8 @@ func (b *block) decodeField(data []byte, at int, use use, column *text.Column) (
 	switch {
 	case use == asNumber:
 		start := f.end - len(bytes.TrimLeft(value, " "))
-		number, end, ok := text.Decimal(data, start, b.mark)
-		if !ok || end != f.end {
+		number, n := b.plainNumber(data[start:])
+		if n == 0 || start+n != f.end {
 			number, err = b.number(value)
 		}
 		if err != nil && !b.BadRowsNull {

@@ -2,8 +2,10 @@ package csv
 
 import (
 	"bytes"
+	"math"
 
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
@@ -37,6 +39,30 @@ func couldBeThousands(number []byte) bool {
 	number = bytes.TrimLeft(number, "+-−")
 	mark := bytes.IndexAny(number, ".,")
 	return mark >= 1 && mark <= 3 && len(number) == mark+4 && number[0] != '0' && !bytes.ContainsAny(number, "eE")
+}
+
+// plainNumber reads a finite number with the file's decimal mark from the start
+// of data, and returns its length, or 0.
+func (d *dialect) plainNumber(data []byte) (number float64, length int) {
+	if d.mark == '.' {
+		number, length = decimal.Parse(data)
+	} else {
+		number, length = parseWithComma(data)
+	}
+	if math.Abs(number) > math.MaxFloat64 {
+		return 0, 0
+	}
+	return number, length
+}
+
+func parseWithComma(data []byte) (number float64, length int) {
+	var window [32]byte
+	start := window[:copy(window[:], data)]
+	if point := bytes.IndexByte(start, '.'); point >= 0 {
+		start = start[:point]
+	}
+	replace(start, ',', '.')
+	return decimal.Parse(start)
 }
 
 // number reads a coordinate in any of its forms. A missing one is NaN.

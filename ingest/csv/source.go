@@ -1,7 +1,7 @@
 // Package csv reads and writes tables of separated values, as programs and
 // people save them: points, and polygons in a column of WKT.
 //
-// It may import polyslab, index, internal/{option,wkb,wkt}, ingest/format,
+// It may import polyslab, index, internal/{decimal,option,wkb,wkt}, ingest/format,
 // ingest/internal, errgroup and Arrow, and no other format.
 package csv
 

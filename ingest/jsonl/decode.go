@@ -12,6 +12,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
@@ -197,10 +198,11 @@ func (b *block) refuse(c *column, err error) { b.fail(fmt.Errorf("field %q: %w",
 
 func (b *block) value(c *column) {
 	first := b.peek()
-	if c.id == arrow.FLOAT64 {
+	if c.id == arrow.FLOAT64 && (first == '-' || first-'0' <= 9) {
 		start := b.at
-		// A long integer needs a closer look, unless it is wanted as a float.
-		if value, ok := b.decimal(); ok && (c.isNumber || math.Abs(value) < 1<<53) {
+		b.skipNumber()
+		// A number so large may be an integer that a float would round.
+		if value, n := decimal.Parse(b.data[start:]); b.err != nil || n > 0 && math.Abs(value) < 1<<53 {
 			c.Add(math.Float64bits(value))
 			return
 		}

@@ -168,9 +168,7 @@ func FuzzScanner(f *testing.F) {
 			return
 		}
 		s := scanner{data: slices.Grow([]byte(value+"\n"), 8)}
-		if _, ok := s.decimal(); !ok {
-			s.skip()
-		}
+		s.skip()
 		if s.endRow(); (s.err == nil) != json.Valid([]byte(value)) {
 			t.Errorf("%q: got %v", value, s.err)
 		}

@@ -29,6 +29,9 @@ type scanner struct {
 	errAt   int
 }
 
+// The lowest and the highest bit of each byte, for testing eight bytes at once.
+const ones, tops = 0x0101010101010101, 0x8080808080808080
+
 func (s *scanner) fail(err error) {
 	if s.err == nil {
 		s.err, s.errAt = err, s.at
@@ -143,7 +146,6 @@ func (s *scanner) text() []byte {
 }
 
 func (s *scanner) skipString() (escaped bool) {
-	const ones, tops = 0x0101010101010101, 0x8080808080808080
 	data := s.data
 	for at := s.at + 1; ; {
 		word := binary.LittleEndian.Uint64(data[at : at+8])
@@ -247,23 +249,11 @@ func (s *scanner) skipNumber() kind {
 // digits returns where the run of digits from at ends.
 func digits(data []byte, at int) int {
 	for {
-		n := text.CountDigits(binary.LittleEndian.Uint64(data[at : at+8]))
+		// Digits become 0 to 9, and adding 0x76 sets the top bit of any other byte.
+		word := binary.LittleEndian.Uint64(data[at:at+8]) ^ ones*'0'
+		n := bits.TrailingZeros64(((word+ones*0x76)|word)&tops) / 8
 		if at += n; n < 8 {
 			return at
 		}
 	}
-}
-
-// decimal reads a plain number, the usual form of a coordinate, or else stays where it is.
-func (s *scanner) decimal() (value float64, ok bool) {
-	data, first := s.data, s.at
-	value, end, ok := text.Decimal(data, first, '.')
-	if data[first] == '-' {
-		first++
-	}
-	if !ok || data[end]|0x20 == 'e' || data[end-1] == '.' || data[first] == '.' || data[first] == '0' && data[first+1]-'0' <= 9 {
-		return 0, false
-	}
-	s.at = end
-	return value, true
 }

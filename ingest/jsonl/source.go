@@ -1,6 +1,6 @@
 // Package jsonl reads and writes JSON Lines: one object a line, each a row.
 //
-// It may import ingest/format, ingest/internal/text, internal/option,
+// It may import ingest/format, ingest/internal/text, internal/{decimal,option},
 // jsontext and Arrow v18, and no other format.
 package jsonl
 
@@ -19,6 +19,7 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/option"
 )
 
 type source struct {
@@ -46,6 +47,9 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 		head, whole := s.lines.Head()
 		if whole {
 			head = append(head, '\n')
+		}
+		if bytes.Contains(head[:min(len(head), 64)], []byte(`"FeatureCollection"`)) {
+			return nil, option.Errorf("this is GeoJSON, not JSON Lines; name it .geojson, or set %v to geojson", option.Name("Format"))
 		}
 		sample := scanner{data: head[:bytes.LastIndexByte(head, '\n')+1]}
 		s.shape = observeRows(&sample)
