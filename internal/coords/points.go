@@ -1,0 +1,191 @@
+package coords
+
+import (
+	"bytes"
+	"encoding/hex"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/wkb"
+	"github.com/polyslab/polyslab/internal/wkt"
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// BlockRows is the most rows in a Block. Its 64 KB of coordinates stay in cache.
+const BlockRows = 4096
+
+// RowError is a value that could not be read.
+type RowError struct {
+	Row    int // in its batch, from 0
+	Column string
+	Err    error
+}
+
+func (e *RowError) Error() string {
+	return fmt.Sprintf("row %d: column %q: %v", e.Row, e.Column, e.Err)
+}
+
+func (e *RowError) Unwrap() error { return e.Err }
+
+// Points is a view of the points of one batch. Once bound, it may be read from
+// several goroutines. Binding it again reuses its memory.
+type Points struct {
+	x, y    Values
+	encoded bool // x holds whole geometries, and y is unused
+	name    string
+}
+
+// Bind points p at a batch that has the schema in which c was found.
+func (p *Points) Bind(c *Columns, batch arrow.Record) error {
+	p.x.Bind(batch, c.Paths[0])
+	p.y.Bind(batch, c.Paths[len(c.Paths)-1])
+	p.encoded, p.name = false, c.Names[0]
+	if len(c.Paths) == 1 && !p.enterGeometry() {
+		return mistyped(batch, c.Names[0], p.x.Type, "points")
+	}
+	switch {
+	case p.encoded:
+	case !IsNumber(p.x.Type):
+		return mistyped(batch, c.Names[0], p.x.Type, "numbers")
+	case !IsNumber(p.y.Type):
+		return mistyped(batch, c.Names[len(c.Names)-1], p.y.Type, "numbers")
+	}
+	return nil
+}
+
+// Unbind lets go of the batch.
+func (p *Points) Unbind() {
+	p.x.Unbind()
+	p.y.Unbind()
+}
+
+func mistyped(batch arrow.Record, name string, t arrow.DataType, want string) error {
+	return option.Errorf("column %q holds %v, not %s; convert it, or choose others with %v and %v, or %v; the columns are %v",
+		name, t, want, optionX, optionY, optionGeometry, columnsOf(batch.Schema()))
+}
+
+// enterGeometry moves x and y from a column of points to its coordinates.
+func (p *Points) enterGeometry() bool {
+	switch t := p.x.Type.(type) {
+	case *arrow.StructType:
+		x, hasX := t.FieldIdx("x")
+		y, hasY := t.FieldIdx("y")
+		if !hasX || !hasY {
+			return false
+		}
+		p.x.enter(p.x.Data.Children()[x])
+		p.y.enter(p.y.Data.Children()[y])
+	case *arrow.FixedSizeListType:
+		size := int(t.Len())
+		if size < 2 || size > 4 {
+			return false
+		}
+		for axis, v := range [...]*Values{&p.x, &p.y} {
+			v.First, v.stride = v.First*size+axis, size
+			v.enter(v.Data.Children()[0])
+		}
+	case arrow.BinaryDataType, *arrow.FixedSizeBinaryType:
+		p.encoded = true
+	case *arrow.NullType:
+	default:
+		return false
+	}
+	return true
+}
+
+// Block is the memory in which a run of points is converted.
+type Block struct {
+	X, Y  [BlockRows]float64
+	valid [BlockRows / 64]uint64
+	wkb   []byte // decoded from hexadecimal
+}
+
+// Read returns the rows from start to end, at most BlockRows of them, either in
+// the batch's own memory or in b. A null point has NaN for x, and any y.
+func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
+	n := end - start
+	valid := AllValid(b.valid[:], n)
+	p.x.ClearNulls(valid, start, end)
+	p.y.ClearNulls(valid, start, end)
+	x, y = b.X[:n], b.Y[:n]
+	if p.encoded {
+		text := IsText(p.x.Type)
+		for i := range n {
+			if valid[i/64]>>(i%64)&1 == 0 {
+				continue
+			}
+			if x[i], y[i], err = b.decode(p.x.Bytes(start+i), text); err != nil {
+				return nil, nil, &RowError{start + i, p.name, err}
+			}
+		}
+	} else {
+		x, y = p.x.Floats(x, start), p.y.Floats(y, start)
+	}
+	for row := range Nulls(valid, n) {
+		if &x[0] != &b.X[0] {
+			x = b.X[:copy(b.X[:], x)]
+		}
+		x[row] = math.NaN()
+	}
+	return x, y, nil
+}
+
+// IsText reports whether a type is one of the string types.
+func IsText(t arrow.DataType) bool {
+	b, ok := t.(arrow.BinaryDataType)
+	return ok && b.IsUtf8()
+}
+
+// decode reads WKB, or text: WKT, or WKB in hexadecimal, which starts with a 0.
+func (b *Block) decode(value []byte, text bool) (x, y float64, err error) {
+	if text {
+		value = bytes.TrimPrefix(bytes.TrimSpace(value), []byte(`\x`)) // as PostgreSQL writes bytes
+	}
+	switch {
+	case len(value) == 0 || text && isNullWord(value):
+		return math.NaN(), math.NaN(), nil
+	case !text:
+		return wkb.Point(value)
+	case value[0] != '0':
+		return wkt.Point(value)
+	}
+	if b.wkb, err = hex.AppendDecode(b.wkb[:0], value); err != nil {
+		return 0, 0, fmt.Errorf("neither WKT nor hexadecimal WKB: %w", err)
+	}
+	return wkb.Point(b.wkb)
+}
+
+func isNullWord(text []byte) bool {
+	return len(text) <= 4 &&
+		(bytes.EqualFold(text, []byte("NA")) || bytes.EqualFold(text, []byte("NaN")) || bytes.EqualFold(text, []byte("null")))
+}
+
+// XY returns a copy of all the points of a batch, with NaN for null.
+func (c *Columns) XY(batch arrow.Record) (x, y []float64, err error) {
+	var points Points
+	if err := points.Bind(c, batch); err != nil {
+		return nil, nil, err
+	}
+	n, block := int(batch.NumRows()), new(Block)
+	x, y = make([]float64, n), make([]float64, n)
+	for start := 0; start < n; start += BlockRows {
+		blockX, blockY, err := points.Read(block, start, min(n, start+BlockRows))
+		if err != nil {
+			return nil, nil, err
+		}
+		Store(x[start:], y[start:], blockX, blockY)
+	}
+	return x, y, nil
+}
+
+// Store copies points, with NaN for both coordinates of one that is not finite.
+func Store(toX, toY, x, y []float64) {
+	for i := range x {
+		if toX[i], toY[i] = x[i], y[i]; !kernel.Finite(x[i], y[i]) {
+			toX[i], toY[i] = math.NaN(), math.NaN()
+		}
+	}
+}
