@@ -1,9 +1,17 @@
 package polyslab
 
 import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/coords"
 )
 
 // Layer is a set of polygons with what its file says about them.
@@ -20,4 +28,106 @@ type Layer struct {
 	YDown bool
 	// Notes says what a reader passed over, such as objects that enclose nothing.
 	Notes []string
+
+	dropped []bool // by Where, for each polygon; nil if none was
+}
+
+func (l *Layer) check() error {
+	switch {
+	case l == nil || l.Polygons == nil:
+		return errors.New("the layer has no Polygons")
+	case l.Attributes != nil && l.Attributes.NumCols() > 0 && l.Attributes.NumRows() != int64(l.Polygons.Len()):
+		return fmt.Errorf("the layer has %d polygons but %d rows of attributes; give one row for each", l.Polygons.Len(), l.Attributes.NumRows())
+	}
+	return nil
+}
+
+// attribute returns the column with a name, in another letter case if need be.
+func (l *Layer) attribute(name string) (int, error) {
+	if l.Attributes == nil || l.Attributes.NumCols() == 0 {
+		return 0, fmt.Errorf("there is no attribute %q: the polygons have none", name)
+	}
+	var names []string
+	for _, field := range l.Attributes.Schema().Fields() {
+		names = append(names, field.Name)
+	}
+	column := slices.Index(names, name)
+	if column < 0 {
+		column = slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, strings.TrimSpace(name)) })
+	}
+	if column < 0 {
+		return 0, fmt.Errorf("the polygons have no attribute %q; they have %q", name, names)
+	}
+	return column, nil
+}
+
+// Where returns a layer with only the features whose attribute has one of the
+// values. The others keep their numbers, match nothing and get no row from a
+// Counter. Numbers and booleans are compared by value, all else as text, and ""
+// also selects null. Selecting nothing is an error, since it is usually a slip.
+func (l *Layer) Where(name string, values ...string) (*Layer, error) {
+	if err := l.check(); err != nil {
+		return nil, err
+	}
+	column, err := l.attribute(name)
+	if err != nil {
+		return nil, err
+	}
+	attribute := l.Attributes.Column(column)
+	wanted := map[string]bool{}
+	for _, value := range values {
+		wanted[canonical(value, attribute.DataType())] = true
+	}
+	selected := *l
+	selected.dropped = make([]bool, l.Polygons.Len())
+	var others []string
+	for i := range selected.dropped {
+		value := valueAt(attribute, i)
+		selected.dropped[i] = !l.Selected(i) || !wanted[value]
+		if len(others) < 10 && l.Selected(i) && !slices.Contains(others, value) {
+			others = append(others, value)
+		}
+	}
+	if !slices.Contains(selected.dropped, false) {
+		return nil, fmt.Errorf("no feature has %s equal to %q; its values include %q", name, values, others)
+	}
+	selected.Polygons = l.Polygons.Select(selected.Selected)
+	return &selected, nil
+}
+
+// Selected reports whether Where has left a polygon in the layer.
+func (l *Layer) Selected(polygon int) bool { return l.dropped == nil || !l.dropped[polygon] }
+
+func valueAt(column arrow.Array, row int) string {
+	if column.IsNull(row) {
+		return ""
+	}
+	if dictionary, ok := column.(*array.Dictionary); ok {
+		return valueAt(dictionary.Dictionary(), dictionary.GetValueIndex(row))
+	}
+	return canonical(column.ValueStr(row), column.DataType())
+}
+
+// canonical gives one spelling to the ways of writing a value of a type.
+func canonical(text string, t arrow.DataType) string {
+	if dictionary, ok := t.(*arrow.DictionaryType); ok {
+		t = dictionary.ValueType
+	}
+	switch trimmed := strings.TrimSpace(text); {
+	case t.ID() == arrow.BOOL:
+		if b, err := strconv.ParseBool(trimmed); err == nil {
+			return strconv.FormatBool(b)
+		}
+	case coords.IsNumber(t):
+		if n, err := strconv.ParseInt(trimmed, 10, 64); err == nil {
+			return strconv.FormatInt(n, 10)
+		}
+		if n, err := strconv.ParseUint(trimmed, 10, 64); err == nil {
+			return strconv.FormatUint(n, 10)
+		}
+		if f, err := strconv.ParseFloat(trimmed, 64); err == nil {
+			return strconv.FormatFloat(f, 'f', -1, 64)
+		}
+	}
+	return text
 }
