@@ -260,7 +260,7 @@ func (ix *Index) packChains(p *part) *chainTree {
 		for group := range slices.Chunk(boxes, fanOut) {
 			all := group[0]
 			for _, box := range group[1:] {
-				all = all.union(box)
+				all = all.Union(box)
 			}
 			above = append(above, all)
 		}
