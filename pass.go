@@ -36,7 +36,7 @@ type pass struct {
 	matches                [][]int32 // by block
 
 	// visit, if set, is given each block's owners, which are Invalid for null points.
-	visit func(w *workspace, start int, x, y []float64, owners []int32) error
+	visit func(w *workspace, start int, x, y []float64, owners []int32)
 
 	held []releaser // until the pass closes
 }
@@ -168,7 +168,7 @@ func (p *pass) do(w *workspace, start, end int) error {
 		*block = p.match(x, y, out.Owner, p.ends[start:end], (*block)[:0])
 	}
 	if p.visit != nil {
-		return p.visit(w, start, x, y, out.Owner)
+		p.visit(w, start, x, y, out.Owner)
 	}
 	return nil
 }

@@ -92,18 +92,25 @@ func (e *engine) resultFields(points *arrow.Schema) ([]arrow.Field, error) {
 	add(e.opts.Location && e.opts.Dictionary, "location", locationCodes)
 	add(e.opts.Location && !e.opts.Dictionary, "location", arrow.BinaryTypes.String)
 	add(e.reach != nil, "distance", arrow.PrimitiveTypes.Float64)
-	for _, column := range e.kept {
-		field := e.layer.Attributes.Schema().Field(column)
-		field.Name, field.Nullable = names.attribute(field.Name), true
-		if e.shares(field.Type) {
-			field.Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: field.Type}
-		}
+	for _, field := range e.keptFields(&names) {
 		if e.opts.Pick == All {
 			field = arrow.Field{Name: field.Name, Type: arrow.ListOf(field.Type), Nullable: true}
 		}
 		fields = append(fields, field)
 	}
 	return fields, names.err
+}
+
+func (e *engine) keptFields(names *namer) (fields []arrow.Field) {
+	for _, column := range e.kept {
+		field := e.layer.Attributes.Schema().Field(column)
+		field.Name, field.Nullable = names.attribute(field.Name), true
+		if e.shares(field.Type) {
+			field.Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: field.Type}
+		}
+		fields = append(fields, field)
+	}
+	return fields
 }
 
 // shares reports whether a kept attribute goes out as a dictionary of the layer's own column.

@@ -143,6 +143,8 @@ func (p *pass) column(t arrow.DataType, n int, children []arrow.ArrayData, buffe
 	return hold(p, array.NewData(t, n, buffers, children, nulls, 0))
 }
 
+func (p *pass) array(data arrow.ArrayData) arrow.Array { return hold(p, array.MakeFromData(data)) }
+
 func (a answers) insideColumn() *array.Data {
 	return a.column(arrow.FixedWidthTypes.Boolean, a.rows, nil, a.finiteBuffer, a.insideBuffer)
 }
@@ -228,7 +230,7 @@ func (p *pass) appendResults(ctx context.Context, columns []arrow.Array) ([]arro
 	if err != nil {
 		return nil, err
 	}
-	add := func(data arrow.ArrayData) { columns = append(columns, hold(p, array.MakeFromData(data))) }
+	add := func(data arrow.ArrayData) { columns = append(columns, p.array(data)) }
 	addOfOwner := func(data arrow.ArrayData) {
 		if lists {
 			data = p.column(arrow.ListOf(data.DataType()), p.rows, []arrow.ArrayData{data}, a.finiteBuffer, a.offsetsBuffer)

@@ -19,11 +19,11 @@ func IsNumber(t arrow.DataType) bool {
 // Floats returns the nearest float64 to each of len(room) rows from start: in
 // the column's own memory if it has them, else in room. Null rows hold anything.
 func (v *Values) Floats(room []float64, start int) []float64 {
-	if v.Type.ID() == arrow.NULL {
+	if v.id == arrow.NULL {
 		return room
 	}
-	data, at := v.Data.Buffers()[1], v.First+start*v.stride
-	switch v.Type.ID() {
+	data, at := v.buffers[1], v.First+start*v.stride
+	switch v.id {
 	case arrow.FLOAT64:
 		if v.stride == 1 {
 			return Cast[float64](data)[at : at+len(room)]
@@ -54,7 +54,7 @@ func (v *Values) Floats(room []float64, start int) []float64 {
 		}
 	default:
 		words, scale := Cast[uint64](data), int(v.Type.(arrow.DecimalType).GetScale())
-		width := v.Type.(arrow.FixedWidthDataType).Bytes() / 8
+		width := v.width / 8
 		for i := range room {
 			room[i] = fromDecimal(words[(at+i*v.stride)*width:][:width], scale)
 		}

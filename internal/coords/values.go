@@ -20,6 +20,11 @@ type Values struct {
 	First  int            // where in Data's buffers the batch's first row is
 	stride int            // 1, but for interleaved coordinates
 	masks  []mask
+
+	// What Bytes needs for every row.
+	id      arrow.Type
+	width   int
+	buffers []*memory.Buffer
 }
 
 // mask is a validity bitmap, in which row i has bit first + i*stride.
@@ -30,25 +35,47 @@ type mask struct {
 
 // Bind points v at a column of the batch.
 func (v *Values) Bind(batch arrow.Record, path []int) {
-	v.First, v.stride, v.masks = 0, 1, v.masks[:0]
-	v.enter(batch.Column(path[0]).Data())
+	v.BindData(batch.Column(path[0]).Data())
 	for _, field := range path[1:] {
 		v.enter(v.Data.Children()[field])
 	}
 }
 
+// BindData points v at a column that is nested in nothing.
+func (v *Values) BindData(data arrow.ArrayData) {
+	v.First, v.stride, v.masks = 0, 1, v.masks[:0]
+	v.enter(data)
+}
+
 // Unbind lets go of the batch.
 func (v *Values) Unbind() {
 	clear(v.masks)
-	v.Data = nil
+	v.Data, v.buffers = nil, nil
 }
 
 func (v *Values) enter(data arrow.ArrayData) {
 	v.Data, v.Type = data, Storage(data.DataType())
 	v.First += data.Offset()
-	if buffers := data.Buffers(); data.NullN() != 0 && len(buffers) > 0 && buffers[0] != nil && buffers[0].Len() > 0 {
+	v.id, v.buffers = v.Type.ID(), data.Buffers()
+	if fixed, ok := v.Type.(arrow.FixedWidthDataType); ok {
+		v.width = fixed.Bytes()
+	}
+	if buffers := v.buffers; data.NullN() != 0 && len(buffers) > 0 && buffers[0] != nil && buffers[0].Len() > 0 {
 		v.masks = append(v.masks, mask{buffers[0].Bytes(), v.First, v.stride})
 	}
+}
+
+// Nullable reports whether any row may be null.
+func (v *Values) Nullable() bool { return len(v.masks) > 0 || v.id == arrow.NULL }
+
+// IsNull reports whether a row is null.
+func (v *Values) IsNull(row int) bool {
+	for _, m := range v.masks {
+		if bitutil.BitIsNotSet(m.bits, m.first+row*m.stride) {
+			return true
+		}
+	}
+	return v.id == arrow.NULL
 }
 
 // AllValid returns the words of room that n rows take, with every bit set.
@@ -75,7 +102,7 @@ func Nulls(valid []uint64, n int) iter.Seq[int] {
 
 // ClearNulls clears bit i of valid where row start+i is null, for rows before end.
 func (v *Values) ClearNulls(valid []uint64, start, end int) {
-	if v.Type.ID() == arrow.NULL {
+	if v.id == arrow.NULL {
 		clear(valid)
 	}
 	for _, m := range v.masks {
@@ -105,10 +132,13 @@ func word(bitmap []byte, at int) uint64 {
 	return binary.LittleEndian.Uint64(b)>>shift | uint64(b[8])<<(64-shift)
 }
 
-// Bytes returns a row of a column of text or binary data.
+// Bytes returns a row of a column of text, binary data or a fixed width. A
+// boolean is one byte. The result must not be changed.
 func (v *Values) Bytes(row int) []byte {
-	buffers, i := v.Data.Buffers(), v.First+row
-	switch v.Type.ID() {
+	buffers, i := v.buffers, v.First+row
+	switch v.id {
+	case arrow.BOOL:
+		return booleans[buffers[1].Bytes()[i/8]>>(i%8)&1:][:1]
 	case arrow.STRING, arrow.BINARY:
 		offsets := Cast[int32](buffers[1])
 		return Cast[byte](buffers[2])[offsets[i]:offsets[i+1]]
@@ -122,9 +152,10 @@ func (v *Values) Bytes(row int) []byte {
 		}
 		return buffers[2+view.BufferIndex()].Bytes()[view.BufferOffset():][:view.Len()]
 	}
-	width := v.Type.(arrow.FixedWidthDataType).Bytes()
-	return Cast[byte](buffers[1])[i*width:][:width]
+	return Cast[byte](buffers[1])[i*v.width:][:v.width]
 }
+
+var booleans = [...]byte{0, 1}
 
 // Cast returns a buffer's contents as elements of a type without pointers.
 func Cast[T any](buffer *memory.Buffer) []T {
