@@ -58,6 +58,7 @@ type Block interface {
 	// while other blocks are being decoded. The caller releases the batch.
 	Decode() (arrow.RecordBatch, error)
 	// Place names a row of the block as its file counts it, such as "line 1207".
+	// It is called only after Decode has succeeded.
 	Place(row int) string
 	// Release is called once, after the block's output has been written.
 	Release()

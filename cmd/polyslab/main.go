@@ -1,0 +1,121 @@
+// Command polyslab finds which polygons hold which points, from file to file.
+//
+// It holds the flags, messages, progress bar and exit codes, and no logic.
+// It may import any package of this module.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"runtime/debug"
+	"syscall"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// commands has one line for each command, whose type lies in the file of its
+// name and has the method Run(context.Context) error.
+type commands struct {
+	Classify classifyCommand `cmd:"" help:"Add a column that says whether each point is inside a polygon."`
+	Filter   filterCommand   `cmd:"" help:"Keep only the points that are inside, or only those outside."`
+	Inspect  inspectCommand  `cmd:"" help:"Describe a file of polygons, or explain the answer for one point."`
+
+	Version kong.VersionFlag `help:"Show the version."`
+}
+
+const description = `Find which polygons hold which points, exactly and fast.
+
+Examples:
+
+    polyslab classify countries.geojson cities.csv --keep name
+    polyslab filter park.geojson tracks/ -o in-park.parquet
+    polyslab count zones.zip trips.parquet --keep zone --sum fare -o fares.csv
+    polyslab inspect zones.zip`
+
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+// version is set by the linker in a release.
+var version string
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+func run(args []string) int {
+	parser := kong.Must(new(commands), kong.Name("polyslab"), kong.Description(description),
+		kong.WithHyphenPrefixedParameters(true), // --offset -3,4
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.Vars{"version": "polyslab " + versionText()}, formatVars())
+	command, err := parser.Parse(args)
+	if err != nil {
+		help := "polyslab"
+		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
+			help += " " + failed.Context.Selected().Name
+		}
+		fmt.Fprintf(os.Stderr, "polyslab: %s\nSee \"%s --help\".\n", message(err), help)
+		return exitUsage
+	}
+
+	if _, err := kernel.Active(); err != nil {
+		fmt.Fprintln(os.Stderr, "polyslab:", message(err))
+		return exitUsage
+	}
+
+	ctx, stop := interruptible()
+	defer stop()
+	command.BindTo(ctx, (*context.Context)(nil))
+	switch err := command.Run(); {
+	case err == nil || closedPipe(err):
+		return 0
+	case ctx.Err() != nil:
+		return interrupted()
+	default:
+		fmt.Fprintln(os.Stderr, "polyslab:", message(err))
+		return exitFailure
+	}
+}
+
+// interruptible returns a context that Ctrl-C ends. Work that cannot notice,
+// such as a read from a silent pipe, gets a moment and is then cut short.
+func interruptible() (context.Context, func()) {
+	const grace = 500 * time.Millisecond
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error we can see
+	signals := []os.Signal{syscall.SIGTERM}
+	for _, s := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
+		if !signal.Ignored(s) { // as under nohup
+			signals = append(signals, s)
+		}
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	disarm := context.AfterFunc(ctx, func() {
+		time.Sleep(grace)
+		os.Exit(interrupted())
+	})
+	return ctx, func() { disarm(); stop() }
+}
+
+func interrupted() int {
+	fmt.Fprintln(os.Stderr, "polyslab: interrupted")
+	return exitFailure
+}
+
+// closedPipe reports whether the reader of our output has left, as head does.
+func closedPipe(err error) bool {
+	const brokenPipe, noData = syscall.Errno(109), syscall.Errno(232) // Windows' codes
+	return errors.Is(err, syscall.EPIPE) || runtime.GOOS == "windows" && (errors.Is(err, brokenPipe) || errors.Is(err, noData))
+}
+
+func versionText() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

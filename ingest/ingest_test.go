@@ -1,0 +1,123 @@
+package ingest
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/polyslab/polyslab/ingest/format"
+)
+
+func TestKindOf(t *testing.T) {
+	for _, tc := range []struct {
+		path, name  string
+		role        Role
+		want        string
+		compression Compression
+	}{
+		{"a.b/Trips.CSV", "", Points, "csv", Plain},
+		{"trips.TSV.Gz", "", Output, "tsv", Gzip},
+		{"trips.ndjson.zst", "", Points, "jsonl", Zstd},
+		{"zones.ndjson", "", Polygons, "geojson", Plain},
+		{"-", "CSV.gz", Points, "csv", Gzip},
+		{"part-0.gz", "jsonl", Points, "jsonl", Gzip},
+		{"trips.csv", "tsv", Points, "tsv", Plain},
+		{"trips.gz", "", Points, "", Plain},
+		{"a.csv/trips", "", Points, "", Plain},
+		{"level.svg", "", Output, "", Plain},
+	} {
+		got, err := KindOf(tc.path, tc.name, tc.role)
+		if (err != nil) != (tc.want == "") || err == nil && (got.Name != tc.want || got.Compression != tc.compression) {
+			t.Errorf("KindOf(%q, %q, %s) = %+v, %v", tc.path, tc.name, tc.role, got, err)
+		}
+	}
+}
+
+func compressed(t *testing.T, c Compression, data []byte) []byte {
+	var packed bytes.Buffer
+	w, err := c.Compress(&packed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := w.Write(data); errors.Join(err, w.Close()) != nil {
+		t.Fatal(err)
+	}
+	return packed.Bytes()
+}
+
+func unpack(packed []byte, c Compression, bounded bool) (int64, error) {
+	d, err := decompress(bytes.NewReader(packed), c, bounded)
+	if err != nil {
+		return 0, err
+	}
+	return io.Copy(io.Discard, d)
+}
+
+func TestTruncationIsNeverTheEnd(t *testing.T) {
+	for _, c := range []Compression{Gzip, Zstd} {
+		packed := compressed(t, c, []byte(strings.Repeat("x,y\n1,2\n", 100)))
+		for n := range len(packed) + 1 {
+			size, err := unpack(packed[:n], c, false)
+			if whole := n == len(packed); whole != (err == nil) || whole && size != 800 || errors.Is(err, io.ErrUnexpectedEOF) {
+				t.Errorf("%s, %d of %d bytes: %d bytes, %v", c, n, len(packed), size, err)
+			}
+		}
+	}
+}
+
+func TestOnlyWhatIsHeldWholeIsBounded(t *testing.T) {
+	bomb := bytes.Repeat(compressed(t, Zstd, make([]byte, 1<<20)), freeSize>>20+1)
+	if _, err := unpack(bomb, Zstd, true); err == nil || !strings.Contains(err.Error(), "limit") {
+		t.Errorf("bounded: %v", err)
+	}
+	if _, err := unpack(bomb, Zstd, false); err != nil {
+		t.Errorf("streamed: %v", err)
+	}
+}
+
+func TestPanicBecomesAnErrorThatNamesTheFile(t *testing.T) {
+	err := guard("a.csv", Points, func() error { panic("slice bounds") })
+	if err == nil || !strings.HasPrefix(err.Error(), "a.csv: damaged") {
+		t.Error(err)
+	}
+}
+
+func TestLaterFilesCloseWithTheirLastBlock(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"a.csv", "b.csv"} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte("x,y\n1,2\n"), 0o666); err != nil {
+			t.Fatal(err)
+		}
+	}
+	table, err := OpenPoints([]string{folder}, Options{}, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer table.Close()
+	var last format.Block
+	for b, err := range table.Blocks(t.Context(), format.Request{Columns: []int{0}}) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		if last != nil {
+			last.Release()
+		}
+		last = b
+	}
+	if _, err := last.Decode(); err != nil {
+		t.Fatal(err)
+	}
+	if place := last.Place(0); !strings.HasSuffix(place, "b.csv: line 2") {
+		t.Errorf("the last block begins at %s", place)
+	}
+	file := last.(*block).source.in.File
+	_, before := file.Stat()
+	last.Release()
+	if _, after := file.Stat(); before != nil || after == nil {
+		t.Errorf("before release: %v; after: %v", before, after)
+	}
+}

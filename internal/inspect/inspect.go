@@ -1,0 +1,159 @@
+// Package inspect describes a layer, and explains the answer for one point.
+//
+// It may import polyslab, index, internal/crs and Arrow v15.
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/crs"
+)
+
+// Fact is one line of a report.
+type Fact struct{ Topic, Text string }
+
+type report []Fact
+
+func (r *report) add(topic, format string, args ...any) {
+	*r = append(*r, Fact{topic, fmt.Sprintf(format, args...)})
+}
+
+// Layer describes a layer, and the indexes that options give it.
+func Layer(ctx context.Context, layer *polyslab.Layer, options polyslab.Options) ([]Fact, error) {
+	var r report
+	polygons := layer.Polygons
+	system, unreadable := crs.Parse(layer.CRS)
+	s := survey(layer, system != nil && system.Geographic())
+
+	if s.selected < polygons.Len() {
+		r.add("features", "%d, selected from %d", s.selected, polygons.Len())
+	} else {
+		r.add("features", "%d", polygons.Len())
+	}
+	r.add("vertices", "%d (parts %d, rings %d)", polygons.Vertices(), s.parts, s.rings)
+	if box := polygons.Bounds(); box.Empty() {
+		r.add("extent", "none")
+	} else {
+		r.add("extent", "x %s to %s, y %s to %s", number(box.MinX), number(box.MaxX), number(box.MinY), number(box.MaxY))
+	}
+	switch {
+	case unreadable != nil:
+		r.add("system", "not understood: %v", unreadable)
+	case system != nil:
+		r.add("system", "%v", system)
+	case layer.YDown:
+		r.add("system", "the file's own units, y down")
+	default:
+		r.add("system", "unknown")
+	}
+	r.add("attributes", "%s", attributes(layer))
+
+	options.PointsCRS = crs.Same // there are no points to line up
+	c, err := polyslab.New(layer, options)
+	if err != nil {
+		return nil, err
+	}
+	slabs := c.Index().Bytes()
+	if err := c.Prepare(ctx); err != nil {
+		return nil, err
+	}
+	r.add("index", "%s; %s with the cells that a large job builds", size(slabs), size(c.Index().Bytes()))
+
+	s.empty.report(&r, "no area, so no point can match")
+	s.short.report(&r, "a ring of fewer than three vertices")
+	s.long.report(&r, "an edge spanning more than 180° of longitude, which is taken straight across the map")
+	s.polar.report(&r, "a latitude beyond ±90°")
+	for _, note := range layer.Notes {
+		r.add("note", "%s", note)
+	}
+	return r, nil
+}
+
+func attributes(layer *polyslab.Layer) string {
+	if layer.Attributes == nil || layer.Attributes.NumCols() == 0 {
+		return "none"
+	}
+	var all []string
+	for _, field := range layer.Attributes.Schema().Fields() {
+		all = append(all, fmt.Sprintf("%s (%v)", field.Name, field.Type))
+	}
+	return strings.Join(all, ", ")
+}
+
+// number writes a coordinate exactly, and without an exponent unless it is extreme.
+func number(v float64) string {
+	if size := math.Abs(v); size >= 1 && size < 1e15 {
+		return strconv.FormatFloat(v, 'f', -1, 64)
+	}
+	return fmt.Sprint(v)
+}
+
+func size(bytes int) string {
+	if bytes < 1e6 {
+		return fmt.Sprintf("%.1f kB", float64(bytes)/1e3)
+	}
+	return fmt.Sprintf("%.1f MB", float64(bytes)/1e6)
+}
+
+// findings is what one walk over a layer's rings finds.
+type findings struct {
+	selected, parts, rings    int
+	empty, short, long, polar oddity
+}
+
+func survey(layer *polyslab.Layer, degrees bool) (s findings) {
+	for polygon := range layer.Polygons.Len() {
+		if !layer.Selected(polygon) {
+			continue
+		}
+		s.selected++
+		before := s.rings
+		for part := range layer.Polygons.Parts(polygon) {
+			s.part(polygon, part, degrees)
+		}
+		s.empty.note(polygon, s.rings == before)
+	}
+	return s
+}
+
+func (s *findings) part(polygon int, part index.Part, degrees bool) {
+	s.parts++
+	for x, y := range part.Rings() {
+		s.rings++
+		s.short.note(polygon, len(x) < 4)
+		for i := 1; degrees && i < len(x); i++ {
+			// An edge along a pole, as Antarctica has, is no sign of a shape that should have been cut.
+			alongPole := math.Abs(y[i]) == 90 && y[i] == y[i-1]
+			s.long.note(polygon, math.Abs(x[i]-x[i-1]) > 180 && !alongPole)
+			s.polar.note(polygon, math.Abs(y[i]) > 90)
+		}
+	}
+}
+
+// oddity lists the polygons that have something odd, in ascending order.
+type oddity []int
+
+func (o *oddity) note(polygon int, odd bool) {
+	if odd && (len(*o) == 0 || (*o)[len(*o)-1] != polygon) {
+		*o = append(*o, polygon)
+	}
+}
+
+func (o oddity) report(r *report, what string) {
+	const most = 8
+	list := strings.ReplaceAll(strings.Trim(fmt.Sprint(o[:min(len(o), most)]), "[]"), " ", ", ")
+	switch {
+	case len(o) > most:
+		r.add("oddity", "polygons %s and %d more have %s", list, len(o)-most, what)
+	case len(o) > 1:
+		r.add("oddity", "polygons %s have %s", list, what)
+	case len(o) == 1:
+		r.add("oddity", "polygon %s has %s", list, what)
+	}
+}

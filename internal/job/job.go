@@ -1,0 +1,106 @@
+// Package job runs a classifier over files: the one loop that reads blocks of
+// points, works on them in parallel and writes them in order, and the output
+// that appears only when it is complete.
+//
+// It may import polyslab, ingest and the internal packages that those use.
+package job
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/ingest"
+	"github.com/polyslab/polyslab/ingest/arrow18"
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/internal/coords"
+)
+
+// Spec says what a job reads and how it classifies.
+type Spec struct {
+	Polygons    Polygons
+	Points      []string       // files and folders, or ingest.Stdin
+	Read        ingest.Options // for the points
+	BadRowsNull bool           // text that is no number gives null instead of an error
+	Options     polyslab.Options
+	Output      Output // for Classify, Filter and Count
+
+	// Progress, if set, is told after each block how many rows are done, and an
+	// estimate of how many there are, or 0.
+	Progress func(done, total int64)
+}
+
+// Job is a classifier and the points that wait for it. They are read once, by
+// one of Classify, Filter, Count and Each.
+type Job struct {
+	Layer      *polyslab.Layer
+	Classifier *polyslab.Classifier
+	Points     *ingest.Table
+
+	spec    Spec
+	columns *coords.Columns
+	guard   formulaGuard
+}
+
+// Open reads the polygons while it opens the points. The caller closes the job.
+func Open(spec Spec) (*Job, error) {
+	spec.Options.Workers = cmp.Or(spec.Options.Workers, runtime.GOMAXPROCS(0))
+	spec.Read.Workers, spec.Polygons.Read.Workers = spec.Options.Workers, spec.Options.Workers
+	j := &Job{spec: spec}
+
+	// A mistake in the points is told at once, without waiting for a large map.
+	layer := sync.OnceValues(spec.Polygons.ReadLayer)
+	go layer()
+	var err error
+	if j.Points, err = ingest.OpenPoints(spec.Points, spec.Read, spec.Output.Path); err != nil {
+		return nil, err
+	}
+	if err = j.findColumns(); err == nil {
+		j.Layer, err = layer()
+	}
+	if err == nil {
+		j.Classifier, err = polyslab.New(j.Layer, spec.Options)
+	}
+	if err != nil {
+		j.Close()
+		return nil, err
+	}
+	return j, nil
+}
+
+// Close closes the points.
+func (j *Job) Close() {
+	j.Points.Close() // only read from, so nothing can be lost
+}
+
+// Guarded returns the number of texts that were given a leading apostrophe.
+func (j *Job) Guarded() int64 { return j.guard.inNames + j.guard.inValues.Load() }
+
+func (j *Job) findColumns() (err error) {
+	o := j.spec.Options
+	j.columns, err = coords.Find(arrow18.SchemaToV15(j.Points.Schema()), coords.Names{X: o.X, Y: o.Y, Geometry: o.Geometry})
+	return j.inPoints(err)
+}
+
+// coordinates asks for the points' coordinates alone. A column of points is needed whole.
+func (j *Job) coordinates() format.Request {
+	numbers := j.columns.Numbers()
+	return format.Request{Columns: j.columns.Columns(), Numbers: numbers, Whole: numbers == nil}
+}
+
+// inPoints names the points in an error that names no file.
+func (j *Job) inPoints(err error) error {
+	if _, named := errors.AsType[*ingest.FileError](err); err == nil || named {
+		return err
+	}
+	return fmt.Errorf("%s: %w", j.Points.Name(), err)
+}
+
+// inputs lists every file that the job reads.
+func (j *Job) inputs() []string {
+	return slices.Concat([]string{j.spec.Polygons.Path}, j.Points.Paths())
+}
