@@ -206,3 +206,5 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRows(b *testing.B) { texttest.Benchmark(b, Open, Create) }

@@ -198,3 +198,5 @@ func FuzzOpen(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkRows(b *testing.B) { texttest.Benchmark(b, Open, Create) }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
@@ -42,6 +43,7 @@ type shape struct {
 // names numbers an object's member names in the order first seen.
 type names struct {
 	list  []string
+	keys  []string // each as it is usually written, with its quotes and colon
 	index map[string]int
 }
 
@@ -50,16 +52,21 @@ func (n *names) add(name string) int {
 		n.index = map[string]int{}
 	}
 	n.index[name], n.list = len(n.list), append(n.list, name)
+	key, _ := jsontext.AppendQuote(nil, name) // its error is for a name that is not UTF-8, which takes the slow way
+	n.keys = append(n.keys, string(key)+":")
 	return len(n.list) - 1
 }
 
 // read reads a member's name and colon, and returns its number, or else -1 and
 // the name. Rows mostly repeat their order, so it tries guess first.
 func (n *names) read(s *scanner, guess int) (int, []byte) {
-	name := s.key()
-	if guess < len(n.list) && n.list[guess] == string(name) {
-		return guess, nil
+	if s.peek(); guess < len(n.keys) {
+		if end := s.at + len(n.keys[guess]); end < len(s.data) && string(s.data[s.at:end]) == n.keys[guess] {
+			s.at = end
+			return guess, nil
+		}
 	}
+	name := s.key()
 	if i, ok := n.index[string(name)]; ok {
 		return i, nil
 	}

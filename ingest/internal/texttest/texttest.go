@@ -4,8 +4,11 @@
 package texttest
 
 import (
+	"bytes"
 	"context"
+	"math/rand/v2"
 	"strings"
+	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -99,4 +102,58 @@ func Create(create format.SinkCreator, rows string, fields ...arrow.Field) (stri
 		err = Write(sink, format.Rows{Record: batch})
 	}
 	return out.String(), err
+}
+
+// Benchmark times each path of a format on a typical table: an integer, x, y and a word.
+func Benchmark(b *testing.B, open format.SourceOpener, create format.SinkCreator) {
+	const rows = 200_000
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "id", Type: arrow.PrimitiveTypes.Int64},
+		{Name: "x", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "y", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "kind", Type: arrow.BinaryTypes.String},
+	}, nil)
+	builder, random := array.NewRecordBuilder(memory.DefaultAllocator, schema), rand.New(rand.NewPCG(1, 2))
+	for row := range rows {
+		builder.Field(0).(*array.Int64Builder).Append(int64(row))
+		builder.Field(1).(*array.Float64Builder).Append(random.Float64()*360 - 180)
+		builder.Field(2).(*array.Float64Builder).Append(random.Float64()*180 - 90)
+		builder.Field(3).(*array.StringBuilder).Append("voucher"[random.IntN(4):])
+	}
+	batch := builder.NewRecordBatch()
+	var file bytes.Buffer
+	run := func(name string, work func() error) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				if err := work(); err != nil {
+					b.Fatal(err)
+				}
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N)/rows, "ns/row")
+		})
+	}
+	write := func() error {
+		file.Reset()
+		sink, err := create(&file, schema)
+		if err != nil {
+			return err
+		}
+		return Write(sink, format.Rows{Record: batch})
+	}
+	read := func(request format.Request) func() error {
+		return func() error {
+			s, err := open(format.Input{Reader: bytes.NewReader(file.Bytes())}, format.Options{})
+			if err != nil {
+				return err
+			}
+			return Each(s, request, func(format.Block, arrow.RecordBatch) error { return nil })
+		}
+	}
+	if err := write(); err != nil {
+		b.Fatal(err)
+	}
+	numbers := [][]int{{1}, {2}}
+	run("write", write)
+	run("coordinates", read(format.Request{Columns: []int{1, 2}, Numbers: numbers}))
+	run("whole", read(format.Request{Columns: []int{0, 1, 2, 3}, Numbers: numbers, Whole: true}))
 }
