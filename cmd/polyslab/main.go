@@ -26,6 +26,7 @@ type commands struct {
 	Classify classifyCommand `cmd:"" help:"Add a column that says whether each point is inside a polygon."`
 	Filter   filterCommand   `cmd:"" help:"Keep only the points that are inside, or only those outside."`
 	Inspect  inspectCommand  `cmd:"" help:"Describe a file of polygons, or explain the answer for one point."`
+	Serve    serveCommand    `cmd:"" hidden:"" help:"Answer the Python package on standard input and output."`
 
 	Version kong.VersionFlag `help:"Show the version."`
 }

@@ -1,0 +1,88 @@
+package serve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+	arrow15 "github.com/apache/arrow/go/v15/arrow"
+	array15 "github.com/apache/arrow/go/v15/arrow/array"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/ingest/arrow18"
+	"github.com/polyslab/polyslab/internal/geometa"
+)
+
+// stream is the batches of one request.
+type stream struct {
+	*ipc.Reader
+	schema *arrow15.Schema // with any GeoParquet metadata moved to the fields
+}
+
+// record returns the current batch, which the caller releases.
+func (s stream) record() arrow15.Record {
+	plain := arrow18.ToV15(s.RecordBatch())
+	defer plain.Release()
+	return array15.NewRecord(s.schema, plain.Columns(), plain.NumRows())
+}
+
+// withStream passes the request's stream to use, then reads what use has left of it.
+func (s *session) withStream(use func(stream) error) error {
+	reader, err := ipc.NewReader(s.in, ipc.WithAllocator(&s.buffers))
+	if err != nil {
+		return fmt.Errorf("%w: %w", errOutOfStep, err)
+	}
+	defer reader.Release()
+	schema, err := geometa.Annotate(reader.Schema(), nil)
+	if err == nil {
+		err = use(stream{reader, arrow18.SchemaToV15(schema)})
+	}
+	for reader.Next() {
+	}
+	if reader.Err() != nil {
+		return fmt.Errorf("%w: %w", errOutOfStep, reader.Err())
+	}
+	return err
+}
+
+type batchFunc func(context.Context, arrow15.Record) (arrow15.Record, error)
+
+// transform makes the reply's body a stream of each batch's results. It reads
+// the next batch meanwhile, which takes about as long as classifying one.
+func (s *session) transform(ctx context.Context, r request, run *run, points stream, results *arrow15.Schema, compute batchFunc) error {
+	err := run.classifier.Expect(ctx, r.Expect)
+	records := make(chan arrow15.Record, 1)
+	go func() {
+		defer close(records)
+		for points.Next() {
+			records <- points.record()
+		}
+	}()
+	writer := ipc.NewWriter(&s.body, ipc.WithSchema(arrow18.SchemaFromV15(results)))
+	for record := range records {
+		if err == nil {
+			err = run.write(ctx, writer, record, compute)
+		}
+		record.Release()
+	}
+	if err != nil {
+		return err
+	}
+	return writer.Close()
+}
+
+func (r *run) write(ctx context.Context, writer *ipc.Writer, record arrow15.Record, compute batchFunc) error {
+	results, err := compute(ctx, record)
+	if bad, ok := errors.AsType[*polyslab.RowError](err); ok {
+		// As in the command, rows count from 1 and from the start of the input.
+		return fmt.Errorf("row %d: column %q: %w", r.rows+int(bad.Row)+1, bad.Column, bad.Err)
+	} else if err != nil {
+		return err
+	}
+	defer results.Release()
+	r.rows += int(record.NumRows())
+	batch := arrow18.FromV15(results)
+	defer batch.Release()
+	return writer.Write(batch)
+}
