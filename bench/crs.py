@@ -30,7 +30,12 @@ POINTS_PER_ITERATION = 1 << 16
 
 def ours(binary: Path, name: str, rows: int) -> Timing:
     iterations = max(1, rows // POINTS_PER_ITERATION)
-    flags = ["-test.run=^$", f"-test.bench=Apply/{name}", f"-test.benchtime={iterations}x", "-test.cpu=1"]
+    flags = [
+        "-test.run=^$",
+        f"-test.bench=Apply/{name}",
+        f"-test.benchtime={iterations}x",
+        "-test.cpu=1",
+    ]
     report = subprocess.run([binary, *flags], capture_output=True, text=True, check=True).stdout
     (nanoseconds,) = re.findall(r"([\d.]+) ns/point", report)
     return Timing(float(nanoseconds) * rows / 1e9)
@@ -42,7 +47,9 @@ def measure(binary: Path, rows: int, runs: int) -> Iterator[list[object]]:
         x, y = random.uniform(west, east, rows), random.uniform(south, north, rows)
         for direction, pair in {"forward": (4326, code), "inverse": (code, 4326)}.items():
             theirs = partial(Transformer.from_crs(*pair, always_xy=True).transform, x, y)
-            timings = interleave([partial(ours, binary, f"{code}/{direction}", rows), call(theirs)], runs)
+            timings = interleave(
+                [partial(ours, binary, f"{code}/{direction}", rows), call(theirs)], runs
+            )
             us, them = (timing.seconds / rows * 1e9 for timing in timings)
             yield [f"EPSG:{code}, {family}", direction, us, them, us / them]
             x, y = theirs()
@@ -55,7 +62,11 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         binary = Path(folder) / "crs.test"
-        subprocess.run(["go", "test", "-c", "-o", binary, "./internal/crs"], cwd=Path(__file__).parents[1], check=True)
+        subprocess.run(
+            ["go", "test", "-c", "-o", binary, "./internal/crs"],
+            cwd=Path(__file__).parents[1],
+            check=True,
+        )
         header = ["System", "Direction", "polyslab, ns a point", "pyproj, ns a point", "Ratio"]
         print_table(header, measure(binary, args.rows, args.runs))
 

@@ -56,7 +56,7 @@ func (a *Alignment) needsFolding(x, y []float64) bool {
 // value: magnitudes order as their bits do, and a larger one carries into the sign.
 func within(values []float64, limit float64) bool {
 	bits := unsafe.Slice((*uint64)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
-	headroom := math.MaxInt64 - math.Float64bits(limit)
+	headroom := math.MaxInt64 &^ math.Float64bits(limit)
 	carry := func(b uint64) uint64 { return (b + headroom) ^ b }
 	var carries uint64
 	for ; len(bits) > 8; bits = bits[8:] {

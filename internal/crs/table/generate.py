@@ -14,7 +14,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import pyproj
-from pyproj.crs import CoordinateOperation
+from pyproj._crs import CoordinateOperation
 
 Row = tuple[object, ...]
 
@@ -97,7 +97,9 @@ def datums() -> tuple[list[Row], dict[str, str]]:
     """Return the table of datums, and the id in it of each squashed name."""
     query = "select member_code from geodetic_datum_ensemble_member where ensemble_code = ?"
     european = {code for (code,) in DB.execute(query, (ETRS89,))} | {ESTONIA_1992}
-    deprecated = {str(code) for (code,) in DB.execute("select code from geodetic_datum where deprecated")}
+    deprecated = {
+        str(code) for (code,) in DB.execute("select code from geodetic_datum where deprecated")
+    }
     query = "select code, name from geodetic_datum where auth_name = ? order by deprecated, code"
     shifts: dict[str, str] = {}
     owner: dict[str, str] = {}  # of each squashed name
@@ -141,7 +143,7 @@ def base(crs: pyproj.CRS, ids: dict[str, str]) -> Row:
         ids.get(squash(datum.name), squash(datum.name)),
         number(ellipsoid.semi_major_metre),
         number(ellipsoid.inverse_flattening),
-        number(math.degrees(meridian.longitude * meridian.unit_conversion_factor)),
+        number(math.degrees(meridian.longitude * float(meridian.unit_conversion_factor))),
     )
 
 
@@ -166,18 +168,34 @@ def main() -> None:
             methods.setdefault(method, len(methods)),
             number(crs.axis_info[0].unit_conversion_factor),
             *(
-                number(p.value * p.unit_conversion_factor * (180 / math.pi if p.unit_category == "angular" else 1))
+                number(
+                    float(p.value)
+                    * p.unit_conversion_factor
+                    * (180 / math.pi if p.unit_category == "angular" else 1)
+                )
                 for p in operation.params
             ),
         )
-        esri = [] if PROJECTABLE.match(operation.method_name) else aliases("projected_crs", authority, code, "ESRI")
+        esri = (
+            []
+            if PROJECTABLE.match(operation.method_name)
+            else aliases("projected_crs", authority, code, "ESRI")
+        )
         row = (code, crs.name, bases.setdefault(base(crs, ids), len(bases)))
-        rows.append((*row, f"c{conversions.setdefault(conversion, len(conversions))}", *(f"{n}\t" for n in esri)))
+        rows.append(
+            (
+                *row,
+                f"c{conversions.setdefault(conversion, len(conversions))}",
+                *(f"{n}\t" for n in esri),
+            )
+        )
 
     query = f"select code, horiz_crs_code from compound_crs where {WANTED} order by cast(code as integer)"
     rows += DB.execute(query).fetchall()
 
-    write("datums.tsv", "id, shift to WGS 84 (= if it counts as WGS 84), squashed names", datum_rows)
+    write(
+        "datums.tsv", "id, shift to WGS 84 (= if it counts as WGS 84), squashed names", datum_rows
+    )
     write(
         "systems.tsv",
         "code, then either a horizontal system's code, or: name, base, degrees in a unit or conversion, Esri's names",
@@ -187,7 +205,11 @@ def main() -> None:
         "parts.tsv",
         "b: datum, semi-major axis, inverse flattening, meridian; m: method, axes, parameters; "
         "c: method, metres in a unit, values in degrees and metres",
-        [(f"{kind}{i}", *row) for kind, part in zip("bmc", (bases, methods, conversions)) for row, i in part.items()],
+        [
+            (f"{kind}{i}", *row)
+            for kind, part in zip("bmc", (bases, methods, conversions), strict=True)
+            for row, i in part.items()
+        ],
     )
 
 

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import numpy as np
 from pyproj import CRS, Transformer
-from pyproj.crs import BoundCRS, CompoundCRS, CoordinateOperation
+from pyproj._crs import CoordinateOperation
+from pyproj.crs import BoundCRS, CompoundCRS
 from pyproj.database import query_crs_info
 from pyproj.enums import PJType
 
@@ -35,7 +36,12 @@ SHIFTED = {
 
 
 def spellings(crs: CRS) -> list[str]:
-    return [crs.to_wkt("WKT1_ESRI"), crs.to_wkt("WKT1_GDAL"), crs.to_wkt("WKT2_2015_SIMPLIFIED"), *modern(crs)]
+    return [
+        crs.to_wkt("WKT1_ESRI"),
+        crs.to_wkt("WKT1_GDAL"),
+        crs.to_wkt("WKT2_2015_SIMPLIFIED"),
+        *modern(crs),
+    ]
 
 
 def modern(crs: CRS) -> list[str]:
@@ -51,12 +57,17 @@ def case(name: str, source: str, targets: list[str], area: CRS, transformer: Tra
     geographic = CRS(source)
     assert geographic.prime_meridian
     unit = np.degrees(geographic.axis_info[0].unit_conversion_factor)
-    meridian = np.degrees(geographic.prime_meridian.longitude * geographic.prime_meridian.unit_conversion_factor)
+    meridian = np.degrees(
+        geographic.prime_meridian.longitude
+        * float(geographic.prime_meridian.unit_conversion_factor)
+    )
     given = np.round([(lon - meridian) / unit, lat / unit], 4)
     there = transformer.transform(*given)
-    back = transformer.transform(*there, direction="INVERSE")
+    back = transformer.transform(there[0], there[1], direction="INVERSE")
     points = {"given": given, "there": there, "back": back}
-    return {"name": name, "from": source, "to": targets} | {k: np.array(v).tolist() for k, v in points.items()}
+    return {"name": name, "from": source, "to": targets} | {
+        k: np.array(v).tolist() for k, v in points.items()
+    }
 
 
 def projections(codes: list[int], spelled: bool) -> Iterator[Case]:
@@ -67,7 +78,9 @@ def projections(codes: list[int], spelled: bool) -> Iterator[Case]:
         if METHODS.fullmatch(operation.method_name):
             targets = [f"EPSG:{code}", *(spellings(crs) if spelled else [])]
             source = f"EPSG:{base.to_2d().to_epsg()}"
-            yield case(targets[0], source, targets, crs, Transformer.from_crs(base, crs, always_xy=True))
+            yield case(
+                targets[0], source, targets, crs, Transformer.from_crs(base, crs, always_xy=True)
+            )
 
 
 def shifts() -> Iterator[Case]:
@@ -84,7 +97,13 @@ def shifts() -> Iterator[Case]:
         targets = [bound.to_wkt("WKT1_GDAL"), *modern(bound)]
         if code == 30169:
             targets += modern(CompoundCRS("with height", [bound, CRS(5773)]))
-        yield case(f"EPSG:{code} bound", "EPSG:4326", targets, crs, Transformer.from_crs(4326, bound, always_xy=True))
+        yield case(
+            f"EPSG:{code} bound",
+            "EPSG:4326",
+            targets,
+            crs,
+            Transformer.from_crs(4326, bound, always_xy=True),
+        )
 
 
 def compound() -> Case:
@@ -98,7 +117,11 @@ def main() -> None:
     parser.add_argument("output", type=Path)
     parser.add_argument("--all", action="store_true")
     args = parser.parse_args()
-    coded = [int(info.code) for info in query_crs_info("EPSG", [PJType.PROJECTED_CRS])] if args.all else CODED
+    coded = (
+        [int(info.code) for info in query_crs_info("EPSG", [PJType.PROJECTED_CRS])]
+        if args.all
+        else CODED
+    )
     cases = [*projections(SPELLED, True), *projections(coded, False), *shifts(), compound()]
     args.output.write_text("".join(json.dumps(c, separators=(",", ":")) + "\n" for c in cases))
 
