@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from pyproj import Transformer
+
 from timing import Timing, call, interleave, print_table
 
 # The codes and boxes of BenchmarkApply.

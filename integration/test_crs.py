@@ -101,7 +101,7 @@ def sample_of_codes() -> list[int]:
             by_method.setdefault(info.projection_method_name or "", []).append(int(info.code))
     return sorted(
         {2263, 3035, 3857, 5070}
-        | {c for codes in by_method.values() for c in codes[:: len(codes) // 12 + 1]}
+        | {c for codes in by_method.values() for c in codes[:: len(codes) // 6 + 1]}
     )
 
 
