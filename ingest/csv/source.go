@@ -88,6 +88,9 @@ func open(in format.Input, options format.Options, usual byte) (*source, error) 
 	}
 	s.schema = arrow.NewSchema(fields, nil)
 	lines.EOL, lines.Cut = s.eol, s.cut
+	if len(fields) > 2 { // with fewer, the row may be all that is written for a missing point
+		lines.Trim = s.trimEmptyRows
+	}
 	lines.Skip(min(h.next, len(head)))
 	s.rows = lines.Rows()
 	return s, nil

@@ -44,6 +44,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"spaces", " x , y , z\n 1.5 ,\u00a02, \"a, b\" \n\t-3, \" 4.25\",c\n", ""},
 		{"other spellings", "x,y\n+15e-1,2.\n−3,4.2500000000000000000000\n", ""},
 		{"blank lines", "\nx,y\n\n1.5,2\n \t\r\n-3,4.25\n\n\x1a", "\nx,y,n\n1.5,2,1.5\n-3,4.25,-3.0\n"},
+		{"empty rows below", "x,y,z\n1.5,2,\n-3,4.25,\n" + strings.Repeat(",,\n", 800_000), "x,y,z,n\n1.5,2,,1.5\n-3,4.25,,-3.0\n"},
 		{"title", "Towns, by size\n\nx,y\n1.5,2\n-3,4.25\n", "Towns, by size\n\nx,y,n\n1.5,2,1.5\n-3,4.25,-3.0\n"},
 		{"padded title", "Towns;;\nSaved;today;\n;;\nid;x;y\na;1,5;2\nb;-3;4,25\n", ""},
 		{"separator hint", "sep=;\nx;y\n1.5;2\n-3;4.25\n", ""},
@@ -114,6 +115,8 @@ func TestWholeRows(t *testing.T) {
 		want              string
 	}{
 		{"id,x\n007,NA\n\"\", null \n,NaN\n\"a\"\"b\",\n", "", [][]int{{1}}, `[["007" "(null)"] ["" "(null)"] ["(null)" "(null)"] ["a\"b" "(null)"]] <nil>`},
+		{"a,b,c\n,,\n1,,\n,,\n", "", nil, `[["(null)" "(null)" "(null)"] ["1" "(null)" "(null)"]] <nil>`},
+		{"x,y\n,\n", "", nil, `[["(null)" "(null)"]] <nil>`},
 		{"geometry\nSRID=4326;POINT (1 2)\n\nPOINT EMPTY\n", "", nil, `[["SRID=4326;POINT (1 2)"] ["(null)"] ["POINT EMPTY"]] <nil>`},
 		{"id,x\ncaf\xe9,1\n", "latin1", nil, `[["café" "1"]] <nil>`},
 		{"id,x\ncaf\xe9,1\n", "", nil, `[] line 2: column "id": "caf\xe9" is not UTF-8`},

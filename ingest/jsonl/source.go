@@ -51,6 +51,9 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 		if bytes.Contains(head[:min(len(head), 64)], []byte(`"FeatureCollection"`)) {
 			return nil, option.Errorf("this is GeoJSON, not JSON Lines; name it .geojson, or set %v to geojson", option.Name("Format"))
 		}
+		if bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
+			return nil, errors.New("this is a JSON array, not JSON Lines; put each object on a line of its own, as jq -c '.[]' does")
+		}
 		sample := scanner{data: head[:bytes.LastIndexByte(head, '\n')+1]}
 		s.shape = observeRows(&sample)
 		switch {

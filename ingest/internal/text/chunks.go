@@ -72,6 +72,9 @@ type Splitter struct {
 	EOL byte
 	// Cut returns the length of the whole rows at the start of data.
 	Cut func(data []byte) int
+	// Trim returns the length of whole rows, less those at their end that are
+	// left out if no other row follows.
+	Trim func(rows []byte) int
 
 	r       io.Reader
 	size    int64  // of the stream, or 0 if unknown
@@ -85,6 +88,7 @@ type Splitter struct {
 func NewSplitter(r io.Reader, size int64) (*Splitter, error) {
 	s := &Splitter{EOL: '\n', r: r, size: size}
 	s.Cut = func(data []byte) int { return bytes.LastIndexByte(data, s.EOL) + 1 }
+	s.Trim = func(rows []byte) int { return len(rows) }
 	want := chunkSize
 	if size > 0 {
 		want = int(min(size+1, chunkSize))
@@ -158,7 +162,7 @@ func (s *Splitter) next() (Chunk, error) {
 	data, err := s.fill(append(buffer.Data, s.pending...), chunkSize)
 	end := 0
 	for err == nil && !s.atEnd {
-		if end = s.Cut(data); end > 0 {
+		if end = s.Trim(data[:s.Cut(data)]); end > 0 {
 			break
 		}
 		data, err = s.double(data)
@@ -170,7 +174,8 @@ func (s *Splitter) next() (Chunk, error) {
 		if len(data) > 0 && data[len(data)-1] != s.EOL {
 			data = append(data, s.EOL)
 		}
-		end = len(data)
+		end = s.Trim(data)
+		data = data[:end]
 	}
 	lines := bytes.Count(data[:end], []byte{s.EOL})
 	s.pending = append(s.pending[:0], data[end:]...)
