@@ -20,6 +20,7 @@ type Format struct {
 	Layers     format.LayerLister
 	Open       format.SourceOpener
 	Create     format.SinkCreator
+	WriteLayer format.LayerWriter
 }
 
 func (f *Format) plays(role Role) bool {

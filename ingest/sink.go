@@ -10,10 +10,10 @@ import (
 )
 
 // Create starts a file of the given columns on w. Path names it in errors.
-func Create(w io.Writer, path string, f *Format, schema *arrow.Schema) (format.Sink, error) {
+func Create(w io.Writer, path string, create format.SinkCreator, schema *arrow.Schema) (format.Sink, error) {
 	s := &sink{path: path}
 	return s, guard(path, Output, func() (err error) {
-		s.Sink, err = f.Create(w, schema)
+		s.Sink, err = create(w, schema)
 		return err
 	})
 }

@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/polyslab/polyslab"
 )
 
@@ -52,6 +54,10 @@ type Options struct {
 
 // LayerReader reads a file of polygons.
 type LayerReader func(Input, Options) (*polyslab.Layer, error)
+
+// LayerWriter writes rows with the shapes of a layer. Column 0 of the rows is an
+// int32 that numbers a polygon, or is null for none.
+type LayerWriter func(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) error
 
 // LayerLister names the layers that Options.Layer may choose from.
 type LayerLister func(Input, Options) ([]string, error)

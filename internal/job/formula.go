@@ -31,15 +31,13 @@ func isFormula(text string) bool {
 	return errors.Is(err, strconv.ErrSyntax)
 }
 
-// names guards the names of the added fields, in place.
-func (g *formulaGuard) names(fields []arrow.Field) {
-	g.inNames = 0
-	for i, f := range fields {
-		if isFormula(f.Name) {
-			fields[i].Name = "'" + f.Name
-			g.inNames++
-		}
+// name returns the guarded name of an added column.
+func (g *formulaGuard) name(name string) string {
+	if !isFormula(name) {
+		return name
 	}
+	g.inNames++
+	return "'" + name
 }
 
 // column returns a guarded column of the same type, for the caller to release.

@@ -69,7 +69,7 @@ func (w *writer) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, w.out.format, w.schema)
+	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, w.out.format.Create, w.schema)
 	return err
 }
 
@@ -104,7 +104,10 @@ func (w *writer) nameResults() error {
 		w.added = w.added[1:]
 	}
 	if w.out.guarded {
-		w.guard.names(w.added)
+		w.guard.inNames = 0
+		for i, field := range w.added {
+			w.added[i].Name = w.guard.name(field.Name)
+		}
 	}
 	return nil
 }

@@ -1,0 +1,31 @@
+package main
+
+import (
+	"context"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/internal/job"
+)
+
+type countCommand struct {
+	fileFlags
+	Sum []string `group:"Output" placeholder:"COLUMN" help:"Add up these columns of the points."`
+	By  []string `group:"Output" placeholder:"COLUMN" help:"Give each polygon a row for each value of these columns of the points."`
+	ownerFlags
+}
+
+func (countCommand) Help() string {
+	return `Every polygon gets a row, and a last row with a null polygon counts the unmatched points. GeoJSON output has the shapes too.
+
+Examples:
+
+    polyslab count countries.geojson cities.csv --keep name
+    polyslab count zones.zip trips.parquet --sum fare --by vendor -o fares.csv
+    polyslab count zones.zip trips.parquet --keep zone -o map.geojson`
+}
+
+func (c *countCommand) Run(ctx context.Context) error {
+	return runJob(c.job(c.ownerFlags), c.Quiet, func(j *job.Job) error {
+		return j.Count(ctx, polyslab.CountOptions{Sum: c.Sum, By: c.By})
+	})
+}
