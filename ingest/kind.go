@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
@@ -20,6 +21,7 @@ type Format struct {
 	Layers     format.LayerLister
 	Open       format.SourceOpener
 	Create     format.SinkCreator
+	CreateAt   func(coords.Names) format.SinkCreator // for a format that must know where the coordinates are
 	WriteLayer format.LayerWriter
 }
 

@@ -31,7 +31,7 @@ func (c *inspectCommand) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return show(inspect.Point(layer, options(c.placeFlags, c.ruleFlags), c.At.x, c.At.y))
+		return show(inspect.Point(ctx, layer, options(c.placeFlags, c.ruleFlags), c.At.x, c.At.y))
 	}
 	layers, err := source.Layers()
 	if err != nil {

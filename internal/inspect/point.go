@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"context"
 	"fmt"
 	"strings"
 
@@ -13,8 +14,9 @@ import (
 )
 
 // Point explains the answer for a point, which options may move or transform:
-// what each part whose box holds it says, and what follows from that.
-func Point(layer *polyslab.Layer, options polyslab.Options, x, y float64) ([]Fact, error) {
+// what each part whose box holds it says, and what follows from that. If
+// the point seems not to line up with the polygons, an error follows the facts.
+func Point(ctx context.Context, layer *polyslab.Layer, options polyslab.Options, x, y float64) ([]Fact, error) {
 	c, err := polyslab.New(layer, options)
 	if err != nil {
 		return nil, err
@@ -54,7 +56,10 @@ func Point(layer *polyslab.Layer, options polyslab.Options, x, y float64) ([]Fac
 	default:
 		r.add("answer", "outside (%v)", location)
 	}
-	return r, nil
+	if err := c.ClassifyXY(ctx, []float64{x}, []float64{y}, make([]int32, 1)); err != nil {
+		return nil, err
+	}
+	return r, c.Check()
 }
 
 func record(x, y float64) arrow.Record {

@@ -80,9 +80,13 @@ func (j *Job) Close() {
 // Guarded returns the number of texts that were given a leading apostrophe.
 func (j *Job) Guarded() int64 { return j.guard.inNames + j.guard.inValues.Load() }
 
-func (j *Job) findColumns() (err error) {
+func (j *Job) names() coords.Names {
 	o := j.spec.Options
-	j.columns, err = coords.Find(arrow18.SchemaToV15(j.Points.Schema()), coords.Names{X: o.X, Y: o.Y, Geometry: o.Geometry})
+	return coords.Names{X: o.X, Y: o.Y, Geometry: o.Geometry}
+}
+
+func (j *Job) findColumns() (err error) {
+	j.columns, err = coords.Find(arrow18.SchemaToV15(j.Points.Schema()), j.names())
 	return j.inPoints(err)
 }
 

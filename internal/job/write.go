@@ -60,6 +60,7 @@ func (w *writer) start(ctx context.Context) (err error) {
 		return err
 	}
 	w.schema, w.request = arrow.NewSchema(w.added, nil), w.coordinates()
+	create := w.out.format.Create
 	if w.own {
 		w.sink, err = w.Points.Copy(w.out.Writer, w.spec.Output.Path, w.out.format, w.schema, w.filter)
 		if w.copies = !errors.Is(err, errors.ErrUnsupported); w.copies {
@@ -68,8 +69,11 @@ func (w *writer) start(ctx context.Context) (err error) {
 		if err := w.decodeAll(ctx); err != nil {
 			return err
 		}
+		if at := w.out.format.CreateAt; at != nil {
+			create = at(w.names())
+		}
 	}
-	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, w.out.format.Create, w.schema)
+	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, create, w.schema)
 	return err
 }
 
