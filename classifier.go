@@ -64,6 +64,7 @@ func New(layer *Layer, opts Options) (*Classifier, error) {
 		}
 		if !slices.Contains(e.kept, column) {
 			e.kept = append(e.kept, column)
+			layer.Attributes.Column(column).NullN() // Arrow caches it on first use, without a lock.
 		}
 	}
 	if e.bare, err = crs.Align(crs.Points{Given: opts.PointsCRS}, layer.CRS, e.extent); err != nil {

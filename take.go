@@ -21,7 +21,9 @@ import (
 func (p *pass) take(ctx context.Context, from arrow.ArrayData, rows []int32, present *memory.Buffer) (*array.Data, error) {
 	t, n := from.DataType(), len(rows)
 	if from.Len() == 0 || t.ID() == arrow.NULL {
-		return hold(p, array.MakeArrayOfNull(p.opts.Allocator, t, n)).Data().(*array.Data), nil
+		nulls := hold(p, array.NewBuilder(p.opts.Allocator, t))
+		nulls.AppendNulls(n)
+		return hold(p, nulls.NewArray()).Data().(*array.Data), nil
 	}
 	g := gather{p, ctx, from.Offset(), rows}
 	buffers := slices.Clone(from.Buffers())
