@@ -2,11 +2,15 @@ package ingest
 
 import (
 	"github.com/polyslab/polyslab/ingest/csv"
+	"github.com/polyslab/polyslab/ingest/flatgeobuf"
 	"github.com/polyslab/polyslab/ingest/geojson"
+	"github.com/polyslab/polyslab/ingest/geopackage"
 	"github.com/polyslab/polyslab/ingest/ipc"
 	"github.com/polyslab/polyslab/ingest/jsonl"
+	"github.com/polyslab/polyslab/ingest/shapefile"
 	"github.com/polyslab/polyslab/ingest/svg"
 	"github.com/polyslab/polyslab/ingest/tiled"
+	"github.com/polyslab/polyslab/ingest/topojson"
 	"github.com/polyslab/polyslab/ingest/wkt"
 )
 
@@ -18,7 +22,13 @@ var formats = []Format{
 	{Name: "arrow", Extensions: "arrow feather ipc", ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.Create},
 	{Name: "arrows", Extensions: "arrows", Streams: true, ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.CreateStream},
 	{Name: "jsonl", Extensions: "jsonl ndjson json", Streams: true, Text: true, Open: jsonl.Open, Create: jsonl.Create},
-	{Name: "geojson", Extensions: "geojson json geojsonl geojsons geojsonseq ndgeojson jsonl ndjson", ReadLayer: geojson.ReadLayer, WriteLayer: geojson.WriteLayer},
+	{Name: "geojson", Extensions: "geojson geojsonl geojsons geojsonseq ndgeojson", Streams: true, ReadLayer: geojson.ReadLayer, Open: geojson.Open,
+		Create: geojson.Create, CreateAt: geojson.CreateAt, WriteLayer: geojson.WriteLayer},
+	{Name: "topojson", Extensions: "topojson", ReadLayer: topojson.ReadLayer, Layers: topojson.Layers},
+	{Name: "json", Extensions: "json jsonl ndjson", ReadLayer: topojson.ReadJSON, Layers: topojson.JSONLayers},
+	{Name: "shapefile", Extensions: "shp zip shz", ReadLayer: shapefile.ReadLayer, Layers: shapefile.Layers, Open: shapefile.Open},
+	{Name: "geopackage", Extensions: "gpkg", ReadLayer: geopackage.ReadLayer, Layers: geopackage.Layers, Open: geopackage.Open},
+	{Name: "flatgeobuf", Extensions: "fgb", Streams: true, ReadLayer: flatgeobuf.ReadLayer, Open: flatgeobuf.Open},
 	{Name: "wkt", Extensions: "wkt ewkt", ReadLayer: wkt.ReadLayer},
 	{Name: "tiled", Extensions: "tmx tmj", ReadLayer: tiled.ReadLayer, Layers: tiled.Layers},
 	{Name: "svg", Extensions: "svg", ReadLayer: svg.ReadLayer, Layers: svg.Layers},

@@ -27,23 +27,15 @@ type bracket struct {
 // scan reads the arrays, separated by commas, up to the end of the cursor's data.
 func (k *coordinates) scan(c *jsonscan.Cursor) {
 	for {
-		if !c.Accept('[') {
-			c.Unexpected(`"["`)
-			return
-		}
-		if next := c.Peek(); next == '[' || next == ']' {
-			if k.brackets = append(k.brackets, bracket{len(k.xy), true}); next == '[' {
+		start := c.At
+		if c.Accept('[') && (c.Peek() == '[' || c.Peek() == ']') {
+			if k.brackets = append(k.brackets, bracket{len(k.xy), true}); c.Peek() == '[' {
 				continue
 			}
 		} else {
-			x := c.Number()
-			if !c.Accept(',') {
-				c.Unexpected(`"," and a second number`)
-			}
-			k.xy = append(k.xy, x, c.Number())
-			for c.More(']') {
-				c.Number()
-			}
+			c.At = start
+			x, y := c.Position()
+			k.xy = append(k.xy, x, y)
 		}
 		for c.Accept(']') {
 			k.brackets = append(k.brackets, bracket{len(k.xy), false})

@@ -125,11 +125,7 @@ func (p *parser) properties() (hasID bool) {
 	case p.onProperty == nil:
 		p.PassObject()
 	default:
-		for more := p.Open('{'); more; more = p.More('}') {
-			name := p.Key()
-			p.onProperty(name, p.Value())
-			hasID = hasID || string(name) == "id"
-		}
+		hasID = p.Properties(p.onProperty)
 	}
 	p.layout.properties = span{start, p.At}
 	return hasID

@@ -32,18 +32,18 @@ func parseTime(text string) (t time.Time, zoned bool, err error) {
 }
 
 // AppendText adds UTF-8 to a column of strings, or ISO 8601 text to one of dates or timestamps.
-func AppendText(to array.Builder, text string) error {
+func AppendText(to array.Builder, text []byte) error {
 	if b, ok := to.(*array.StringBuilder); ok {
-		if !utf8.ValidString(text) {
+		if !utf8.Valid(text) {
 			return fmt.Errorf("the text %.60q is not UTF-8, as this format's must be; write the file again", text)
 		}
-		b.Append(text)
+		b.BinaryBuilder.Append(text)
 		return nil
 	}
-	if text == "" {
+	if len(text) == 0 {
 		return nil // no value
 	}
-	t, _, err := parseTime(text)
+	t, _, err := parseTime(string(text))
 	switch b := to.(type) {
 	case *array.Date32Builder:
 		if err == nil {
@@ -56,10 +56,35 @@ func AppendText(to array.Builder, text string) error {
 			return nil
 		}
 	}
-	return Mistyped(to, text)
+	return Mistyped(to, string(text))
 }
 
 // Mistyped returns the error for a value that its column cannot hold.
 func Mistyped(to array.Builder, value string) error {
 	return fmt.Errorf("%.60q is not of the column's type, %v; correct the value or the type", value, to.Type())
+}
+
+// AppendNumber adds a number to a column of numbers, and reports whether the column can hold it.
+func AppendNumber[T int64 | float64](to array.Builder, v T) bool {
+	switch b := to.(type) {
+	case *array.Float64Builder:
+		b.Append(float64(v))
+		return true
+	case *array.Float32Builder:
+		b.Append(float32(v))
+		return true
+	case *array.Int64Builder:
+		b.Append(int64(v))
+		return T(int64(v)) == v
+	case *array.Int32Builder:
+		b.Append(int32(v))
+		return T(int32(v)) == v
+	case *array.Int16Builder:
+		b.Append(int16(v))
+		return T(int16(v)) == v
+	case *array.BooleanBuilder:
+		b.Append(v != 0)
+		return true
+	}
+	return false
 }

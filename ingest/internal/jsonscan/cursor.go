@@ -152,6 +152,30 @@ func (c *Cursor) Number() float64 {
 	return math.NaN()
 }
 
+// Position reads an array of two or more numbers, and returns the first two.
+func (c *Cursor) Position() (x, y float64) {
+	if !c.Accept('[') {
+		c.Unexpected(`"["`)
+	}
+	if x = c.Number(); !c.Accept(',') {
+		c.Unexpected(`"," and a second number`)
+	}
+	for y = c.Number(); c.More(']'); {
+		c.Number()
+	}
+	return x, y
+}
+
+// Properties hands each member of an object to put, and reports whether one is named "id".
+func (c *Cursor) Properties(put func(name []byte, value attrs.Value)) (hasID bool) {
+	for more := c.Open('{'); more; more = c.More('}') {
+		name := c.Key()
+		put(name, c.Value())
+		hasID = hasID || string(name) == "id"
+	}
+	return hasID
+}
+
 // Value reads any value. An object or an array is given as its JSON text, and
 // so is an integer too long for an int64.
 func (c *Cursor) Value() attrs.Value {

@@ -1,0 +1,113 @@
+package flatgeobuf
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+var errDamaged = errors.New("it is damaged: a size or an offset is out of range")
+
+// buffer is one flatbuffer. The FlatBuffers library for Go trusts its input;
+// here a read outside the buffer gives zeros and marks it as damaged.
+type buffer struct {
+	data    []byte
+	damaged bool
+}
+
+func (b *buffer) bytes(at, n int64) []byte {
+	if at < 0 || at+n > int64(len(b.data)) {
+		b.damaged = true
+		return nil
+	}
+	return b.data[at : at+n]
+}
+
+func (b *buffer) uint(at, size int64) uint64 { return littleEndian(b.bytes(at, size)) }
+
+// littleEndian reads an unsigned integer of 1, 2, 4 or 8 bytes.
+func littleEndian(b []byte) uint64 {
+	switch len(b) {
+	case 1:
+		return uint64(b[0])
+	case 2:
+		return uint64(binary.LittleEndian.Uint16(b))
+	case 4:
+		return uint64(binary.LittleEndian.Uint32(b))
+	case 8:
+		return binary.LittleEndian.Uint64(b)
+	}
+	return 0
+}
+
+// follow returns where the offset at a place leads.
+func (b *buffer) follow(at int64) int64 { return at + int64(b.uint(at, 4)) }
+
+func (b *buffer) root() table { return b.tableAt(b.follow(0)) }
+
+func (b *buffer) tableAt(at int64) table {
+	layout := at - int64(int32(b.uint(at, 4)))
+	fields := b.bytes(layout, int64(b.uint(layout, 2)))
+	if len(fields) < 4 {
+		b.damaged = true
+		return table{buffer: b}
+	}
+	return table{b, at, fields[4:]}
+}
+
+// table is a flatbuffer's table. One that is absent has no fields and is at 0.
+type table struct {
+	buffer *buffer
+	at     int64
+	fields []byte // the 16-bit offset of each
+}
+
+// find returns where a field is, or 0 if it is absent.
+func (t table) find(field int) int64 {
+	if 2*field+2 <= len(t.fields) {
+		if offset := binary.LittleEndian.Uint16(t.fields[2*field:]); offset != 0 {
+			return t.at + int64(offset)
+		}
+	}
+	return 0
+}
+
+func (t table) uint(field int, size int64, otherwise uint64) uint64 {
+	if at := t.find(field); at != 0 {
+		return t.buffer.uint(at, size)
+	}
+	return otherwise
+}
+
+func (t table) table(field int) table {
+	if at := t.find(field); at != 0 {
+		return t.buffer.tableAt(t.buffer.follow(at))
+	}
+	return table{buffer: t.buffer}
+}
+
+// vector returns the bytes of a string, or of a vector whose items have a size.
+func (t table) vector(field int, size int64) []byte {
+	at := t.find(field)
+	if at == 0 {
+		return nil
+	}
+	at = t.buffer.follow(at)
+	return t.buffer.bytes(at+4, size*int64(t.buffer.uint(at, 4)))
+}
+
+// tables is a vector of tables.
+type tables struct {
+	buffer *buffer
+	first  int64
+	len    int
+}
+
+func (t table) tables(field int) tables {
+	v := tables{buffer: t.buffer, len: len(t.vector(field, 4)) / 4}
+	if v.len > 0 {
+		v.first = t.buffer.follow(t.find(field)) + 4
+	}
+	return v
+}
+
+func (v tables) at(i int) table { return v.buffer.tableAt(v.buffer.follow(v.first + 4*int64(i))) }

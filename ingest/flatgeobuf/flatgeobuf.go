@@ -1,0 +1,197 @@
+// Package flatgeobuf reads polygons and points from FlatGeobuf, version 3.
+//
+// It may import polyslab, Arrow v18, ingest/format, ingest/internal and internal/wkb.
+package flatgeobuf
+
+import (
+	"bufio"
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/internal/wkb"
+)
+
+// maxRecord is the most bytes in the header or in one feature.
+const maxRecord = 1 << 30
+
+// The fields of the specification's tables, by position.
+const (
+	headerGeometryType, headerColumns, headerCount, headerNodeSize, headerCRS = 2, 7, 8, 9, 10
+	columnName, columnType                                                    = 0, 1
+	crsAuthority, crsCode, crsWKT, crsCodeText                                = 0, 1, 4, 5
+	featureGeometry, featureProperties, featureColumns                        = 0, 1, 2
+	geometryEnds, geometryXY, geometryZ, geometryM, geometryType              = 0, 1, 2, 3, 6
+	geometryParts                                                             = 7
+)
+
+var errShort = errors.New("the file ends early; it is cut short or damaged")
+
+// ReadLayer reads the features as polygons.
+func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
+	return features.Opener(open).ReadLayer(in, o)
+}
+
+// Open opens the features as points.
+func Open(in format.Input, o format.Options) (format.Source, error) {
+	return features.Opener(open).Open(in, o)
+}
+
+// file is read from start to end, so a stream will do.
+type file struct {
+	features.Table
+	r     *bufio.Reader
+	kind  wkb.Type // of every geometry, or 0 if each gives its own
+	types []valueType
+	read  int // features so far
+}
+
+func open(in format.Input, _ format.Options) (*features.Table, error) {
+	f := &file{r: bufio.NewReaderSize(in, 1<<16)}
+	var magic [8]byte
+	if _, err := io.ReadFull(f.r, magic[:]); err != nil {
+		return nil, short(err)
+	}
+	if string(magic[:3]) != "fgb" || string(magic[4:7]) != "fgb" {
+		return nil, errors.New("is not FlatGeobuf; check the file's extension")
+	}
+	if magic[3] != 3 {
+		return nil, fmt.Errorf("is FlatGeobuf version %d, and only 3 is supported; write it again with ogr2ogr", magic[3])
+	}
+	if err := f.readHeader(); err != nil {
+		return nil, fmt.Errorf("header: %w", err)
+	}
+	first, err := f.nextRun()
+	if err != nil {
+		return nil, err
+	}
+	f.settleTimes(first)
+	f.Runs = func(yield func(*features.Run, error) bool) {
+		for records, err := first, error(nil); err != nil || len(records) > 0; records, err = f.nextRun() {
+			decode := func(rows *features.Rows) error { return f.decode(records, rows) }
+			if !yield(&features.Run{First: f.read - len(records), Len: len(records), Decode: decode}, err) || err != nil {
+				return
+			}
+		}
+	}
+	return &f.Table, nil
+}
+
+func (f *file) readHeader() error {
+	record, err := f.appendRecord(nil)
+	if err != nil {
+		return short(err)
+	}
+	b := &buffer{data: record}
+	header := b.root()
+	f.kind = wkb.Type(header.uint(headerGeometryType, 1, 0))
+	columns := header.tables(headerColumns)
+	if columns.len > features.MaxColumns {
+		return fmt.Errorf("it has more than the limit of %d columns", features.MaxColumns)
+	}
+	for i := range columns.len {
+		name, t := columns.at(i).vector(columnName, 1), valueType(columns.at(i).uint(columnType, 1, 0))
+		if t > typeBinary || len(name) > maxName {
+			return fmt.Errorf("column %d is damaged, or of a type that is not supported", i)
+		}
+		f.types, f.Fields = append(f.types, t), append(f.Fields, features.Field(string(name), t.arrow()))
+	}
+	crs := header.table(headerCRS)
+	authority, definition := cmp.Or(string(crs.vector(crsAuthority, 1)), "EPSG"), string(crs.vector(crsWKT, 1))
+	if code := crs.vector(crsCodeText, 1); len(code) > 0 && definition == "" {
+		definition = authority + ":" + string(code)
+	}
+	f.CRS = features.CRS(authority, int64(int32(crs.uint(crsCode, 4, 0))), definition)
+	count, nodeSize := header.uint(headerCount, 8, 0), header.uint(headerNodeSize, 2, 16)
+	if b.damaged || count > math.MaxInt64>>8 || nodeSize == 1 {
+		return errDamaged
+	}
+	f.Count = int64(count)
+	_, err = io.CopyN(io.Discard, f.r, indexSize(f.Count, int64(nodeSize)))
+	return short(err)
+}
+
+// maxName is the most bytes in a column's name, which any number of columns could share.
+const maxName = 1 << 12
+
+// indexSize returns the bytes of the packed R-tree that comes before the features.
+func indexSize(count, nodeSize int64) int64 {
+	const nodeBytes = 40
+	if count == 0 || nodeSize == 0 {
+		return 0
+	}
+	nodes := count + 1 // the leaves and the root
+	for level := count; level > nodeSize; nodes += level {
+		level = (level + nodeSize - 1) / nodeSize
+	}
+	return nodes * nodeBytes
+}
+
+// settleTimes types each DateTime column by its first value, since the header
+// does not say whether they have zones.
+func (f *file) settleTimes(records [][]byte) {
+	if !slices.Contains(f.types, typeDateTime) {
+		return
+	}
+	for _, record := range slices.Backward(records) {
+		// Damage is reported when the feature is decoded.
+		_ = f.properties((&buffer{data: record}).root(), func(column int, value []byte) error {
+			if f.types[column] == typeDateTime && len(value) > 0 {
+				f.Fields[column].Type = features.TimeType(string(value))
+			}
+			return nil
+		})
+	}
+}
+
+// nextRun returns some more features, or none at the end.
+func (f *file) nextRun() (records [][]byte, err error) {
+	for data := make([]byte, 0, features.RunBytes+features.RunBytes/8); len(data) < features.RunBytes && len(records) < features.RunRows; {
+		start := len(data)
+		switch data, err = f.appendRecord(data); {
+		case err == io.EOF && (f.Count == 0 || f.Count == int64(f.read)):
+			return records, nil
+		case err != nil:
+			return nil, fmt.Errorf("feature %d: %w", f.read, short(err))
+		}
+		records = append(records, data[start:])
+		f.read++
+	}
+	return records, nil
+}
+
+// appendRecord appends a flatbuffer that follows its size. It returns io.EOF only if there is no byte of one.
+func (f *file) appendRecord(data []byte) ([]byte, error) {
+	prefix, err := f.r.Peek(4)
+	if len(prefix) == 0 {
+		return nil, err
+	} else if err != nil {
+		return nil, short(err)
+	}
+	size := binary.LittleEndian.Uint32(prefix)
+	if size > maxRecord {
+		return nil, fmt.Errorf("it is longer than the limit of %d GiB, or damaged", maxRecord>>30)
+	}
+	_, err = f.r.Discard(4)
+	// Memory grows only as bytes arrive, so a damaged size costs nothing.
+	for end := len(data) + int(size); len(data) < end && err == nil; {
+		start, n := len(data), min(end-len(data), max(len(data), features.RunBytes))
+		data = slices.Grow(data, n)[:start+n]
+		_, err = io.ReadFull(f.r, data[start:])
+	}
+	return data, short(err)
+}
+
+func short(err error) error {
+	if err == io.EOF || err == io.ErrUnexpectedEOF {
+		return errShort
+	}
+	return err
+}

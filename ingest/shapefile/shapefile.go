@@ -1,0 +1,176 @@
+// Package shapefile reads polygons and points from Esri Shapefiles, plain or zipped.
+//
+// It may import polyslab, Arrow v18, ingest/format, ingest/internal and the
+// internal packages that know no format.
+package shapefile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/features"
+)
+
+// ReadLayer reads the records as polygons. Deleted ones are left out.
+func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
+	return features.Opener(open).ReadLayer(in, o)
+}
+
+// Open opens the records as points. Deleted ones are left out.
+func Open(in format.Input, o format.Options) (format.Source, error) {
+	return features.Opener(open).Open(in, o)
+}
+
+// Layers names the Shapefiles in a zip.
+func Layers(in format.Input, _ format.Options) (names []string, err error) {
+	f, err := openFiles(in)
+	if err != nil {
+		return nil, err
+	}
+	if f.zip != nil {
+		_, names = f.layers()
+	}
+	return names, f.close()
+}
+
+// shapefile pairs each shape with its row of attributes.
+type shapefile struct {
+	features.Table
+	shapes  *shapes
+	dbf     *dbf // nil if there is none
+	deleted int
+}
+
+func open(in format.Input, o format.Options) (*features.Table, error) {
+	f, err := openFiles(in)
+	if err != nil {
+		return nil, err
+	}
+	s := new(shapefile)
+	if err := s.open(f, o); err != nil {
+		return nil, errors.Join(err, f.close())
+	}
+	s.Runs, s.Notes, s.Closer = s.runs, s.notes, f.close
+	return &s.Table, nil
+}
+
+func (s *shapefile) open(f *files, o format.Options) (err error) {
+	if err = f.choose(o.Layer); err != nil {
+		return err
+	}
+	var shp, shx, table *io.SectionReader
+	if shp, err = f.open(".shp"); err != nil {
+		return err
+	}
+	if shx, err = f.open(".shx"); err != nil {
+		return err
+	}
+	if s.shapes, err = openShapes(shp, shx); err != nil {
+		return err
+	}
+	if s.CRS, err = f.text(".prj"); err != nil {
+		return err
+	}
+	if table, err = f.open(".dbf"); table == nil || err != nil {
+		return err
+	}
+	codePage, err := f.text(".cpg")
+	if err != nil {
+		return err
+	}
+	if s.dbf, err = openDBF(table, o.Encoding, codePage); err != nil {
+		return fmt.Errorf("its .dbf: %w", err)
+	}
+	s.Count = s.dbf.count
+	for _, c := range s.dbf.columns {
+		s.Fields = append(s.Fields, c.Field)
+	}
+	return nil
+}
+
+func (s *shapefile) notes() (notes []string) {
+	switch {
+	case s.dbf == nil:
+		notes = append(notes, "there is no .dbf, so the features have no attributes")
+	case s.dbf.guessed.Load():
+		notes = append(notes, "the .dbf names no encoding and is not UTF-8, so its text was read as Windows-1252")
+	}
+	if s.deleted > 0 {
+		notes = append(notes, fmt.Sprintf("deleted records left out: %d", s.deleted))
+	}
+	return notes
+}
+
+func (s *shapefile) runs(yield func(*features.Run, error) bool) {
+	most := features.RunRows
+	if s.dbf != nil {
+		most = min(most, features.RunBytes/s.dbf.width)
+	}
+	for record := int64(0); ; {
+		extents, err := s.shapes.next(most)
+		var rows []byte
+		if err == nil && s.dbf != nil {
+			rows, err = s.dbf.read(record, len(extents))
+		}
+		if err != nil {
+			yield(nil, err)
+		}
+		if err != nil || len(extents) == 0 {
+			return
+		}
+		first := int(record) - s.deleted
+		if record += int64(len(extents)); s.dbf != nil {
+			extents, rows = s.dropDeleted(extents, rows)
+		}
+		decode := func(to *features.Rows) error { return s.decode(extents, rows, to) }
+		if len(extents) > 0 && !yield(&features.Run{First: first, Len: len(extents), Decode: decode}, nil) {
+			return
+		}
+	}
+}
+
+func (s *shapefile) dropDeleted(extents []extent, rows []byte) ([]extent, []byte) {
+	kept, width := 0, s.dbf.width
+	for i := range extents {
+		if rows[i*width] == '*' {
+			s.deleted++
+			continue
+		}
+		if kept < i {
+			extents[kept] = extents[i]
+			copy(rows[kept*width:], rows[i*width:][:width])
+		}
+		kept++
+	}
+	return extents[:kept], rows[:kept*width]
+}
+
+func (s *shapefile) decode(extents []extent, rows []byte, to *features.Rows) error {
+	var (
+		converter converter
+		row       rowReader
+	)
+	records, err := s.shapes.read(extents)
+	if err != nil {
+		return to.Failed(err)
+	}
+	if s.dbf != nil {
+		row = s.dbf.rowReader()
+	}
+	for i, e := range extents {
+		geometry, err := converter.toWKB(records[:e.size])
+		if records = records[e.size:]; err == nil && s.dbf != nil {
+			err = row.decode(rows[i*s.dbf.width:], to.Columns)
+		}
+		if err != nil {
+			return to.Failed(err)
+		}
+		if err := to.Add(geometry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
