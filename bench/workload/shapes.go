@@ -39,14 +39,21 @@ var Shapes = []Shape{
 
 // Named returns the shape with that name.
 func Named(name string) (Shape, error) {
-	var names []string
 	for _, s := range Shapes {
 		if s.Name == name {
 			return s, nil
 		}
+	}
+	return Shape{}, fmt.Errorf("no generated set is called %q; choose from %s", name, Names())
+}
+
+// Names lists the shapes for a message.
+func Names() string {
+	var names []string
+	for _, s := range Shapes {
 		names = append(names, s.Name)
 	}
-	return Shape{}, fmt.Errorf("no generated set is called %q; choose from %s", name, strings.Join(names, ", "))
+	return strings.Join(names, ", ")
 }
 
 // Polygons draws the set at its Size. It is the same every time.

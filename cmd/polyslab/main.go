@@ -26,6 +26,7 @@ type commands struct {
 	Classify classifyCommand `cmd:"" help:"Add a column that says whether each point is inside a polygon."`
 	Filter   filterCommand   `cmd:"" help:"Keep only the points that are inside, or only those outside."`
 	Count    countCommand    `cmd:"" help:"Count the points in each polygon."`
+	Bench    benchCommand    `cmd:"" help:"Time polyslab, or a classic method, on your polygons."`
 	Inspect  inspectCommand  `cmd:"" help:"Describe a file of polygons, or explain the answer for one point."`
 	Serve    serveCommand    `cmd:"" hidden:"" help:"Answer the Python package on standard input and output."`
 

@@ -10,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/ingest"
 	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/internal/coords"
@@ -32,18 +31,7 @@ func (j *Job) Count(ctx context.Context, o polyslab.CountOptions) error {
 			counts = j.guardCounts(counts, o.By)
 			defer counts.Release()
 		}
-		sink, err := ingest.Create(out.Writer, j.spec.Output.Path, out.format.Create, counts.Schema())
-		if err != nil {
-			return err
-		}
-		write, err := sink.Encode(format.Rows{Record: counts})
-		if err != nil {
-			return err
-		}
-		if err := write(); err != nil {
-			return err
-		}
-		return sink.Close()
+		return out.writeTable(j.spec.Output.Path, counts)
 	})
 }
 

@@ -55,11 +55,7 @@ func (j *Job) run(ctx context.Context, request format.Request, do work) error {
 		if err := prepared(); err != nil {
 			return err
 		}
-		err := do(ctx, t)
-		if bad, ok := errors.AsType[*polyslab.RowError](err); ok {
-			return fmt.Errorf("%s: column %q: %w", t.block.Place(int(bad.Row)), bad.Column, bad.Err)
-		}
-		return j.inPoints(err)
+		return j.inBlock(t, do(ctx, t))
 	}, func(n int64) {
 		if rows += n; j.spec.Progress != nil {
 			j.spec.Progress(rows, expected)
@@ -69,6 +65,14 @@ func (j *Job) run(ctx context.Context, request format.Request, do work) error {
 		return err
 	}
 	return j.inPoints(j.Classifier.Check())
+}
+
+// inBlock gives an error its place in the points' file.
+func (j *Job) inBlock(t *task, err error) error {
+	if bad, ok := errors.AsType[*polyslab.RowError](err); ok {
+		return fmt.Errorf("%s: column %q: %w", t.block.Place(int(bad.Row)), bad.Column, bad.Err)
+	}
+	return j.inPoints(err)
 }
 
 // loop decodes blocks and does work on them in parallel, and finishes each as

@@ -4,7 +4,10 @@ import (
 	"context"
 	"io"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/polyslab/polyslab/ingest"
+	"github.com/polyslab/polyslab/ingest/format"
 )
 
 // Output says where and how a job writes.
@@ -24,13 +27,18 @@ type destination struct {
 
 // output calls write with the job's output, which appears if write succeeds.
 func (j *Job) output(ctx context.Context, write func(destination) error) error {
-	kind, err := j.outputKind()
+	return j.spec.Output.write(ctx, j.Points.Format(), j.inputs(), write)
+}
+
+// write calls write with the open output. A stream's format defaults to that of the points, if given.
+func (o Output) write(ctx context.Context, points *ingest.Format, inputs []string, write func(destination) error) error {
+	kind, err := o.kind(points)
 	if err != nil {
-		return &ingest.FileError{Path: j.spec.Output.Path, Role: ingest.Output, Err: err}
+		return &ingest.FileError{Path: o.Path, Role: ingest.Output, Err: err}
 	}
 	out := destination{format: kind.Format, flush: func() error { return nil }}
-	out.guarded = !j.spec.Output.RawText && (kind.Name == "csv" || kind.Name == "tsv")
-	return WriteFile(ctx, j.spec.Output.Path, j.inputs(), func(w io.Writer) error {
+	out.guarded = !o.RawText && (kind.Name == "csv" || kind.Name == "tsv")
+	return WriteFile(ctx, o.Path, inputs, func(w io.Writer) error {
 		compressor, err := kind.Compression.Compress(w)
 		if err != nil {
 			return err
@@ -38,7 +46,7 @@ func (j *Job) output(ctx context.Context, write func(destination) error) error {
 		if out.Writer = w; compressor == nil {
 			return write(out)
 		}
-		if out.Writer = compressor; isStream(j.spec.Output.Path) {
+		if out.Writer = compressor; isStream(o.Path) {
 			out.flush = compressor.Flush
 		}
 		if err := write(out); err != nil {
@@ -48,14 +56,33 @@ func (j *Job) output(ctx context.Context, write func(destination) error) error {
 	})
 }
 
-func (j *Job) outputKind() (ingest.Kind, error) {
-	o := j.spec.Output
+func (o Output) kind(points *ingest.Format) (ingest.Kind, error) {
 	kind, err := ingest.KindOf(o.Path, o.Format, ingest.Output)
 	if err == nil || o.Format != "" || !isStream(o.Path) {
 		return kind, err
 	}
-	if f := j.Points.Format(); f.Create != nil {
-		return ingest.Kind{Format: f}, nil
+	if points != nil && points.Create != nil {
+		return ingest.Kind{Format: points}, nil
 	}
 	return ingest.KindOf("", "csv", ingest.Output)
+}
+
+// writeTable writes a table that is all in memory to the file called path.
+func (out destination) writeTable(path string, table arrow.RecordBatch) error {
+	const blockRows = 1 << 20
+	sink, err := ingest.Create(out.Writer, path, out.format.Create, table.Schema())
+	if err != nil {
+		return err
+	}
+	for start := int64(0); start < table.NumRows(); start += blockRows {
+		rows := table.NewSlice(start, min(start+blockRows, table.NumRows()))
+		write, err := sink.Encode(format.Rows{Record: rows})
+		if err == nil {
+			err = write()
+		}
+		if rows.Release(); err != nil {
+			return err
+		}
+	}
+	return sink.Close()
 }

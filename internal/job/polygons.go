@@ -14,6 +14,9 @@ type Polygons struct {
 	Read ingest.Options
 	CRS  string // overrides the file's, if set
 
+	// Loaded, if set, is the layer itself, and nothing is read.
+	Loaded *polyslab.Layer
+
 	where map[string][]string
 }
 
@@ -28,6 +31,9 @@ func (p *Polygons) Allow(name, value string) {
 
 // ReadLayer reads the layer.
 func (p Polygons) ReadLayer() (*polyslab.Layer, error) {
+	if p.Loaded != nil {
+		return p.Loaded, nil
+	}
 	layer, err := ingest.ReadLayer(p.Path, p.Read)
 	if err != nil {
 		return nil, err
