@@ -73,16 +73,26 @@ func (b *block) decodeRow(data []byte, start int) (next int, err error) {
 			return stop + 1, b.endShortRow(start, stop, i)
 		}
 		// The usual forms of a field are read here, and all others by decodeField.
-		if use == asNumber {
-			value, n := b.plainNumber(data[at:])
-			if stop = at + n; data[stop] == '\r' && s.eol == '\n' && data[stop+1] == '\n' {
-				stop++
+		switch first := data[at]; {
+		case use == asNumber:
+			quotes := 0
+			if first == '"' {
+				quotes = 1
 			}
-			if n > 0 && (data[stop] == s.separator || data[stop] == s.eol) {
-				column.Add(math.Float64bits(value))
-				continue
+			value, n := b.plainNumber(data[at+quotes:])
+			if stop = at + quotes + n; n > 0 && (quotes == 0 || data[stop] == '"') {
+				if stop = s.stopAt(data, stop+quotes); stop >= 0 {
+					column.Add(math.Float64bits(value))
+					continue
+				}
 			}
-		} else if use == skipped && data[at] != '"' && data[at] != ' ' {
+		case use == skipped && first == '"':
+			if stop = at + 1 + bytes.IndexByte(data[at+1:], '"'); stop > at {
+				if stop = s.stopAt(data, stop+1); stop >= 0 {
+					continue
+				}
+			}
+		case use == skipped && first != ' ':
 			stop = s.stop(data, at)
 			continue
 		}

@@ -42,6 +42,17 @@ func (s syntax) stop(data []byte, start int) int {
 	}
 }
 
+// stopAt returns the position of the separator or line end that starts at i, or -1.
+func (s syntax) stopAt(data []byte, i int) int {
+	switch c := data[i]; {
+	case c == s.separator || c == s.eol:
+		return i
+	case c == '\r' && data[i+1] == '\n':
+		return i + 1
+	}
+	return -1
+}
+
 // field reads the field that begins at start.
 func (s syntax) field(data []byte, start int) (field, error) {
 	open := start

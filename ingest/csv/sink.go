@@ -2,9 +2,11 @@ package csv
 
 import (
 	"bytes"
+	"encoding/binary"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/text"
@@ -66,13 +68,43 @@ func (s *sink) Follow(format.Source) error { return nil }
 func (s *sink) Close() error { return nil }
 
 func (s *sink) Encode(rows format.Rows) (func() error, error) {
+	buffer := text.NewBuffer()
+	from, _ := rows.Block.(*block)
+	if from != nil && len(from.spans) > 0 && rows.Keep == nil && len(s.fields) == 1 && s.fields[0].Type.ID() == arrow.BOOL {
+		buffer.Data = s.appendAnswered(buffer.Data, from, rows.Record.Column(0).(*array.Boolean))
+	} else {
+		buffer.Data = s.appendRows(buffer.Data, from, rows)
+	}
+	return buffer.Writer(s.w), s.charset.Encode(buffer)
+}
+
+// appendAnswered is appendRows for the usual job, a copy with one boolean added.
+// It has no branch on the answer, which the processor could not predict.
+func (s *sink) appendAnswered(out []byte, from *block, answers *array.Boolean) []byte {
+	var endings [4][8]byte // by validity, then value
+	var lengths [4]int
+	for i, word := range [...]string{"", "", "false", "true"} {
+		lengths[i] = copy(endings[i][:], string(s.separator)+word+s.newline)
+	}
+	values, valid := answers.Data().Buffers()[1].Bytes(), answers.NullBitmapBytes()
+	for row, span := range from.spans {
+		bit := uint(answers.Offset() + row)
+		i := values[bit/8]>>(bit%8)&1 | 2
+		if len(valid) > 0 {
+			i &= valid[bit/8]>>(bit%8)<<1 | 1
+		}
+		out = binary.LittleEndian.AppendUint64(s.appendRow(out, from, span), binary.LittleEndian.Uint64(endings[i&3][:]))
+		out = out[:len(out)-8+lengths[i&3]]
+	}
+	return out
+}
+
+// appendRows writes the rows, each after its bytes in the input if from is set.
+func (s *sink) appendRows(out []byte, from *block, rows format.Rows) []byte {
 	columns := make([]text.Values, len(s.fields))
 	for i, field := range s.fields {
 		columns[i] = text.ValuesOf(field, rows.Record.Column(i))
 	}
-	from, _ := rows.Block.(*block)
-	buffer := text.NewBuffer()
-	out := buffer.Data
 	for row := range int(rows.Record.NumRows()) {
 		if !text.Kept(rows, row) {
 			continue
@@ -97,8 +129,7 @@ func (s *sink) Encode(rows format.Rows) (func() error, error) {
 		}
 		out = append(out, s.eol)
 	}
-	buffer.Data = out
-	return buffer.Writer(s.w), s.charset.Encode(buffer)
+	return out
 }
 
 func (s *sink) appendValue(out []byte, values *text.Values, row int) []byte {

@@ -56,3 +56,20 @@ func TestCopyKeepsTheEncodingAndOnlyTheRowsAskedFor(t *testing.T) {
 		t.Errorf("got %q, %v; want %q", out.String(), err, want)
 	}
 }
+
+func TestCopyAddsABoolean(t *testing.T) {
+	s, request, _ := points("x;y\r\n1;2\r\n3;4\r\n;\r\n", format.Options{})
+	var out strings.Builder
+	added := arrow.NewSchema([]arrow.Field{{Name: "inside", Type: arrow.FixedWidthTypes.Boolean, Nullable: true}}, nil)
+	sink, err := s.(format.Copier).Copy(&out, added, false)
+	if err != nil {
+		t.Fatal(err)
+	}
+	answers, _, _ := array.RecordFromJSON(memory.DefaultAllocator, added, strings.NewReader(`[{}, {"inside":true}, {"inside":false}, {}]`))
+	err = texttest.Each(s, request, func(b format.Block, _ arrow.RecordBatch) error {
+		return texttest.Write(sink, format.Rows{Record: answers.NewSlice(1, 4), Block: b})
+	})
+	if want := "x;y;inside\r\n1;2;true\r\n3;4;false\r\n;;\r\n"; out.String() != want || err != nil {
+		t.Errorf("got %q, %v; want %q", out.String(), err, want)
+	}
+}
