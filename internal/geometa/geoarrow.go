@@ -5,7 +5,6 @@
 package geometa
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -78,15 +77,13 @@ func Describe(f arrow.Field) (g Geometry, err error) {
 	return g.normal(), nil
 }
 
-// mark returns a field whose metadata says g. One that does already is left as it is.
+// mark returns a field whose metadata says g. One that says as much already is
+// left as it is, although writers spell one system differently in the two places.
 func mark(f arrow.Field, g Geometry) arrow.Field {
-	text, _ := json.Marshal(g)
-	if old, err := Describe(f); err == nil && old.Encoding == g.Encoding {
-		old.CRSType = g.CRSType
-		if same, _ := json.Marshal(old); bytes.Equal(same, text) {
-			return f
-		}
+	if old, _ := Describe(f); old.Encoding == g.Encoding && (old.CRS == nil) == (g.CRS == nil) && (old.Edges == "") == (g.Edges == "") {
+		return f
 	}
+	text, _ := json.Marshal(g)
 	return WithExtension(f, "geoarrow."+g.Encoding, string(text))
 }
 
