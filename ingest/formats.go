@@ -7,6 +7,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/geopackage"
 	"github.com/polyslab/polyslab/ingest/ipc"
 	"github.com/polyslab/polyslab/ingest/jsonl"
+	"github.com/polyslab/polyslab/ingest/parquet"
 	"github.com/polyslab/polyslab/ingest/shapefile"
 	"github.com/polyslab/polyslab/ingest/svg"
 	"github.com/polyslab/polyslab/ingest/tiled"
@@ -19,6 +20,7 @@ import (
 var formats = []Format{
 	{Name: "csv", Extensions: "csv txt", Streams: true, Text: true, ReadLayer: csv.ReadLayer, Open: csv.Open, Create: csv.Create},
 	{Name: "tsv", Extensions: "tsv tab", Streams: true, Text: true, ReadLayer: csv.ReadLayerTSV, Open: csv.OpenTSV, Create: csv.CreateTSV},
+	{Name: "parquet", Extensions: "parquet parq pq geoparquet", ReadLayer: parquet.ReadLayer, Open: parquet.Open, Create: parquet.Create},
 	{Name: "arrow", Extensions: "arrow feather ipc", ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.Create},
 	{Name: "arrows", Extensions: "arrows", Streams: true, ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.CreateStream},
 	{Name: "jsonl", Extensions: "jsonl ndjson json", Streams: true, Text: true, Open: jsonl.Open, Create: jsonl.Create},
