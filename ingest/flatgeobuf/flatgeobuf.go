@@ -47,14 +47,15 @@ func Open(in format.Input, o format.Options) (format.Source, error) {
 // file is read from start to end, so a stream will do.
 type file struct {
 	features.Table
-	r     *bufio.Reader
-	kind  wkb.Type // of every geometry, or 0 if each gives its own
-	types []valueType
-	read  int // features so far
+	r       *bufio.Reader
+	kind    wkb.Type // of every geometry, or 0 if each gives its own
+	types   []valueType
+	read    int // features so far
+	lastRun int // bytes in the last full run
 }
 
 func open(in format.Input, _ format.Options) (*features.Table, error) {
-	f := &file{r: bufio.NewReaderSize(in, 1<<16)}
+	f := &file{r: bufio.NewReaderSize(in, 1<<15)}
 	var magic [8]byte
 	if _, err := io.ReadFull(f.r, magic[:]); err != nil {
 		return nil, short(err)
@@ -153,7 +154,9 @@ func (f *file) settleTimes(records [][]byte) {
 
 // nextRun returns some more features, or none at the end.
 func (f *file) nextRun() (records [][]byte, err error) {
-	for data := make([]byte, 0, features.RunBytes+features.RunBytes/8); len(data) < features.RunBytes && len(records) < features.RunRows; {
+	// Only a file that has filled one run is likely to fill another.
+	data := make([]byte, 0, f.lastRun+f.lastRun/8)
+	for len(data) < features.RunBytes && len(records) < features.RunRows {
 		start := len(data)
 		switch data, err = f.appendRecord(data); {
 		case err == io.EOF && (f.Count == 0 || f.Count == int64(f.read)):
@@ -164,6 +167,7 @@ func (f *file) nextRun() (records [][]byte, err error) {
 		records = append(records, data[start:])
 		f.read++
 	}
+	f.lastRun = min(len(data), features.RunBytes)
 	return records, nil
 }
 
@@ -182,7 +186,7 @@ func (f *file) appendRecord(data []byte) ([]byte, error) {
 	_, err = f.r.Discard(4)
 	// Memory grows only as bytes arrive, so a damaged size costs nothing.
 	for end := len(data) + int(size); len(data) < end && err == nil; {
-		start, n := len(data), min(end-len(data), max(len(data), features.RunBytes))
+		start, n := len(data), min(end-len(data), max(len(data), f.r.Size()))
 		data = slices.Grow(data, n)[:start+n]
 		_, err = io.ReadFull(f.r, data[start:])
 	}

@@ -180,7 +180,7 @@ func findFeatures(c *jsonscan.Cursor) int {
 		c.Peek()
 		start := c.At
 		switch key := c.Key(); {
-		case string(key) == "features":
+		case string(key) == "features" && c.Err == nil:
 			return start
 		case c.Peek() == '{':
 			c.PassObject()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
@@ -12,7 +13,7 @@ import (
 // A few bytes can name a long arc again and again. A layer may have freeVertices,
 // and beyond that maxReuse times as many as the arcs; maps use each arc twice.
 const (
-	freeVertices = 1 << 24
+	freeVertices = 1 << 22
 	maxReuse     = 16
 )
 
@@ -145,6 +146,7 @@ func (r *objectReader) addArc(number float64) {
 		r.Fail(fmt.Errorf("the arcs are used so often that they give more than the limit of %d vertices; convert the file to GeoJSON", limit))
 		return
 	}
+	r.ring = slices.Grow(r.ring, len(arc))
 	for j := 0; j < len(arc); j += 2 {
 		at := j
 		if number < 0 {

@@ -1,0 +1,117 @@
+package geopackage
+
+import (
+	"database/sql"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/maptest"
+)
+
+const areas = `[(0 0,8 0,8 8,0 8,0 0)(2 2,2 6,6 6,6 2,2 2)]{"fid":1,"name":"Zoë","big":1152921504606846977,"share":0.25,"open":true,"seen":"2024-02-29T13:30:00.000000Z"}
+{"fid":2,"name":null,"big":null,"share":null,"open":null,"seen":null}
+[(3 3,5 3,5 5,3 3)][(10 0,12 0,12 2,10 0)]{"fid":3,"name":"東京","big":-3,"share":-1.5,"open":false,"seen":null}`
+
+// edited returns the path of the sample after a script, and the editor, which is still open.
+func edited(t *testing.T, script string) (string, *sql.DB) {
+	path := maptest.Write(t, "both.gpkg", maptest.Sample(t, "both.gpkg"))
+	db, err := sql.Open("sqlite", path)
+	if err == nil {
+		t.Cleanup(func() { db.Close() })
+		_, err = db.Exec("PRAGMA synchronous = off;" + script)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path, db
+}
+
+func layer(t *testing.T, path, name string) string {
+	return maptest.Layer(ReadLayer, maptest.File(t, path), format.Options{Layer: name})
+}
+
+func TestReadLayer(t *testing.T) {
+	const odd = "a\"`'; DROP TABLE spots --"
+	for _, tc := range []struct{ script, layer, want string }{
+		{"", "areas", areas},
+		{"", "", `error: has 2 layers; set Options.Layer to one of "areas", "spots"`},
+		{"DELETE FROM gpkg_geometry_columns WHERE table_name = 'spots'", "", areas},
+		{"DELETE FROM areas", "areas", ""},
+		{fmt.Sprintf("ALTER TABLE areas RENAME TO [%s]; UPDATE gpkg_geometry_columns SET table_name = '%s' WHERE table_name = 'areas'",
+			odd, strings.ReplaceAll(odd, "'", "''")), odd, areas},
+		{"ALTER TABLE areas RENAME name TO [a`b]", "areas", strings.ReplaceAll(areas, `"name"`, "\"a`b\"")},
+		{"UPDATE areas SET share = '', seen = '' WHERE fid = 2", "areas", areas},
+		{"UPDATE areas SET big = 'many' WHERE fid = 2", "areas", `error: feature 1: attribute "big": "many" is not of the column's type`},
+		{"UPDATE areas SET geom = x'4750000100000000010a00000000000000' WHERE fid = 3", "areas", "error: feature 2: a CurvePolygon"},
+		{"UPDATE areas SET geom = 'POINT (1 2)'", "areas", "error: not in GeoPackage's standard form"},
+		{"DROP TABLE areas; CREATE VIEW areas AS WITH RECURSIVE r(geom) AS (SELECT 1 UNION ALL SELECT geom FROM r) SELECT * FROM r", "areas", "error: is a view"},
+	} {
+		path, _ := edited(t, tc.script)
+		maptest.Check(t, tc.script, layer(t, path, tc.layer), tc.want)
+	}
+}
+
+func TestPointsComeInOrderOfTheirIDs(t *testing.T) {
+	const more = 20000 // over one run
+	path, _ := edited(t, fmt.Sprintf(`DELETE FROM spots WHERE fid < 3;
+		WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < %d) INSERT INTO spots(fid) SELECT -i * i FROM n`, more))
+	var want strings.Builder
+	for i := more; i > 0; i-- {
+		fmt.Fprintf(&want, `{"fid":%d,"name":null,"big":null,"share":null,"open":null,"seen":null,"geometry":null}`+"\n", -i*i)
+	}
+	want.WriteString(`{"fid":3,"name":"東京","big":-3,"share":-1.5,"open":false,"seen":null,"geometry":"POINT Z (-4 3.25 8)"}`)
+	maptest.Check(t, "spots", maptest.Points(Open, maptest.File(t, path), format.Options{Layer: "spots"}), want.String())
+}
+
+func TestWriteAheadLog(t *testing.T) {
+	path, editor := edited(t, "PRAGMA journal_mode = wal; UPDATE areas SET name = 'Ann' WHERE fid = 1")
+	want := strings.Replace(areas, "Zoë", "Ann", 1)
+	maptest.Check(t, "while the editor is open", layer(t, path, "areas"), want)
+
+	editor.Close()
+	maptest.Check(t, "after", layer(t, path, "areas"), want)
+	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
+		t.Errorf("reading left %v", files)
+	}
+}
+
+func TestCoordinateSystem(t *testing.T) {
+	for script, want := range map[string]string{
+		"": "EPSG:2263",
+		"UPDATE gpkg_geometry_columns SET srs_id = 0":                                  "",
+		"UPDATE gpkg_spatial_ref_sys SET organization = 'NONE', definition = 'PROJCS'": "PROJCS",
+	} {
+		path, _ := edited(t, script)
+		if got, err := ReadLayer(maptest.File(t, path), format.Options{Layer: "areas"}); err != nil || got.CRS != want {
+			t.Errorf("%s: got %v, %v; want %q", script, got, err, want)
+		}
+	}
+}
+
+func areasOf(t *testing.T, data []byte) string {
+	return layer(t, maptest.Write(t, "a b#%.gpkg", data), "areas")
+}
+
+func TestDamage(t *testing.T) {
+	sample := maptest.Sample(t, "both.gpkg")
+	maptest.Check(t, "sound", areasOf(t, sample), areas)
+	maptest.CheckDamage(t, sample, 521, func(data []byte) string { return areasOf(t, data) })
+}
+
+func FuzzGeometry(f *testing.F) {
+	f.Add([]byte("GP\x00\x03\x00\x00\x00\x00" + strings.Repeat("\x00", 32) + "\x01\x03\x00\x00\x00\x00\x00\x00\x00"))
+	f.Fuzz(func(t *testing.T, value []byte) {
+		if wkb, err := unwrap(value); err == nil && len(wkb) == 0 {
+			t.Error("a geometry became null")
+		}
+	})
+}
+
+func FuzzReadLayer(f *testing.F) {
+	f.Add(maptest.Sample(f, "both.gpkg"))
+	f.Fuzz(func(t *testing.T, data []byte) { areasOf(t, data) })
+}
