@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/kernel"
 )
 
 // take returns the given rows of a column. A negative row gives null, and present
@@ -91,16 +92,16 @@ func sign(row int32) int32 { return row >> 31 }
 func (g gather) bits(from *memory.Buffer) (*memory.Buffer, error) {
 	source := from.Bytes()
 	buffer, to := allocateBits(g.pass, len(g.picks))
-	return buffer, g.blocks(func(start int, rows []int32) {
-		for i := 0; i < len(rows); i += 8 {
-			var eight byte
-			for j, row := range rows[i:min(i+8, len(rows))] {
-				at := uint(g.offset) + uint(row&^sign(row))
-				eight |= source[at/8] >> (at % 8) & 1 &^ byte(sign(row)) << (j % 8)
-			}
-			to[(start+i)/8] = eight
+	return buffer, g.each(g.ctx, len(g.picks), taskFunc(func(w *workspace, start, end int) error {
+		rows, offset := g.picks[start:end], uint(g.offset)
+		words := w.owners[:len(rows)]
+		for i, row := range rows {
+			at := offset + uint(row&^sign(row))
+			words[i] = int32(source[at/8])>>(at%8)&1 | sign(row)
 		}
-	})
+		kernel.Above(words, 0, bitsOf(to, start, end))
+		return nil
+	}))
 }
 
 func (g gather) values(from *memory.Buffer, width int) (*memory.Buffer, error) {
