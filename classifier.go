@@ -95,6 +95,8 @@ func (o *Options) check() error {
 	return nil
 }
 
+func (o *Options) moves() bool { return o.Scale != 1 || o.FlipY || o.Offset != [2]float64{} }
+
 // WithColumns returns a classifier for another run, with other values of
 // Options.X, Y and Geometry. It shares c's index, and has its own Stats and Check.
 func (c *Classifier) WithColumns(x, y, geometry string) *Classifier {
@@ -149,11 +151,13 @@ func (c *Classifier) indexFor(ctx context.Context, n int) (*index.Index, error) 
 // Locate returns the owner of one point, or None or Invalid, and its location.
 // It does not allocate, ignores Options.Nearest, and counts in no Stats.
 func (c *Classifier) Locate(x, y float64) (owner int32, location Location) {
-	w := workspaces.Get().(*workspace)
-	w.X[0], w.Y[0] = x, y
-	xs, ys := c.align(w, w.X[:1], w.Y[:1], c.bare, nil)
-	x, y = xs[0], ys[0]
-	workspaces.Put(w)
+	if c.opts.moves() || c.opts.PointsCRS != "" {
+		w := workspaces.Get().(*workspace)
+		w.X[0], w.Y[0] = x, y
+		xs, ys := c.align(w, w.X[:1], w.Y[:1], c.bare, nil)
+		x, y = xs[0], ys[0]
+		workspaces.Put(w)
+	}
 	ix, err := c.indexFor(context.Background(), 1)
 	if err != nil {
 		ix = c.Index() // It gives the same answers.

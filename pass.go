@@ -117,7 +117,7 @@ func (p *pass) read(w *workspace, start, end int, survey *crs.Survey) (x, y []fl
 }
 
 func (e *engine) align(w *workspace, x, y []float64, alignment *crs.Alignment, survey *crs.Survey) (_, _ []float64) {
-	if o := &e.opts; o.Scale != 1 || o.FlipY || o.Offset != [2]float64{} {
+	if o := &e.opts; o.moves() {
 		scaleY := o.Scale
 		if o.FlipY {
 			scaleY = -scaleY
