@@ -74,13 +74,7 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, config Config) error 
 
 	// Loading can take long, and must not keep the process alive after its client.
 	loaded, asked := make(chan error, 1), make(chan error, 1)
-	go func() {
-		var err error
-		if s.layer, s.classifier, err = config.Load(); err == nil {
-			err = s.reply(header{Notes: s.layer.Notes})
-		}
-		loaded <- err
-	}()
+	go func() { loaded <- s.load(ctx, config) }()
 	go func() {
 		_, err := s.in.Peek(1)
 		asked <- err
@@ -98,6 +92,21 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, config Config) error 
 		}
 	}
 	return s.serve(ctx, config.Message)
+}
+
+// likelyPoints is how many points a session is taken to be for. Unless the
+// polygons are very many, it has the fast index built before the first request,
+// which a series of small requests would otherwise spend long without.
+const likelyPoints = 2_000_000
+
+func (s *session) load(ctx context.Context, config Config) (err error) {
+	if s.layer, s.classifier, err = config.Load(); err != nil {
+		return err
+	}
+	if err := s.classifier.Expect(ctx, likelyPoints); err != nil {
+		return err
+	}
+	return s.reply(header{Notes: s.layer.Notes})
 }
 
 func (s *session) serve(ctx context.Context, message func(error) string) error {
