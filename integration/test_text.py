@@ -98,7 +98,8 @@ def test_results_alone_keep_their_null_rows(tmp_path: Path, points: pa.Table) ->
     out = classify(tmp_path / "in.parquet", tmp_path / "out.csv", "--results-only")
     want = with_answers(points)["inside"].to_pylist()
     assert len(pd.read_csv(out)) == len(want)
-    for read in READERS:
+    assert pl.read_csv(out, null_values="")["inside"].to_list() == want
+    for read in with_pyarrow, with_duckdb:
         assert read(out)["inside"].to_pylist() == want, read.__name__
 
 

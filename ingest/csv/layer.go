@@ -52,6 +52,9 @@ func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.L
 	if err != nil {
 		return nil, err
 	}
+	for _, p := range pieces {
+		defer p.Release()
+	}
 	err = forEach(pieces, options.Workers, func(p *piece) (err error) {
 		p.rows, err = p.Decode()
 		return err

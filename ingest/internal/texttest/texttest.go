@@ -18,7 +18,9 @@ import (
 )
 
 // Input returns a stream of the given text.
-func Input(content string) format.Input { return format.Input{Reader: strings.NewReader(content)} }
+func Input(content string) format.Input {
+	return format.Input{Reader: strings.NewReader(content), Size: int64(len(content))}
+}
 
 // Whole requests every column, with those at the given paths as numbers.
 func Whole(s format.Source, numbers ...[]int) format.Request {
