@@ -3,6 +3,7 @@ package tiled
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -225,8 +226,11 @@ func FuzzReadLayer(f *testing.F) {
 	}
 	f.Add(grouped)
 	f.Add(tmx("orthogonal", `<object><properties><property name="a" type="list"><item type="int" value="1"/></property></properties></object>`))
-	dir := folder(f)
+	dir, leavesFolder := folder(f), regexp.MustCompile(`\.\.|[=:]\s*["'][/\\&]`)
 	f.Fuzz(func(t *testing.T, text string) {
+		if leavesFolder.MatchString(text) {
+			t.Skip()
+		}
 		if layer, err := ReadLayer(input(dir, text), format.Options{}); err == nil {
 			leveltest.WellFormed(t, layer)
 		}

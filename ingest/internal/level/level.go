@@ -41,7 +41,7 @@ func NewBuilder(size int, tolerance float64) (*Builder, error) {
 		return nil, option.Errorf("%v is %v; give a distance above zero", option.Name("Tolerance"), tolerance)
 	}
 	return &Builder{
-		Pen:        Pen{Tolerance: cmp.Or(tolerance, DefaultTolerance)},
+		Pen:        Pen{Tolerance: cmp.Or(tolerance, DefaultTolerance), fileSize: size},
 		allowance:  MaxExpansion + 16*int64(size),
 		passedOver: map[string]int{},
 	}, nil

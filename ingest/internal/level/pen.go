@@ -10,20 +10,21 @@ import (
 // DefaultTolerance is how far a flattened curve may stray, in the level's units.
 const DefaultTolerance = 0.01
 
-// maxVertices bounds what one pen draws, since a few bytes can describe a
-// curve of any length.
-const maxVertices = 1 << 24
+// A pen draws at most maxVertices and one more for each byte of its file, since
+// a few bytes can describe a curve of any length.
+const maxVertices = 1 << 22
 
 // Pen turns lines and curves into rings. Curves are flattened after they have
 // been transformed, so the tolerance holds however much a shape is magnified.
 type Pen struct {
 	Tolerance float64
 
-	matrix Matrix
-	xy     []float64
-	starts []int // of each ring in xy
-	drawn  int   // vertices, in all shapes so far
-	err    error
+	fileSize int
+	matrix   Matrix
+	xy       []float64
+	starts   []int // of each ring in xy
+	drawn    int   // vertices, in all shapes so far
+	err      error
 }
 
 // Begin starts a shape whose coordinates m takes to the level's.
@@ -134,9 +135,9 @@ func (p *Pen) reserve(n float64) int {
 	case p.err != nil:
 	case math.IsNaN(n):
 		p.err = errors.New("a curve is too large to compute; every coordinate must be finite")
-	case float64(p.drawn)+n > maxVertices:
+	case float64(p.drawn)+n > float64(maxVertices+p.fileSize):
 		p.err = option.Errorf("the shapes need more than the limit of %d vertices; raise %v to flatten curves more coarsely",
-			maxVertices, option.Name("Tolerance"))
+			maxVertices+p.fileSize, option.Name("Tolerance"))
 	default:
 		p.drawn += int(n)
 		return int(n)
