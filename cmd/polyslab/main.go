@@ -28,6 +28,8 @@ type commands struct {
 	Count    countCommand    `cmd:"" help:"Count the points in each polygon."`
 	Bench    benchCommand    `cmd:"" help:"Time polyslab, or a classic method, on your polygons."`
 	Inspect  inspectCommand  `cmd:"" help:"Describe a file of polygons, or explain the answer for one point."`
+	Plot     plotCommand     `cmd:"" help:"Draw the polygons and the points as a PNG."`
+	View     viewCommand     `cmd:"" help:"Serve a page on which to click regions and draw loops."`
 	Serve    serveCommand    `cmd:"" hidden:"" help:"Answer the Python package on standard input and output."`
 
 	Version kong.VersionFlag `help:"Show the version."`

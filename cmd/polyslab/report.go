@@ -26,9 +26,7 @@ func runJob(spec job.Spec, quiet bool, do func(*job.Job) error) error {
 	}
 	defer j.Close()
 	if !quiet {
-		for _, note := range j.Layer.Notes {
-			fmt.Fprintln(os.Stderr, printable(spec.Polygons.Path+": "+note))
-		}
+		showNotes(spec.Polygons.Path, j.Layer)
 		if passed := j.Points.PassedOver(); len(passed) > 0 {
 			fmt.Fprintf(os.Stderr, "passed over %s in no format of points, such as %s\n", plural(int64(len(passed)), "file"), printable(passed[0]))
 		}
@@ -39,6 +37,12 @@ func runJob(spec job.Spec, quiet bool, do func(*job.Job) error) error {
 		fmt.Fprintln(os.Stderr, summary(j.Classifier.Stats(), j.Guarded(), time.Since(start)))
 	}
 	return err
+}
+
+func showNotes(path string, layer *polyslab.Layer) {
+	for _, note := range layer.Notes {
+		fmt.Fprintln(os.Stderr, printable(path+": "+note))
+	}
 }
 
 func summary(s polyslab.Stats, guarded int64, took time.Duration) string {

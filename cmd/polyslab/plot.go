@@ -1,0 +1,121 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image/png"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/job"
+	"github.com/polyslab/polyslab/internal/plot"
+)
+
+type plotCommand struct {
+	Polygons string   `arg:"" help:"A file of polygons: ${polygons}."`
+	Points   []string `arg:"" optional:"" help:"Files or folders of points, or - for standard input: ${points}."`
+
+	pictureFlags
+	Output string  `group:"Output" short:"o" required:"" placeholder:"FILE.png" help:"The picture to write, or - for standard output."`
+	Width  int     `group:"Output" default:"1200" placeholder:"PIXELS" help:"Its width. Default: 1200."`
+	Extent *extent `group:"Output" placeholder:"X0,Y0,X1,Y1" help:"Two corners of what to show, in the polygons' coordinates. Default: the polygons and the points."`
+}
+
+func (plotCommand) Help() string {
+	return `Points are blue inside and orange outside, and shown as a density when there are many.
+
+Examples:
+
+    polyslab plot countries.geojson cities.csv -o cities.png
+    polyslab plot castle.tmx deaths.csv --y z --scale 16 -o deaths.png`
+}
+
+// Validate is called by kong.
+func (c *plotCommand) Validate() error {
+	switch extension := strings.ToLower(filepath.Ext(c.Output)); {
+	case extension != "" && extension != ".png":
+		return fmt.Errorf("--output: the picture is a PNG, so name it .png and not %s", extension)
+	case c.Output == job.Stdout && isTerminal(os.Stdout):
+		return errors.New("--output: a terminal cannot show a PNG; name a file")
+	case c.Width < plot.MinWidth || c.Width > plot.MaxWidth:
+		return fmt.Errorf("--width: %d is not from %d to %d", c.Width, plot.MinWidth, plot.MaxWidth)
+	}
+	return c.validate(c.Polygons, c.Points)
+}
+
+func (c *plotCommand) Run(ctx context.Context) error {
+	return c.open(ctx, c.Polygons, c.Points, func(s subject) error {
+		return job.WriteFile(ctx, c.Output, s.paths, func(w io.Writer) error {
+			picture := plot.New(s.layer, plot.Options{Width: c.Width, Extent: (*index.Box)(c.Extent)})
+			if err := s.each(picture.Add); err != nil {
+				return err
+			}
+			if err := s.classifier.Expect(ctx, picture.Pixels()); err != nil {
+				return err
+			}
+			return png.Encode(w, picture.Image(s.classifier.Index()))
+		})
+	})
+}
+
+type extent index.Box
+
+func (e *extent) UnmarshalText(text []byte) error {
+	var v [4]float64
+	fields := strings.Split(string(text), ",")
+	ok := len(fields) == len(v)
+	for i := 0; ok && i < len(v); i++ {
+		v[i], ok = finite(fields[i])
+	}
+	if *e = (extent{min(v[0], v[2]), min(v[1], v[3]), max(v[0], v[2]), max(v[1], v[3])}); !ok {
+		return fmt.Errorf("%q is not four numbers with commas between, as in -10,35,30,60", text)
+	}
+	return nil
+}
+
+// pictureFlags are the flags of plot and view, which need no points.
+type pictureFlags struct {
+	inputFlags
+	Quiet bool `short:"q" help:"Show no progress, notes or summary."`
+}
+
+// subject is what a picture is made of.
+type subject struct {
+	layer      *polyslab.Layer
+	classifier *polyslab.Classifier
+	paths      []string // of every input
+	each       func(add func(x, y []float64, owners []int32)) error
+}
+
+func (f pictureFlags) validate(polygons string, points []string) error {
+	return fileFlags{Polygons: polygons, Points: points, inputFlags: f.inputFlags}.Validate()
+}
+
+// open reads the polygons and opens the points, if there are any, for use.
+func (f pictureFlags) open(ctx context.Context, polygons string, points []string, use func(subject) error) error {
+	spec := f.spec(polygons, points)
+	if len(points) > 0 {
+		return runJob(spec, f.Quiet, func(j *job.Job) error {
+			return use(subject{j.Layer, j.Classifier, append([]string{polygons}, j.Points.Paths()...), func(add func(x, y []float64, owners []int32)) error {
+				return j.Each(ctx, func(b job.Batch) error { add(b.X, b.Y, b.Owners); return nil })
+			}})
+		})
+	}
+	layer, err := spec.Polygons.ReadLayer()
+	if err != nil {
+		return err
+	}
+	if !f.Quiet {
+		showNotes(polygons, layer)
+	}
+	classifier, err := polyslab.New(layer, spec.Options)
+	if err != nil {
+		return err
+	}
+	return use(subject{layer, classifier, []string{polygons}, func(func(x, y []float64, owners []int32)) error { return nil }})
+}

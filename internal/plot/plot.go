@@ -1,0 +1,95 @@
+// Package plot draws polygons and a stream of classified points as a picture,
+// in memory that does not grow with the number of points.
+//
+// It may import polyslab, index and internal/crs.
+package plot
+
+import (
+	"cmp"
+	"image"
+	"image/draw"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/index"
+)
+
+// The widths of a picture, in pixels.
+const (
+	MinWidth     = 800
+	defaultWidth = 1200
+	MaxWidth     = 4000
+)
+
+const (
+	maxDots    = 30_000  // more points are drawn as a density
+	sampleSize = 1 << 18 // drawn in place of the whole if the frame turns out too small
+)
+
+// Options shape a picture. The zero value suits most.
+type Options struct {
+	Width  int        // from MinWidth to MaxWidth
+	Extent *index.Box // what to show; by default the polygons and the points
+}
+
+// Plot is a picture in the making.
+type Plot struct {
+	layer   *polyslab.Layer
+	options Options
+	page    page
+	bounds  index.Box
+	// Where the points lie is known only at the end. All are counted in the
+	// polygons' frame, and a sample stands in for them if that proves the wrong one.
+	density *density
+	sample  *Sample
+}
+
+// New starts a picture of a layer.
+func New(layer *polyslab.Layer, options Options) *Plot {
+	p := &Plot{
+		layer: layer, options: options, page: newPage(cmp.Or(options.Width, defaultWidth)),
+		bounds: layer.Polygons.Bounds(), sample: NewSample(sampleSize),
+	}
+	p.density = newDensity(p.frame(*cmp.Or(options.Extent, &p.bounds)))
+	return p
+}
+
+func (p *Plot) frame(extent index.Box) Frame {
+	return fit(p.layer, Padded(extent), p.page.frameWidth())
+}
+
+// Pixels returns about how many points Image will put to the index.
+func (p *Plot) Pixels() int64 { return int64(p.density.Width * p.density.Height) }
+
+// Add takes points in the polygons' coordinates, with their owners.
+func (p *Plot) Add(x, y []float64, owners []int32) {
+	p.sample.Add(x, y, owners)
+	p.density.add(x, y, owners)
+}
+
+// Image draws the picture. ix is an index of the layer's polygons.
+func (p *Plot) Image(ix *index.Index) *image.RGBA {
+	counted := p.density
+	key := legend{polygons: p.layer.Polygons.Len(), inside: counted.inside, outside: p.sample.Seen - counted.inside, null: counted.null}
+	kept := int64(len(p.sample.X))
+	// Showing a few more points does not repay drawing only a sample of the rest.
+	worthwhile := kept == p.sample.Seen || counted.beyond > p.sample.Seen/20
+	if extent := p.sample.Extent(p.bounds); p.options.Extent == nil && extent != p.bounds && worthwhile {
+		counted = newDensity(p.frame(extent))
+		counted.add(p.sample.X, p.sample.Y, p.sample.Owners)
+		if kept < p.sample.Seen {
+			key.sampled = kept
+		}
+	}
+	key.beyond = counted.beyond
+
+	area := Regions(p.layer.Polygons, ix, counted.Frame, index.None)
+	if p.sample.Seen <= maxDots {
+		drawDots(area, counted.Frame, p.sample)
+	} else {
+		key.densest = counted.draw(area)
+		drawEdges(area, p.layer.Polygons, counted.Frame, 0.35) // again, or the points would bury them
+	}
+	picture, corner := p.page.draw(counted.Frame, key)
+	draw.Draw(picture, area.Rect.Add(corner), area, image.Point{}, draw.Src)
+	return picture
+}

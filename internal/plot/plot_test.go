@@ -1,0 +1,186 @@
+package plot
+
+import (
+	"image"
+	"image/color"
+	"image/png"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/index"
+)
+
+func layerOf(t testing.TB, ring ...float64) (*polyslab.Layer, *index.Index) {
+	polygons := new(index.Polygons)
+	if err := polygons.AddRing(ring); err != nil {
+		t.Fatal(err)
+	}
+	return &polyslab.Layer{Polygons: polygons}, index.New(polygons, index.Options{})
+}
+
+// add gives the plot each point so many times.
+func add(p *Plot, ix *index.Index, times int, xy ...float64) {
+	for point := range slices.Chunk(xy, 2) {
+		owner, _ := ix.Locate(point[0], point[1])
+		p.Add(slices.Repeat(point[:1], times), slices.Repeat(point[1:], times), slices.Repeat([]int32{owner}, times))
+	}
+}
+
+func bluish(c color.RGBA) bool  { return int(c.B) > int(c.R)+60 }
+func reddish(c color.RGBA) bool { return int(c.R) > int(c.B)+60 }
+
+// find returns the box of the pixels of a colour, below the legend.
+func find(p *Plot, picture *image.RGBA, is func(color.RGBA) bool) (box image.Rectangle) {
+	for y := topMargin * p.page.em; y < picture.Rect.Max.Y; y++ {
+		for x := range picture.Rect.Max.X {
+			if is(picture.RGBAAt(x, y)) {
+				box = box.Union(image.Rect(x, y, x+1, y+1))
+			}
+		}
+	}
+	return box
+}
+
+func TestPointsAreColouredAndLevelsAreYDown(t *testing.T) {
+	for _, times := range []int{1, maxDots} {
+		for _, yDown := range []bool{false, true} {
+			layer, ix := layerOf(t, 0, 0, 20, 0, 0, 10)
+			layer.YDown = yDown
+			p := New(layer, Options{Width: MinWidth})
+			add(p, ix, times, 2, 1, 18, 9, math.NaN(), 0)
+			picture := p.Image(ix)
+			in, out := find(p, picture, bluish), find(p, picture, reddish)
+			across, down := float64(out.Min.X-in.Min.X), float64(out.Min.Y-in.Min.Y)
+			if !yDown {
+				down = -down
+			}
+			if in.Empty() || out.Empty() || across < 400 || math.Abs(across-2*down) > 4 {
+				t.Errorf("times %d, y down %v: inside at %v, outside at %v", times, yDown, in, out)
+			}
+			if dots := in.Dx() > 1; dots != (times == 1) || p.density.null != int64(times) || picture.Rect.Dx() != MinWidth {
+				t.Errorf("times %d: a point is %d wide in a picture of %v, and %d are null", times, in.Dx(), picture.Rect, p.density.null)
+			}
+		}
+	}
+}
+
+func TestOnePointAmongAMillionIsDrawn(t *testing.T) {
+	layer, ix := layerOf(t, 0, 0, 20, 0, 0, 10)
+	p := New(layer, Options{})
+	add(p, ix, 1e6, 2, 1)
+	add(p, ix, 1, 18, 9)
+	if find(p, p.Image(ix), reddish).Empty() {
+		t.Error("the point outside is missing")
+	}
+}
+
+func TestFrameShowsPointsThatDoNotLineUp(t *testing.T) {
+	for _, tc := range []struct {
+		name       string
+		home, away int
+		x          float64
+		extent     *index.Box
+		visible    bool
+	}{
+		{"all far away", 0, 10, 900, nil, true},
+		{"more than the sample holds", 0, sampleSize + 1, 900, nil, true},
+		{"a few just beyond", 90, 10, 30, nil, true},
+		{"a few strays", 90, 10, 900, nil, false},
+		{"a chosen extent", 0, 10, 900, &index.Box{MaxX: 20, MaxY: 10}, false},
+	} {
+		layer, ix := layerOf(t, 0, 0, 20, 0, 0, 10)
+		p := New(layer, Options{Width: MinWidth, Extent: tc.extent})
+		add(p, ix, tc.home, 2, 1)
+		add(p, ix, tc.away, tc.x, 5)
+		if visible := !find(p, p.Image(ix), reddish).Empty(); visible != tc.visible {
+			t.Errorf("%s: visible is %v", tc.name, visible)
+		}
+	}
+}
+
+func TestDegenerateExtentsStillShowTheirPoint(t *testing.T) {
+	for _, ring := range [][]float64{
+		nil, {5, 5}, {5, 0, 5, 9}, {0, 0, 5e-324, 0, 0, 5e-324}, {1e17, 1e17, 1e17 + 16, 1e17},
+		{0, 0, math.MaxFloat64, -math.MaxFloat64, -math.MaxFloat64, -math.MaxFloat64},
+	} {
+		layer, ix := layerOf(t, ring...)
+		p := New(layer, Options{Width: MinWidth})
+		add(p, ix, 1, append(ring, 3, 3)[:2]...)
+		if find(p, p.Image(ix), func(c color.RGBA) bool { return bluish(c) || reddish(c) }).Empty() {
+			t.Errorf("%v: no point is drawn", ring)
+		}
+	}
+}
+
+func TestRegionsFollowTheIndex(t *testing.T) {
+	layer, _ := layerOf(t, 0, 0, 10, 0, 10, 10, 0, 10, 0, 0, 3, 3, 7, 3, 7, 7, 3, 7, 3, 3)
+	f := Frame{Left: -1.05, Top: -1.05, ScaleX: 10, ScaleY: 10, Width: 120, Height: 120}
+	for fill, middle := range map[index.Fill]color.RGBA{index.EvenOdd: paper, index.NonZero: highlight} {
+		picture := Regions(layer.Polygons, index.New(layer.Polygons, index.Options{Fill: fill}), f, 0)
+		for at, want := range map[image.Point]color.RGBA{{60, 60}: middle, {100, 60}: highlight, {5, 60}: paper} {
+			if got := picture.RGBAAt(at.X, at.Y); got != want {
+				t.Errorf("fill %d: %v is %v, want %v", fill, at, got, want)
+			}
+		}
+		if edge := picture.RGBAAt(110, 60); edge.R > 140 {
+			t.Errorf("fill %d: the edge is %v, want it dark", fill, edge)
+		}
+	}
+}
+
+func TestDegreesKeepTheirProportion(t *testing.T) {
+	box := index.Box{MinY: 59, MaxX: 2, MaxY: 61}
+	for system, want := range map[string]float64{"EPSG:4326": -2, "EPSG:3857": -1, "": -1} {
+		if got := Stretch(&polyslab.Layer{CRS: system}, box); math.Abs(got-want) > 1e-9 {
+			t.Errorf("%q: stretch is %v, want %v", system, got, want)
+		}
+	}
+}
+
+func TestTicksAreRound(t *testing.T) {
+	var got []string
+	for _, tick := range ticks(-0.25, 0.45, 0.13) {
+		got = append(got, tick.label)
+	}
+	if want := []string{"-0.2", "0.0", "0.2", "0.4"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestSampleIsUniform(t *testing.T) {
+	s := NewSample(1000)
+	for i := range 100_000 {
+		s.Add([]float64{float64(i)}, []float64{0}, []int32{index.None})
+	}
+	var tenths [10]int
+	for _, x := range s.X {
+		tenths[int(x)/10_000]++
+	}
+	if len(s.X) != 1000 || slices.Min(tenths[:]) < 65 || slices.Max(tenths[:]) > 135 {
+		t.Errorf("%d points, by tenth of the stream %v", len(s.X), tenths)
+	}
+}
+
+func BenchmarkTenMillionPoints(b *testing.B) {
+	const batch = 1 << 20
+	layer, ix := layerOf(b, 0, 0, 20, 0, 0, 10)
+	x, y, owners := make([]float64, batch), make([]float64, batch), make([]int32, batch)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range x {
+		x[i], y[i] = 20*random.Float64(), 10*random.Float64()
+	}
+	ix.Classify(x, y, index.Answers{Owner: owners})
+	for b.Loop() {
+		p := New(layer, Options{})
+		for range 10 {
+			p.Add(x, y, owners)
+		}
+		if err := png.Encode(io.Discard, p.Image(ix)); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

@@ -1,0 +1,107 @@
+package plot
+
+import (
+	"image"
+	"image/color"
+	"math"
+	"slices"
+
+	"github.com/polyslab/polyslab/index"
+)
+
+// ramp is the colours of one, of some and of very many points. Blue against
+// orange survives the common kinds of colour blindness.
+type ramp [3]color.RGBA
+
+var (
+	insideRamp  = ramp{{110, 166, 234, 255}, {28, 106, 214, 255}, {8, 24, 88, 255}}
+	outsideRamp = ramp{{251, 172, 98, 255}, {238, 112, 20, 255}, {132, 38, 4, 255}}
+)
+
+func (r ramp) at(t float64) color.RGBA {
+	if t < 0.5 {
+		return mix(r[0], r[1], 2*t)
+	}
+	return mix(r[1], r[2], min(2*t-1, 1))
+}
+
+// density counts the points in each pixel of a frame.
+type density struct {
+	Frame
+	counts               []uint32 // two for each pixel: inside, then outside
+	inside, null, beyond int64
+}
+
+func newDensity(f Frame) *density {
+	return &density{Frame: f, counts: make([]uint32, 2*f.Width*f.Height)}
+}
+
+func (d *density) add(xs, ys []float64, owners []int32) {
+	// Finding the counters first leaves a loop short enough to overlap its cache misses.
+	var slots [1024]int32
+	for start := 0; start < len(owners); start += len(slots) {
+		found := slots[:0]
+		for i := start; i < min(start+len(slots), len(owners)); i++ {
+			outside := int(uint32(owners[i]) >> 31) // a branch here could not be predicted
+			d.inside += int64(1 - outside)
+			if x, y := d.toPixel(xs[i], ys[i]); owners[i] == index.Invalid {
+				d.null++
+			} else if x >= 0 && x < float64(d.Width) && y >= 0 && y < float64(d.Height) {
+				found = append(found, int32(2*(int(y)*d.Width+int(x))+outside))
+			} else {
+				d.beyond++
+			}
+		}
+		for _, slot := range found {
+			d.counts[slot] = min(d.counts[slot], math.MaxUint32-1) + 1
+		}
+	}
+}
+
+// draw paints the counts on a logarithmic scale, and returns the count at its
+// top. That leaves out the few fullest pixels, which would make the rest pale.
+func (d *density) draw(picture *image.RGBA) (top int64) {
+	var totals []int64
+	for c := range slices.Chunk(d.counts, 2) {
+		if c[0]|c[1] > 0 {
+			totals = append(totals, int64(c[0])+int64(c[1]))
+		}
+	}
+	slices.Sort(totals)
+	if top = 10; len(totals) > 0 {
+		top = max(top, totals[len(totals)*998/1000])
+	}
+	scale := 1 / math.Log(float64(top))
+	for i := range d.Width * d.Height {
+		inside := float64(d.counts[2*i])
+		if total := inside + float64(d.counts[2*i+1]); total > 0 {
+			t := math.Log(total) * scale
+			picture.SetRGBA(i%d.Width, i/d.Width, mix(outsideRamp.at(t), insideRamp.at(t), inside/total))
+		}
+	}
+	return top
+}
+
+// drawDots paints each point, smaller when there are more.
+func drawDots(picture *image.RGBA, f Frame, s *Sample) {
+	radius := min(max(9/math.Pow(float64(len(s.X)), 0.2), 1), 4.5) * float64(f.Width) / defaultWidth
+	for i, owner := range s.Owners {
+		c := outsideRamp[1]
+		if owner >= 0 {
+			c = insideRamp[1]
+		}
+		if x, y := f.toPixel(s.X[i], s.Y[i]); math.Abs(x) < 2*float64(f.Width) && math.Abs(y) < 2*float64(f.Height) {
+			drawDisc(picture, x, y, max(radius, 1), c)
+		}
+	}
+}
+
+func drawDisc(picture *image.RGBA, x, y, radius float64, c color.RGBA) {
+	for row := int(y - radius - 1); row <= int(y+radius+1); row++ {
+		for column := int(x - radius - 1); column <= int(x+radius+1); column++ {
+			if coverage := radius + 0.5 - math.Hypot(float64(column)+0.5-x, float64(row)+0.5-y); coverage > 0 {
+				blend(picture, column, row, c, 0.9*min(coverage, 1))
+			}
+		}
+	}
+}
