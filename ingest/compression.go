@@ -7,6 +7,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/klauspost/pgzip"
 
 	"github.com/polyslab/polyslab/ingest/format"
 )
@@ -29,19 +30,26 @@ const (
 	maxZstdWindow = 1 << 28
 )
 
+// What one worker compresses at a time follows from these, and so does its memory.
+const (
+	gzipBlock  = 1 << 20
+	zstdWindow = 1 << 20
+)
+
 // Compressor is a writer that compresses. Flush makes what it was given readable.
 type Compressor interface {
 	io.WriteCloser
 	Flush() error
 }
 
-// Compress returns a writer that compresses into w, or nil for Plain.
-func (c Compression) Compress(w io.Writer) (Compressor, error) {
+// Compress returns a writer that compresses into w on several cores, or nil for Plain.
+func (c Compression) Compress(w io.Writer, workers int) (Compressor, error) {
 	switch c {
 	case Gzip:
-		return gzip.NewWriter(w), nil
+		z := pgzip.NewWriter(w)
+		return z, z.SetConcurrency(gzipBlock, workers)
 	case Zstd:
-		return zstd.NewWriter(w)
+		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(workers), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(zstdWindow))
 	}
 	return nil, nil
 }

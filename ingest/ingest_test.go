@@ -22,7 +22,7 @@ func TestKindOf(t *testing.T) {
 		{"a.b/Trips.CSV", "", Points, "csv", Plain},
 		{"trips.TSV.Gz", "", Output, "tsv", Gzip},
 		{"trips.ndjson.zst", "", Points, "jsonl", Zstd},
-		{"zones.ndjson", "", Polygons, "geojson", Plain},
+		{"zones.ndjson", "", Polygons, "json", Plain},
 		{"-", "CSV.gz", Points, "csv", Gzip},
 		{"part-0.gz", "jsonl", Points, "jsonl", Gzip},
 		{"trips.csv", "tsv", Points, "tsv", Plain},
@@ -39,7 +39,7 @@ func TestKindOf(t *testing.T) {
 
 func compressed(t *testing.T, c Compression, data []byte) []byte {
 	var packed bytes.Buffer
-	w, err := c.Compress(&packed)
+	w, err := c.Compress(&packed, 2)
 	if err != nil {
 		t.Fatal(err)
 	}

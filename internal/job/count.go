@@ -56,7 +56,7 @@ func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordB
 		return counter.Add(ctx, points)
 	}
 	// An empty batch shows the columns' types even if there are no rows.
-	if err := add(ctx, emptyBatch(j.Points.Decoded(request))); err != nil {
+	if err := add(ctx, emptyBatch(arrow.NewSchema(j.Points.Decoded(request), nil))); err != nil {
 		return nil, j.inPoints(err)
 	}
 	if err := j.run(ctx, request, func(ctx context.Context, t *task) error { return add(ctx, t.batch) }); err != nil {
@@ -92,8 +92,8 @@ func (j *Job) countRequest(o polyslab.CountOptions) (format.Request, error) {
 	return request, nil
 }
 
-func emptyBatch(fields []arrow.Field) arrow.RecordBatch {
-	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
+func emptyBatch(schema *arrow.Schema) arrow.RecordBatch {
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
 	defer builder.Release()
 	return builder.NewRecordBatch()
 }

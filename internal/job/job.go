@@ -48,8 +48,9 @@ type Job struct {
 
 // Open reads the polygons while it opens the points. The caller closes the job.
 func Open(spec Spec) (*Job, error) {
-	spec.Options.Workers = cmp.Or(spec.Options.Workers, runtime.GOMAXPROCS(0))
-	spec.Read.Workers, spec.Polygons.Read.Workers = spec.Options.Workers, spec.Options.Workers
+	workers := cmp.Or(spec.Options.Workers, runtime.GOMAXPROCS(0))
+	spec.Options.Workers = workers
+	spec.Read.Workers, spec.Polygons.Read.Workers, spec.Output.workers = workers, workers, workers
 	j := &Job{spec: spec}
 
 	// A mistake in the points is told at once, without waiting for a large map.

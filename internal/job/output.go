@@ -1,8 +1,10 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -15,6 +17,8 @@ type Output struct {
 	Path    string // or Stdout
 	Format  string // by name; empty to go by the extension or, for a stream, to follow the points
 	RawText bool   // leave added text that a spreadsheet would run as a formula as it is
+
+	workers int // that compress; 0 for all cores
 }
 
 // destination is an open output.
@@ -39,7 +43,7 @@ func (o Output) write(ctx context.Context, points *ingest.Format, inputs []strin
 	out := destination{format: kind.Format, flush: func() error { return nil }}
 	out.guarded = !o.RawText && (kind.Name == "csv" || kind.Name == "tsv")
 	return WriteFile(ctx, o.Path, inputs, func(w io.Writer) error {
-		compressor, err := kind.Compression.Compress(w)
+		compressor, err := kind.Compression.Compress(w, cmp.Or(o.workers, runtime.GOMAXPROCS(0)))
 		if err != nil {
 			return err
 		}

@@ -140,8 +140,8 @@ func (w *writer) encode(ctx context.Context, t *task) error {
 	if w.copies {
 		rows.Block = t.block
 	} else if w.filter {
-		kept, err := keepRows(ctx, rows.Record, rows.Keep)
-		if err != nil {
+		kept, err := keepRows(rows.Record, rows.Keep)
+		if kept == nil {
 			return err
 		}
 		t.hold(kept)
