@@ -100,7 +100,7 @@ func tabulated(row []string) *System {
 	s.unit = tabulatedNumber(values[1])
 	s.conversion = newConversion(method[0], strings.Fields(method[1]))
 	for i, name := range method[2:] {
-		s.conversion.parameters[squash(name)] = tabulatedNumber(values[2+i])
+		s.conversion.set(name, tabulatedNumber(values[2+i]))
 	}
 	return s
 }

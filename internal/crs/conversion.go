@@ -13,6 +13,7 @@ import (
 type conversion struct {
 	method     string
 	parameters map[string]float64 // by squashed name, in degrees and metres
+	labels     []string           // the parameters' names in EPSG's words and order, if known
 	directions []string           // of the axes, if given
 	extension  string             // GDAL's PROJ string, for what WKT 1 cannot say
 
@@ -21,6 +22,10 @@ type conversion struct {
 
 func newConversion(method string, directions []string) *conversion {
 	return &conversion{method: method, parameters: map[string]float64{}, directions: directions}
+}
+
+func (c *conversion) set(label string, value float64) {
+	c.labels, c.parameters[squash(label)] = append(c.labels, label), value
 }
 
 // equal reports whether the two are worded alike.

@@ -7,29 +7,30 @@ import (
 
 // datum ties longitudes and latitudes to the Earth.
 type datum struct {
-	key       string // of its name
+	name      string
 	id        string // in datumTable; empty if it is not there
 	ellipsoid ellipsoid
 	meridian  float64 // degrees east of Greenwich
 
-	modern bool     // it counts as WGS 84
-	shift  *helmert // to WGS 84; nil if unknown
+	modern   bool     // it counts as WGS 84
+	shift    *helmert // to WGS 84; nil if unknown
+	ownShift bool     // it came with the description
 }
 
 // newDatum looks a datum up by name, or else by its id in datumTable.
 func newDatum(name, id string) datum {
-	d := datum{key: datumKey(name)}
+	d := datum{name: name}
 	var row []string
-	if strings.Trim(d.key, "0123456789") != "" {
-		row = rowWith(datumTable, "\t"+d.key+"\t")
+	if key := datumKey(name); strings.Trim(key, "0123456789") != "" {
+		row = rowWith(datumTable, "\t"+key+"\t")
 	}
 	if row == nil && id != "" {
 		row = rowWith(datumTable, "\n"+id+"\t")
 	}
-	if len(row) < 2 {
+	if len(row) < 3 {
 		return d
 	}
-	d.id, d.modern = row[0], row[1] == "="
+	d.id, d.modern, d.name = row[0], row[1] == "=", row[2]
 	if row[1] != "" {
 		d.shift = new(helmert)
 		for i, field := range strings.Split(row[1], ",") {
@@ -51,7 +52,7 @@ func (d *datum) adopt(h helmert) {
 		sum += value
 	}
 	if !d.modern && finite(sum, 0) {
-		d.shift = &h
+		d.shift, d.ownShift = &h, true
 	}
 }
 
@@ -86,7 +87,7 @@ func (d datum) equal(o datum) bool {
 	case d.shift != nil && o.shift != nil:
 		return *d.shift == *o.shift
 	}
-	return d.id == o.id && d.key == o.key
+	return d.id == o.id && datumKey(d.name) == datumKey(o.name)
 }
 
 // helmert is a position vector transformation of geocentric coordinates: three

@@ -77,6 +77,8 @@ func TestAgreesWithPROJ(t *testing.T) {
 				}
 				check(mustAlign(t, c.From, to, emptyExtent()), c.Given, c.There)
 				check(mustAlign(t, to, c.From, emptyExtent()), c.There, c.Back)
+				system, _ := Parse(to)
+				check(mustAlign(t, c.From, system.PROJJSON(), emptyExtent()), c.Given, c.There)
 				if a := mustAlign(t, c.To[0], to, emptyExtent()); a.String() != "" {
 					t.Errorf("two spellings of one system are transformed %v", a)
 				}

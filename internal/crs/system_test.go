@@ -1,6 +1,7 @@
 package crs
 
 import (
+	"encoding/json"
 	"strconv"
 	"strings"
 	"testing"
@@ -146,6 +147,9 @@ func FuzzParse(f *testing.F) {
 		}
 	}
 	f.Fuzz(func(t *testing.T, text string) {
+		if s, _ := Parse(text); s != nil && s.PROJJSON() != "" && !json.Valid([]byte(s.PROJJSON())) {
+			t.Errorf("invalid JSON: %s", s.PROJJSON())
+		}
 		for _, pair := range [][2]string{{LonLat, text}, {text, LonLat}, {text, text}} {
 			if a, err := Align(Points{Given: pair[0]}, pair[1], Extent{0, 0, 1, 1}); err == nil {
 				if x, y := applyOne(a, 0.5, 0); !finite(x, y) {
@@ -154,6 +158,19 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestPROJJSONOfSystemsThatCannotBeProjected(t *testing.T) {
+	for text, want := range map[string]string{esriDutch: "EPSG:28992", "EPSG:2056": "EPSG:2056", strings.Replace(trueMercator, "World", "My", 1): "", siteGrid: ""} {
+		s, _ := Parse(text)
+		got := ""
+		if back, _ := Parse(s.PROJJSON()); back != nil && back.equal(s) {
+			got = back.code
+		}
+		if got != want {
+			t.Errorf("%s is written as %s", text, s.PROJJSON())
+		}
+	}
 }
 
 func TestUnit(t *testing.T) {

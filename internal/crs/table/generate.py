@@ -102,11 +102,13 @@ def datums() -> tuple[list[Row], dict[str, str]]:
     }
     query = "select code, name from geodetic_datum where auth_name = ? order by deprecated, code"
     shifts: dict[str, str] = {}
+    labels: dict[str, str] = {}
     owner: dict[str, str] = {}  # of each squashed name
     claims: dict[str, list[str]] = defaultdict(list)
 
     for code, name in DB.execute(query, ("EPSG",)).fetchall():
         key = owner.setdefault(squash(name), str(code))  # A deprecated twin joins the first.
+        labels.setdefault(key, name.removesuffix(" ensemble"))
         shifts.setdefault(key, "=" if MODERN.match(name) or code in european else "")
         if key in SHIFTS:
             shifts[key] = helmert(SHIFTS[key])
@@ -122,12 +124,13 @@ def datums() -> tuple[list[Row], dict[str, str]]:
     # Many of Esri's datums are EPSG's under an alias.
     for code, name in DB.execute(query, ("ESRI",)).fetchall():
         key = owner.setdefault(squash(name), f"E{code}")
+        labels.setdefault(key, name.removesuffix(" ensemble"))
         shifts.setdefault(key, "=" if MODERN.match(name) else "")
 
     names = defaultdict(list)
     for name, key in sorted(owner.items()):
         names[key].append(name)
-    return [(key, shift, *names[key], "") for key, shift in shifts.items()], owner
+    return [(key, shift, labels[key], *names[key], "") for key, shift in shifts.items()], owner
 
 
 def systems(table: str, condition: str = "1") -> list[tuple[str, int, pyproj.CRS]]:
@@ -162,7 +165,7 @@ def main() -> None:
     for authority, code, crs in systems("projected_crs"):
         operation = crs.coordinate_operation
         assert operation
-        axes = " ".join(sorted(axis.direction for axis in crs.axis_info[:2]))
+        axes = " ".join(axis.direction for axis in crs.axis_info[:2])
         method = (operation.method_name, axes, *(p.name for p in operation.params))
         conversion = (
             methods.setdefault(method, len(methods)),
@@ -194,7 +197,9 @@ def main() -> None:
     rows += DB.execute(query).fetchall()
 
     write(
-        "datums.tsv", "id, shift to WGS 84 (= if it counts as WGS 84), squashed names", datum_rows
+        "datums.tsv",
+        "id, shift to WGS 84 (= if it counts as WGS 84), name, squashed names",
+        datum_rows,
     )
     write(
         "systems.tsv",
