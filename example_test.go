@@ -12,6 +12,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/ingest"
 )
 
 func Example() {
@@ -43,6 +44,30 @@ func Example() {
 	defer inside.Release()
 	fmt.Println(inside)
 	// Output: [true false (null)]
+}
+
+func Example_file() {
+	layer, err := ingest.ReadLayer("testdata/districts.geojson", ingest.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	districts, err := polyslab.New(layer, polyslab.Options{Keep: []string{"name"}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	batch := lonLat(`[2.35, 2.55, 2.9]`, `[48.86, 49, 48.6]`)
+	defer batch.Release()
+	tagged, err := districts.Append(context.Background(), batch)
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer tagged.Release()
+	show(tagged)
+	// Output:
+	// lon [2.35 2.55 2.9]
+	// lat [48.86 49 48.6]
+	// inside [true true false]
+	// name ["city" "airport" (null)]
 }
 
 // park is a lawn with a pond in it.

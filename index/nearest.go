@@ -18,6 +18,7 @@ type Nearest struct {
 	ix      *Index
 	limit   float64
 	radians float64 // in a unit of longitude or latitude; 0 on the plane
+	turn    float64 // units in 360°
 	step    float64 // the radius to try first, so that a wide limit does not list every part
 	packed  []atomic.Pointer[chainTree]
 }
@@ -33,7 +34,7 @@ func (ix *Index) Nearest(limit float64) *Nearest {
 // straight in x and y.
 func (ix *Index) NearestOnEarth(limit, degrees float64) *Nearest {
 	n := ix.Nearest(limit)
-	n.radians = degrees * math.Pi / 180
+	n.radians, n.turn = degrees*math.Pi/180, 360/degrees
 	n.step *= n.radians * equatorRadius
 	return n
 }
@@ -44,12 +45,12 @@ func (n *Nearest) Find(x, y float64) (polygon int32, distance float64) {
 	s := nearSearch{Nearest: n, x: x, y: y, polygon: None}
 	tie := 0x1p-40
 	if n.radians != 0 {
-		s.earth, tie = newEarthPoint(x, y, n.radians), 0x1p-26
-		if !(math.Abs(y) <= math.Pi/2/n.radians*(1+tie)) {
+		s.earth, tie = newEarthPoint(x, y, n.radians, n.turn), 0x1p-26
+		if !(math.Abs(y) <= n.turn/4*(1+tie)) {
 			return None, 0
 		}
 	}
-	if len(n.packed) == 0 || !(s.toBox(n.ix.bounds) <= s.key(n.limit)*(1+tie)) {
+	if len(n.packed) == 0 || n.radians == 0 && !(s.toBox(n.ix.bounds) <= n.limit*(1+tie)) {
 		return None, 0
 	}
 	for radius := min(n.limit, cmp.Or(n.step, n.limit)); ; radius = min(n.limit, 4*radius) {
@@ -94,7 +95,17 @@ func (s *nearSearch) toBox(b Box) float64 {
 	if s.radians != 0 {
 		return s.earth.toBox(b)
 	}
-	return length(max(b.MinX-s.x, s.x-b.MaxX, 0), max(b.MinY-s.y, s.y-b.MaxY, 0))
+	return length(gap(s.x, b.MinX, b.MaxX), gap(s.y, b.MinY, b.MaxY))
+}
+
+func gap(v, low, high float64) float64 {
+	switch {
+	case v < low:
+		return low - v
+	case v > high:
+		return v - high
+	}
+	return 0
 }
 
 // around visits the parts whose boxes may come within a radius.
@@ -106,7 +117,8 @@ func (s *nearSearch) around(radius float64, visit func(low, high [2]float64, pos
 		search(s.x, radius, radius)
 		return
 	}
-	dx, dy := s.earth.window(radius)
+	s.earth.setWindow(radius)
+	dx, dy := s.earth.reachX, s.earth.reachY
 	turn, all := s.earth.turn, s.ix.bounds
 	if dx >= turn/2 {
 		search(0, math.Inf(1), dy)
@@ -193,8 +205,10 @@ func toEdge(x, y, ax, ay, bx, by float64) float64 {
 		ax, ay, bx, by = bx, by, ax, ay
 	}
 	dx, dy := bx/2-ax/2, by/2-ay/2
+	// A power of two keeps the products in range, and on a grid keeps them exact.
 	half := length(dx, dy)
-	dx, dy = dx/half, dy/half
+	scale := math.Float64frombits(max(2046-math.Float64bits(half)>>52, 1) << 52)
+	dx, dy = dx*scale, dy*scale
 	ax, ay, bx, by = ax-x, ay-y, bx-x, by-y
 	before, after := -(float64(ax*dx) + float64(ay*dy)), float64(bx*dx)+float64(by*dy)
 	switch {
@@ -205,12 +219,12 @@ func toEdge(x, y, ax, ay, bx, by float64) float64 {
 	case after < before: // The nearer end loses fewer digits.
 		ax, ay = bx, by
 	}
-	return math.Abs(float64(ax*dy) - float64(ay*dx))
+	return math.Abs(float64(ax*dy) - float64(ay*dx)) / (half * scale)
 }
 
 // length is math.Hypot, without its division where the squares are safe.
 func length(x, y float64) float64 {
-	if square := float64(x*x) + float64(y*y); square > 0x1p-900 && square < 0x1p900 {
+	if square := float64(x*x) + float64(y*y); square > 0x1p-900 && square < 0x1p900 || x == 0 && y == 0 {
 		return math.Sqrt(square)
 	}
 	return math.Hypot(x, y)

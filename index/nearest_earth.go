@@ -19,16 +19,19 @@ const (
 type earthPoint struct {
 	x, y          float64
 	radians, turn float64 // in a unit; units in 360°
+	perTurn       float64 // 1/turn
 	lat, cos      float64 // the conformal latitude and its cosine
 	radius        float64 // metres for a radian on the sphere, here
+
+	reachX, reachY float64 // the window
 }
 
-func newEarthPoint(x, y, radians float64) earthPoint {
-	p := earthPoint{y: y, radians: radians, turn: math.Round(2*math.Pi/radians*1e6) / 1e6}
+func newEarthPoint(x, y, radians, turn float64) earthPoint {
+	p := earthPoint{y: y, radians: radians, turn: turn}
 	if p.x = x; math.Abs(x) > p.turn {
 		p.x = math.Mod(x, p.turn)
 	}
-	p.lat = p.conformal(y)
+	p.perTurn, p.lat = 1/p.turn, p.conformal(y)
 	p.cos = cosine(p.lat)
 	p.radius = equatorRadius * (1 - eccentricity2/2*(1-p.cos*p.cos))
 	return p
@@ -36,14 +39,32 @@ func newEarthPoint(x, y, radians float64) earthPoint {
 
 func (p *earthPoint) conformal(y float64) float64 {
 	lat := y * p.radians
-	return lat - squeeze*math.Sin(2*lat)
+	return lat - squeeze*sineWide(2*lat)
+}
+
+// sine is Taylor's series, within 1e-7 up to a right angle. A search is little
+// else than sines, and math.Sin spends most of its time on larger angles.
+func sine(x float64) float64 {
+	s := x * x
+	q := s * s
+	return x * ((1 - s*(1.0/6)) + q*((1.0/120-s*(1.0/5040))+q*(1.0/362880-s*(1.0/39916800))))
+}
+
+// sineWide is for up to two right angles.
+func sineWide(x float64) float64 {
+	if math.Abs(x) > math.Pi/2 {
+		x = math.Copysign(math.Pi, x) - x
+	}
+	return sine(x)
 }
 
 // cosine is never negative, although a polygon may overhang a pole.
-func cosine(lat float64) float64 { return max(math.Cos(lat), 0) }
+func cosine(lat float64) float64 { return sine(positive(math.Pi/2 - math.Abs(lat))) }
+
+func positive(v float64) float64 { return (v + math.Abs(v)) / 2 }
 
 func haversine(angle float64) float64 {
-	sin := math.Sin(angle / 2)
+	sin := sine(angle / 2)
 	return sin * sin
 }
 
@@ -53,37 +74,44 @@ func (p *earthPoint) metres(key float64) float64 {
 	return 2 * math.Asin(math.Sqrt(min(key, 1))) * p.radius
 }
 
-// window returns how far in x and y the points within a distance may lie.
-func (p *earthPoint) window(metres float64) (dx, dy float64) {
+// setWindow works out how far in x and y the points within a distance may lie.
+func (p *earthPoint) setWindow(metres float64) {
 	angle := metres / p.radius
-	dy = angle / (1 - 2*squeeze) / p.radians
+	p.reachX, p.reachY = p.turn, angle/((1-2*squeeze)*p.radians)
 	// asin(s) is at most s/sqrt(1-s²), and s = sin(angle)/cos at most angle/cos.
 	if s := angle / p.cos; s < 1 {
-		return s / math.Sqrt(1-s*s) / p.radians, dy
+		p.reachX = s / (math.Sqrt(1-s*s) * p.radians)
 	}
-	return p.turn, dy
 }
 
 // east returns how far p lies east of x, the short way round.
 func (p *earthPoint) east(x float64) float64 {
 	d := p.x - x
-	return d - p.turn*math.Round(d/p.turn)
+	return d - p.turn*math.RoundToEven(d*p.perTurn)
 }
 
 // toBox bounds each factor of the haversine formula by its least in the box.
+// It gives up at once on a box outside the window.
 func (p *earthPoint) toBox(b Box) (key float64) {
-	if y := min(max(p.y, b.MinY), b.MaxY); y != p.y {
-		key = haversine(p.conformal(y) - p.lat)
+	gapX, gapY := p.gaps(b)
+	if gapX > p.reachX || math.Abs(gapY) > p.reachY {
+		return math.Inf(1)
 	}
-	fromWest := p.east(b.MinX)
-	if fromWest < 0 {
-		fromWest += p.turn
+	if gapY != 0 {
+		key = haversine(p.conformal(p.y+gapY) - p.lat)
 	}
-	if fromWest > b.MaxX-b.MinX {
-		gap := min(math.Abs(p.east(b.MinX)), math.Abs(p.east(b.MaxX)))
-		key += p.cos * cosine(p.conformal(max(-b.MinY, b.MaxY))) * haversine(gap*p.radians)
+	if gapX > 0 {
+		key += p.cos * cosine(p.conformal(max(-b.MinY, b.MaxY))) * haversine(gapX*p.radians)
 	}
 	return key
+}
+
+// gaps returns how far the box is to the east or west, and to the north. They
+// are two micrometres short, so that rounding cannot hide an edge that ties.
+func (p *earthPoint) gaps(b Box) (x, y float64) {
+	slack := p.turn * 0x1p-44
+	x = positive(math.Abs(p.east((b.MinX+b.MaxX)/2)) - (b.MaxX-b.MinX)/2 - slack)
+	return x, positive(b.MinY-p.y-slack) - positive(p.y-b.MaxY-slack)
 }
 
 // toEdge returns the key of the edge from a to b, or anything above bound if that is.
@@ -115,11 +143,11 @@ func (p *earthPoint) toEdge(ax, ay, bx, by, bound float64) float64 {
 			x, y = bx, by
 		}
 		lon, lat := p.east(x)*p.radians, p.conformal(y)
-		sin, cos := math.Sincos(lat)
+		sin, cos := sine(lat), cosine(lat)
 		across := p.cos * haversine(lon)
-		best = min(best, haversine(p.lat-lat)+max(cos, 0)*across)
+		best = min(best, haversine(p.lat-lat)+cos*across)
 
-		east, north := p.cos*math.Sin(lon), math.Sin(p.lat-lat)+2*sin*across
+		east, north := p.cos*sineWide(lon), sineWide(p.lat-lat)+2*sin*across
 		edgeEast, edgeNorth := dx*cos, dy*(1-2*squeeze*(1-2*sin*sin))
 		next := min(max(t+(east*edgeEast+north*edgeNorth)/(edgeEast*edgeEast+edgeNorth*edgeNorth), 0), 1)
 		if !(math.Abs(next-t) > 0x1p-40) { // NaN for an edge of no length

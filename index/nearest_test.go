@@ -153,6 +153,20 @@ func TestNearestOnEarthGivesTiesToTheLowestNumber(t *testing.T) {
 	}
 }
 
+func TestNearestGivesASharedBorderToTheLowestNumber(t *testing.T) {
+	left, right := "POLYGON((0 0,1.1 0,1.1 1,4.1 8,0 8,0 0))", "POLYGON((1.1 0,9.3 0,9.3 8,4.1 8,1.1 1,1.1 0))"
+	for _, p := range []*index.Polygons{polygons(t, left, right), polygons(t, right, left)} {
+		ix := index.New(p, index.Options{Boundary: index.Exclude})
+		for _, nearest := range []*index.Nearest{ix.Nearest(1), ix.NearestOnEarth(1000, 1)} {
+			for _, at := range [][2]float64{{1.1, 0.3}, {1.1, 1}, {2.6, 4.5}, {1.1, -1e-9}} {
+				if got, distance := nearest.Find(at[0], at[1]); got != 0 || distance > 1e-3 {
+					t.Errorf("at %v, got polygon %d at %v", at, got, distance)
+				}
+			}
+		}
+	}
+}
+
 func BenchmarkNearest(b *testing.B) {
 	const vertices = 1_000_000
 	var ring []float64

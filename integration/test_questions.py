@@ -15,7 +15,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 import shapely
-from pyarrow import feather
 from pyproj import Geod
 
 DATA = Path(os.environ["POLYSLAB_DATA"]) / "data"
@@ -58,7 +57,8 @@ def matches(points: gpd.GeoDataFrame, polygons: str) -> pd.DataFrame:
 
 def saved(points: gpd.GeoDataFrame, path: Path) -> Path:
     table = pa.Table.from_pandas(points.drop(columns="geometry"), preserve_index=False)
-    feather.write_feather(table, path, chunksize=10_000)
+    with pa.ipc.new_file(path, table.schema) as writer:
+        writer.write_table(table, max_chunksize=10_000)
     return path
 
 
