@@ -45,7 +45,7 @@ func (c *Cursor) PassNumbers() []byte {
 	end := bytes.LastIndexByte(text, ']') + 1
 	if end == 0 || len(bytes.Trim(text[end:], ", \t\r\n")) > 0 {
 		c.At += len(text)
-		c.Unexpected(`a number or "]"`)
+		c.Unexpected(`a number, without quotes, or "]"`)
 		return nil
 	}
 	c.At += end

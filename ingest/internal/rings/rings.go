@@ -53,8 +53,9 @@ func (s *Set) Add(xy []float64) {
 }
 
 // ByDirection returns the shells of a Shapefile's polygon: the clockwise rings,
-// each with the anticlockwise rings that it is the smallest to enclose. If some
-// hole has no shell the directions cannot be trusted, and it returns ByFill's.
+// each with the anticlockwise rings that it is the smallest to enclose. If all
+// rings run the same way, each is a shell. Otherwise a hole without a shell
+// means that the directions cannot be trusted, and it returns ByFill's.
 func (s *Set) ByDirection() ([]*Ring, error) {
 	var holes []*Ring
 	s.shells = s.shells[:0]
@@ -64,6 +65,9 @@ func (s *Set) ByDirection() ([]*Ring, error) {
 		} else {
 			s.shells = append(s.shells, r)
 		}
+	}
+	if len(s.shells) == 0 {
+		return holes, nil
 	}
 	// With one shell to choose from there is no need to look closer: under the
 	// even-odd rule, a supposed hole that lies beside its shell is an area anyway.

@@ -62,6 +62,7 @@ func TestGrouping(t *testing.T) {
 		{"shell within a shell", [][]float64{square(0, 0, -9), square(2, 2, -4)}, (*Set).ByDirection, "0 1"},
 		{"pond on an island in a lake", [][]float64{square(0, 0, -9), square(3, 3, 1), square(2, 2, -4), square(1, 1, 7)}, (*Set).ByDirection, "0-3 2-1"},
 		{"hole in the box of a smaller shell", [][]float64{ell, square(4, 4, -20), square(5, 5, 1)}, (*Set).ByDirection, "0 1-2"},
+		{"only holes", [][]float64{square(0, 0, 9), square(2, 2, 4)}, (*Set).ByDirection, "0 1"},
 		{"directions reversed", [][]float64{square(0, 0, 9), square(1, 1, -1), square(20, 0, 1)}, (*Set).ByDirection, "0-1 2"},
 		{"enough for a tree", row, (*Set).ByDirection, strings.Join(rowWant, " ")},
 		{"island in a bay", [][]float64{ell, square(5, 5, 1)}, evenOdd, "0 1"},
