@@ -23,17 +23,17 @@ const maxNulls = 1 << 25
 type column struct {
 	text.Column
 	path     string
-	id       arrow.Type // NULL for a field that is passed over
-	isNumber bool       // whether the request wants it as one
-	names    names
-	children []*column // a struct's members, or a list's items
-	wanted   []*column // those of them that are not passed over
+	id       arrow.Type
+	isNumber bool // whether the request wants it as one
+	names    *names
+	children []*column // a list's items, or a struct's members with nil for those passed over
+	wanted   []*column // the children that are not nil
 }
 
 // newColumn makes the column of a field, given the paths of the numbers within it.
 // Unless the request is whole, a struct that has numbers passes over its other members.
-func (b *block) newColumn(path string, t arrow.DataType, numbers [][]int, rows int) *column {
-	c := &column{path: path, id: t.ID()}
+func (b *block) newColumn(path string, sh *shape, numbers [][]int, rows int) *column {
+	c := &column{path: path, id: sh.typeID()}
 	if slices.ContainsFunc(numbers, func(p []int) bool { return len(p) == 0 }) {
 		c.id, c.isNumber = arrow.FLOAT64, true
 	}
@@ -42,11 +42,11 @@ func (b *block) newColumn(path string, t arrow.DataType, numbers [][]int, rows i
 		c.Column = text.NewRanges(rows, 8*rows)
 	case arrow.LIST:
 		c.Column = text.NewRanges(rows, 0)
-		c.children = []*column{b.newColumn(path, t.(*arrow.ListType).Elem(), nil, 0)}
+		c.children = []*column{b.newColumn(path, sh.item, nil, 0)}
 		c.wanted = c.children
 	case arrow.STRUCT:
 		c.Column = text.NewWords(rows)
-		b.addMembers(c, path+".", t.(*arrow.StructType).Fields(), func(int) bool { return b.Whole || numbers == nil }, numbers, rows)
+		b.addMembers(c, path+".", sh, func(int) bool { return b.Whole || numbers == nil }, numbers, rows)
 	default:
 		c.Column = text.NewWords(rows)
 	}
@@ -54,9 +54,9 @@ func (b *block) newColumn(path string, t arrow.DataType, numbers [][]int, rows i
 }
 
 // addMembers adds the fields of a struct, passing over those that are not wanted and hold no numbers.
-func (b *block) addMembers(c *column, prefix string, fields []arrow.Field, wanted func(int) bool, numbers [][]int, rows int) {
-	for i, field := range fields {
-		child := &column{id: arrow.NULL}
+func (b *block) addMembers(c *column, prefix string, sh *shape, wanted func(int) bool, numbers [][]int, rows int) {
+	c.names, c.children = &sh.names, make([]*column, len(sh.members))
+	for i, member := range sh.members {
 		var within [][]int
 		for _, path := range numbers {
 			if path[0] == i {
@@ -64,11 +64,9 @@ func (b *block) addMembers(c *column, prefix string, fields []arrow.Field, wante
 			}
 		}
 		if wanted(i) || within != nil {
-			child = b.newColumn(prefix+field.Name, field.Type, within, rows)
-			c.wanted = append(c.wanted, child)
+			c.children[i] = b.newColumn(prefix+sh.names.list[i], member, within, rows)
+			c.wanted = append(c.wanted, c.children[i])
 		}
-		c.names.add(field.Name)
-		c.children = append(c.children, child)
 	}
 }
 
@@ -78,7 +76,7 @@ func (c *column) arrays(leaveOut bool) (fields []arrow.Field, arrays []arrow.Arr
 	for i, child := range c.children {
 		var values arrow.Array
 		switch {
-		case child.id != arrow.NULL:
+		case child != nil:
 			values = child.array()
 		case leaveOut:
 			continue
@@ -93,12 +91,6 @@ func (c *column) arrays(leaveOut bool) (fields []arrow.Field, arrays []arrow.Arr
 
 func (c *column) array() arrow.Array {
 	switch c.id {
-	case arrow.BOOL:
-		return c.Array(arrow.FixedWidthTypes.Boolean)
-	case arrow.INT64:
-		return c.Array(arrow.PrimitiveTypes.Int64)
-	case arrow.FLOAT64:
-		return c.Array(arrow.PrimitiveTypes.Float64)
 	case arrow.LIST:
 		items := c.children[0].array()
 		return c.Array(arrow.ListOf(items.DataType()), items)
@@ -106,7 +98,7 @@ func (c *column) array() arrow.Array {
 		fields, members := c.arrays(false)
 		return c.Array(arrow.StructOf(fields...), members...)
 	}
-	return c.Array(arrow.BinaryTypes.String)
+	return c.Array(scalarType(c.id))
 }
 
 // block is a chunk of a file's rows.
@@ -130,7 +122,7 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 	b.dirty = b.Whole && !utf8.Valid(b.data)
 	root := &column{Column: text.NewWords(b.chunk.Lines)}
 	requested := func(i int) bool { _, found := slices.BinarySearch(b.Columns, i); return found }
-	b.addMembers(root, "", b.fields, requested, b.Numbers, b.chunk.Lines)
+	b.addMembers(root, "", b.shape, requested, b.Numbers, b.chunk.Lines)
 	for b.nextRow() {
 		start := b.at
 		b.object(root)
@@ -151,7 +143,7 @@ func (b *block) object(c *column) {
 		var name []byte
 		if i, name = c.names.read(&b.scanner, i+1); i < 0 {
 			b.unknown(name)
-		} else if child := c.children[i]; child.id == arrow.NULL {
+		} else if child := c.children[i]; child == nil {
 			b.skip()
 		} else if child.Len() > row {
 			b.refuse(child, errors.New("it comes twice in one object; remove one"))

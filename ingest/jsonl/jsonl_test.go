@@ -83,6 +83,25 @@ func TestLateFieldsAndTypesAreKept(t *testing.T) {
 	}
 }
 
+func TestRowsWithNamesOfTheirOwn(t *testing.T) {
+	var content strings.Builder
+	for i := range 100_000 {
+		fmt.Fprintf(&content, `{"x":1,"y":2,"name%d":3}`+"\n", i)
+	}
+	s, err := Open(texttest.Input(content.String()), format.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if copied, err := texttest.Copy(xy, s); err != nil || strings.Count(copied, `"n":1.0}`) != 100_000 {
+		t.Errorf("the copy lacks rows: %v", err)
+	}
+	s, _ = Open(texttest.Input(content.String()), format.Options{})
+	defer s.Close()
+	if err := s.(format.Surveyor).Survey(t.Context(), s); !strings.Contains(fmt.Sprint(err), "limit of 65536 fields") || s.Schema() == nil {
+		t.Errorf("the survey gave %v", err)
+	}
+}
+
 func TestFilesShareOneSchema(t *testing.T) {
 	open := func(content string) format.Surveyor {
 		s, err := Open(texttest.Input(content), format.Options{})

@@ -2,7 +2,6 @@ package jsonl
 
 import (
 	"bytes"
-	"fmt"
 	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -163,20 +162,42 @@ func (sh *shape) merge(other *shape, most int) {
 	}
 }
 
-// dataType returns the type that holds every value seen. Text holds any, as its JSON.
-func (sh *shape) dataType() arrow.DataType {
+// typeID returns the type that holds every value seen. Text holds any, as its JSON.
+func (sh *shape) typeID() arrow.Type {
 	switch k := sh.kinds; {
 	case k == 0:
 	case k == isBool:
-		return arrow.FixedWidthTypes.Boolean
+		return arrow.BOOL
 	case k&^(isInt|isLong) == 0:
-		return arrow.PrimitiveTypes.Int64
+		return arrow.INT64
 	case k&^(isInt|isFloat) == 0:
-		return arrow.PrimitiveTypes.Float64
+		return arrow.FLOAT64
 	case k == isList:
-		return arrow.ListOf(sh.item.dataType())
+		return arrow.LIST
 	case k == isObject && len(sh.members) > 0:
+		return arrow.STRUCT
+	}
+	return arrow.STRING
+}
+
+func (sh *shape) dataType() arrow.DataType {
+	switch sh.typeID() {
+	case arrow.LIST:
+		return arrow.ListOf(sh.item.dataType())
+	case arrow.STRUCT:
 		return arrow.StructOf(sh.fields()...)
+	}
+	return scalarType(sh.typeID())
+}
+
+func scalarType(id arrow.Type) arrow.DataType {
+	switch id {
+	case arrow.BOOL:
+		return arrow.FixedWidthTypes.Boolean
+	case arrow.INT64:
+		return arrow.PrimitiveTypes.Int64
+	case arrow.FLOAT64:
+		return arrow.PrimitiveTypes.Float64
 	}
 	return arrow.BinaryTypes.String
 }
@@ -187,13 +208,6 @@ func (sh *shape) fields() []arrow.Field {
 		fields[i] = arrow.Field{Name: sh.names.list[i], Type: member.dataType(), Nullable: true}
 	}
 	return fields
-}
-
-func (sh *shape) schema() (*arrow.Schema, error) {
-	if sh.kinds&isMap != 0 || sh.size()-1 > text.MaxColumns {
-		return nil, fmt.Errorf("more than the limit of %d fields; leave some out", text.MaxColumns)
-	}
-	return arrow.NewSchema(sh.fields(), nil), nil
 }
 
 // size counts the fields at every depth.

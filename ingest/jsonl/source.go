@@ -85,9 +85,13 @@ func (s *source) start() error {
 	return err
 }
 
-func (s *source) describe() (err error) {
-	s.schema, err = s.shape.schema()
-	return err
+// describe sets the schema from the shape.
+func (s *source) describe() error {
+	if s.shape.kinds&isMap != 0 || s.shape.size()-1 > text.MaxColumns {
+		return fmt.Errorf("more than the limit of %d fields; leave some out", text.MaxColumns)
+	}
+	s.schema = arrow.NewSchema(s.shape.fields(), nil)
+	return nil
 }
 
 func (s *source) Schema() *arrow.Schema { return s.schema }
@@ -106,7 +110,6 @@ func (s *source) Close() error {
 type plan struct {
 	*source
 	format.Request
-	fields []arrow.Field
 }
 
 func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
@@ -115,8 +118,11 @@ func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[f
 			yield(nil, fmt.Errorf("a field's name: %w", text.NotUTF8([]byte(name))))
 			return
 		}
-		p := &plan{s, request, s.schema.Fields()}
-		for chunk, err := range s.lines.Chunks(ctx, s.shape.size()) {
+		p, fields := &plan{s, request}, 0
+		for _, column := range request.Columns {
+			fields += s.shape.members[column].size()
+		}
+		for chunk, err := range s.lines.Chunks(ctx, fields) {
 			if err != nil {
 				yield(nil, err)
 			} else if !yield(&block{plan: p, chunk: chunk}, nil) {
