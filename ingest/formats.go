@@ -20,7 +20,7 @@ import (
 var formats = []Format{
 	{Name: "csv", Extensions: "csv txt", Streams: true, Text: true, ReadLayer: csv.ReadLayer, Open: csv.Open, Create: csv.Create},
 	{Name: "tsv", Extensions: "tsv tab", Streams: true, Text: true, ReadLayer: csv.ReadLayerTSV, Open: csv.OpenTSV, Create: csv.CreateTSV},
-	{Name: "parquet", Extensions: "parquet parq pq geoparquet", ReadLayer: parquet.ReadLayer, Open: parquet.Open, Create: parquet.Create},
+	{Name: "parquet", Extensions: "parquet parq pq geoparquet", Decodes: true, ReadLayer: parquet.ReadLayer, Open: parquet.Open, Create: parquet.Create},
 	{Name: "arrow", Extensions: "arrow feather ipc", ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.Create},
 	{Name: "arrows", Extensions: "arrows", Streams: true, ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.CreateStream},
 	{Name: "jsonl", Extensions: "jsonl ndjson json", Streams: true, Text: true, Open: jsonl.Open, Create: jsonl.Create},

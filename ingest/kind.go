@@ -17,6 +17,7 @@ type Format struct {
 	Extensions string // in lower case, without dots, separated by spaces
 	Streams    bool   // its points are read a block at a time, so any size will do
 	Text       bool   // it decodes as float64 the values that are asked for as numbers
+	Decodes    bool   // its sinks take a dictionary of strings for a column that was declared as strings
 	ReadLayer  format.LayerReader
 	Layers     format.LayerLister
 	Open       format.SourceOpener

@@ -31,7 +31,7 @@ func (j *Job) Count(ctx context.Context, o polyslab.CountOptions) error {
 			counts = j.guardCounts(counts, o.By)
 			defer counts.Release()
 		}
-		return out.writeTable(j.spec.Output.Path, counts)
+		return out.writeTable(j.spec.Output.Path, j.declared(counts.Schema(), int(counts.NumCols())), counts)
 	})
 }
 
@@ -93,9 +93,11 @@ func (j *Job) countRequest(o polyslab.CountOptions) (format.Request, error) {
 }
 
 func emptyBatch(schema *arrow.Schema) arrow.RecordBatch {
-	builder := array.NewRecordBuilder(memory.DefaultAllocator, schema)
-	defer builder.Release()
-	return builder.NewRecordBatch()
+	var columns []arrow.Array
+	for _, field := range schema.Fields() {
+		columns = append(columns, array.MakeArrayOfNull(memory.DefaultAllocator, field.Type, 0))
+	}
+	return array.NewRecordBatch(schema, columns, 0)
 }
 
 // guardCounts guards every column but those grouped by, which are the points' own.

@@ -64,7 +64,8 @@ func Open(spec Spec) (*Job, error) {
 		j.Layer, err = layer()
 	}
 	if err == nil {
-		j.Classifier, err = polyslab.New(j.Layer, spec.Options)
+		j.spec.Options.Dictionary = j.suitsDictionaries()
+		j.Classifier, err = polyslab.New(j.Layer, j.spec.Options)
 	}
 	if err != nil {
 		j.Close()

@@ -31,6 +31,14 @@ type task struct {
 // hold keeps something until the task has finished or been given up.
 func (t *task) hold(r interface{ Release() }) { t.held = append(t.held, r) }
 
+// within places an error that is about no one row.
+func (t *task) within(err error) error {
+	if t.batch.NumRows() == 0 {
+		return err
+	}
+	return fmt.Errorf("%s or after: %w", t.block.Place(0), err)
+}
+
 func (t *task) release() {
 	for _, r := range t.held {
 		r.Release()
@@ -174,7 +182,7 @@ func (t *task) work(ctx context.Context, do work) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s or a later one: damaged, or in a form that is not supported: %v", t.block.Place(0), cause)
+			err = t.within(fmt.Errorf("damaged, or in a form that is not supported: %v", cause))
 		}
 	}()
 	return do(ctx, t)

@@ -72,9 +72,9 @@ func (o Output) kind(points *ingest.Format) (ingest.Kind, error) {
 }
 
 // writeTable writes a table that is all in memory to the file called path.
-func (out destination) writeTable(path string, table arrow.RecordBatch) error {
+func (out destination) writeTable(path string, schema *arrow.Schema, table arrow.RecordBatch) error {
 	const blockRows = 1 << 20
-	sink, err := ingest.Create(out.Writer, path, out.format.Create, table.Schema())
+	sink, err := ingest.Create(out.Writer, path, out.format.Create, schema)
 	if err != nil {
 		return err
 	}

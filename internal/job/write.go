@@ -62,7 +62,7 @@ func (w *writer) start(ctx context.Context) (err error) {
 	w.schema, w.request = arrow.NewSchema(w.added, nil), w.coordinates()
 	create := w.out.format.Create
 	if w.own {
-		w.sink, err = w.Points.Copy(w.out.Writer, w.spec.Output.Path, w.out.format, w.schema, w.filter)
+		w.sink, err = w.Points.Copy(w.out.Writer, w.spec.Output.Path, w.out.format, w.declared(w.schema, len(w.added)), w.filter)
 		if w.copies = !errors.Is(err, errors.ErrUnsupported); w.copies {
 			return err
 		}
@@ -73,7 +73,7 @@ func (w *writer) start(ctx context.Context) (err error) {
 			create = at(w.names())
 		}
 	}
-	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, create, w.schema)
+	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, create, w.declared(w.schema, len(w.added)))
 	return err
 }
 
@@ -149,6 +149,9 @@ func (w *writer) encode(ctx context.Context, t *task) error {
 	}
 
 	write, err := w.sink.Encode(rows)
+	if err != nil && !w.copies {
+		return t.within(err) // the fault is in a value, and the sink has named only the output
+	}
 	t.finish = func() error {
 		if err := write(); err != nil {
 			return err
