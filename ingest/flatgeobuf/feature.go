@@ -32,7 +32,10 @@ func (t valueType) arrow() arrow.DataType {
 	}[t]
 }
 
-func (f *file) decode(records [][]byte, rows *features.Rows) error {
+func (f *file) decode(r run, rows *features.Rows) error {
+	scratch := features.NewBuffer()
+	defer scratch.Release()
+	defer r.data.Release()
 	put := func(column int, value []byte) error {
 		if to := rows.Unset(column); to != nil {
 			return appendValue(to, value)
@@ -41,11 +44,11 @@ func (f *file) decode(records [][]byte, rows *features.Rows) error {
 	}
 	var (
 		b        buffer
-		geometry []byte
+		geometry = scratch.Data
 		err      error
 	)
-	for _, record := range records {
-		b = buffer{data: record}
+	for i := range r.ends {
+		b = buffer{data: r.record(i)}
 		feature := b.root()
 		if err = f.properties(feature, put); err != nil {
 			return rows.Failed(err)
@@ -59,9 +62,7 @@ func (f *file) decode(records [][]byte, rows *features.Rows) error {
 		if err != nil {
 			return rows.Failed(err)
 		}
-		if err = rows.Add(geometry); err != nil {
-			return err
-		}
+		rows.Add(geometry)
 	}
 	return nil
 }

@@ -47,11 +47,10 @@ func Open(in format.Input, o format.Options) (format.Source, error) {
 // file is read from start to end, so a stream will do.
 type file struct {
 	features.Table
-	r       *bufio.Reader
-	kind    wkb.Type // of every geometry, or 0 if each gives its own
-	types   []valueType
-	read    int // features so far
-	lastRun int // bytes in the last full run
+	r     *bufio.Reader
+	kind  wkb.Type // of every geometry, or 0 if each gives its own
+	types []valueType
+	read  int // features so far
 }
 
 func open(in format.Input, _ format.Options) (*features.Table, error) {
@@ -66,6 +65,7 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 	if magic[3] != 3 {
 		return nil, fmt.Errorf("is FlatGeobuf version %d, and only 3 is supported; write it again with ogr2ogr", magic[3])
 	}
+	f.Size = in.Size
 	if err := f.readHeader(); err != nil {
 		return nil, fmt.Errorf("header: %w", err)
 	}
@@ -75,10 +75,14 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 	}
 	f.settleTimes(first)
 	f.Runs = func(yield func(*features.Run, error) bool) {
-		for records, err := first, error(nil); err != nil || len(records) > 0; records, err = f.nextRun() {
-			decode := func(rows *features.Rows) error { return f.decode(records, rows) }
-			if !yield(&features.Run{First: f.read - len(records), Len: len(records), Decode: decode}, err) || err != nil {
+		for r := first; len(r.ends) > 0; {
+			full := r
+			decode := func(rows *features.Rows) error { return f.decode(full, rows) }
+			if !yield(&features.Run{First: f.read - len(r.ends), Len: len(r.ends), Decode: decode}, nil) {
 				return
+			}
+			if r, err = f.nextRun(); err != nil {
+				yield(nil, err)
 			}
 		}
 	}
@@ -86,11 +90,12 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 }
 
 func (f *file) readHeader() error {
-	record, err := f.appendRecord(nil)
-	if err != nil {
+	record := features.NewBuffer()
+	defer record.Release()
+	if err := f.appendRecord(record); err != nil {
 		return short(err)
 	}
-	b := &buffer{data: record}
+	b := &buffer{data: record.Data}
 	header := b.root()
 	f.kind = wkb.Type(header.uint(headerGeometryType, 1, 0))
 	columns := header.tables(headerColumns)
@@ -115,7 +120,7 @@ func (f *file) readHeader() error {
 		return errDamaged
 	}
 	f.Count = int64(count)
-	_, err = io.CopyN(io.Discard, f.r, indexSize(f.Count, int64(nodeSize)))
+	_, err := f.r.Discard(int(indexSize(f.Count, int64(nodeSize))))
 	return short(err)
 }
 
@@ -137,13 +142,13 @@ func indexSize(count, nodeSize int64) int64 {
 
 // settleTimes types each DateTime column by its first value, since the header
 // does not say whether they have zones.
-func (f *file) settleTimes(records [][]byte) {
+func (f *file) settleTimes(r run) {
 	if !slices.Contains(f.types, typeDateTime) {
 		return
 	}
-	for _, record := range slices.Backward(records) {
+	for i := range slices.Backward(r.ends) {
 		// Damage is reported when the feature is decoded.
-		_ = f.properties((&buffer{data: record}).root(), func(column int, value []byte) error {
+		_ = f.properties((&buffer{data: r.record(i)}).root(), func(column int, value []byte) error {
 			if f.types[column] == typeDateTime && len(value) > 0 {
 				f.Fields[column].Type = features.TimeType(string(value))
 			}
@@ -152,45 +157,52 @@ func (f *file) settleTimes(records [][]byte) {
 	}
 }
 
-// nextRun returns some more features, or none at the end.
-func (f *file) nextRun() (records [][]byte, err error) {
-	// Only a file that has filled one run is likely to fill another.
-	data := make([]byte, 0, f.lastRun+f.lastRun/8)
-	for len(data) < features.RunBytes && len(records) < features.RunRows {
-		start := len(data)
-		switch data, err = f.appendRecord(data); {
-		case err == io.EOF && (f.Count == 0 || f.Count == int64(f.read)):
-			return records, nil
-		case err != nil:
-			return nil, fmt.Errorf("feature %d: %w", f.read, short(err))
-		}
-		records = append(records, data[start:])
-		f.read++
+// run is some features, one after another.
+type run struct {
+	data *features.Buffer
+	ends []int
+}
+
+func (r run) record(i int) []byte {
+	if i == 0 {
+		return r.data.Data[:r.ends[0]]
 	}
-	f.lastRun = min(len(data), features.RunBytes)
-	return records, nil
+	return r.data.Data[r.ends[i-1]:r.ends[i]]
+}
+
+// nextRun returns some more features, or none at the end.
+func (f *file) nextRun() (run, error) {
+	r := run{data: features.NewBuffer()}
+	for ; len(r.data.Data) < features.RunBytes && len(r.ends) < features.RunRows; f.read++ {
+		switch err := f.appendRecord(r.data); {
+		case err == io.EOF && (f.Count == 0 || f.Count == int64(f.read)):
+			return r, nil
+		case err != nil:
+			return run{}, fmt.Errorf("feature %d: %w", f.read, short(err))
+		}
+		r.ends = append(r.ends, len(r.data.Data))
+	}
+	return r, nil
 }
 
 // appendRecord appends a flatbuffer that follows its size. It returns io.EOF only if there is no byte of one.
-func (f *file) appendRecord(data []byte) ([]byte, error) {
+func (f *file) appendRecord(to *features.Buffer) error {
 	prefix, err := f.r.Peek(4)
 	if len(prefix) == 0 {
-		return nil, err
+		return err
 	} else if err != nil {
-		return nil, short(err)
+		return short(err)
 	}
 	size := binary.LittleEndian.Uint32(prefix)
 	if size > maxRecord {
-		return nil, fmt.Errorf("it is longer than the limit of %d GiB, or damaged", maxRecord>>30)
+		return fmt.Errorf("it is longer than the limit of %d GiB, or damaged", maxRecord>>30)
 	}
 	_, err = f.r.Discard(4)
 	// Memory grows only as bytes arrive, so a damaged size costs nothing.
-	for end := len(data) + int(size); len(data) < end && err == nil; {
-		start, n := len(data), min(end-len(data), max(len(data), f.r.Size()))
-		data = slices.Grow(data, n)[:start+n]
-		_, err = io.ReadFull(f.r, data[start:])
+	for end := len(to.Data) + int(size); len(to.Data) < end && err == nil; {
+		_, err = io.ReadFull(f.r, to.Extend(min(end-len(to.Data), max(len(to.Data), features.RunBytes))))
 	}
-	return data, short(err)
+	return short(err)
 }
 
 func short(err error) error {

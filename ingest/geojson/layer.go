@@ -21,21 +21,20 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 		table attrs.Table
 		sets  []*index.Polygons
 	)
-	pieces, err := features.Collect(file.chunks(in, o.Encoding), o.Workers, func(k *chunk) (*piece, error) {
+	err := features.InOrder(file.chunks(in, o.Encoding), o.Workers, func(k *chunk) (*piece, error) {
 		return readPiece(k, features.Workers(o.Workers))
+	}, func(p *piece) error {
+		table.Append(&p.table)
+		sets = append(sets, p.polygons)
+		return file.crs.add(p.crs)
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, p := range pieces {
-		if err := file.crs.add(p.crs); err != nil {
-			return nil, err
-		}
-		table.Append(&p.table)
-		sets = append(sets, &p.polygons)
-	}
-	layer := new(polyslab.Layer)
-	if layer.Polygons, err = features.Join(sets); err != nil {
+	layer := &polyslab.Layer{Polygons: new(index.Polygons)}
+	if len(sets) == 1 {
+		layer.Polygons = sets[0]
+	} else if err := layer.Polygons.Append(sets...); err != nil {
 		return nil, err
 	}
 	layer.CRS = CRS(file.crs.name, layer.Polygons.Bounds())
@@ -45,14 +44,14 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 
 // piece is the part of a layer that is in one chunk.
 type piece struct {
-	polygons index.Polygons
+	polygons *index.Polygons
 	table    attrs.Table
 	crs      string
 }
 
 func readPiece(k *chunk, workers int) (*piece, error) {
 	var (
-		read   = new(piece)
+		read   = &piece{polygons: new(index.Polygons)}
 		p      = parser{onProperty: read.table.Put}
 		coords coordinates
 	)
@@ -60,7 +59,7 @@ func readPiece(k *chunk, workers int) (*piece, error) {
 		start := p.At
 		if coords.read(&p.Cursor, workers); p.Err == nil {
 			p.At = start
-			p.Fail(coords.addParts(&read.polygons, kind))
+			p.Fail(coords.addParts(read.polygons, kind))
 		}
 	}
 	for i := range k.features {

@@ -92,20 +92,17 @@ type summary struct {
 }
 
 func (s *source) survey(data io.Reader, o format.Options) error {
-	summaries, err := features.Collect(s.file.chunks(data, o.Encoding), o.Workers, summarize)
-	if err != nil {
-		return err
-	}
 	extent := nothing()
-	for _, part := range summaries {
+	err := features.InOrder(s.file.chunks(data, o.Encoding), o.Workers, summarize, func(part *summary) error {
 		for i, name := range part.list {
 			s.columns.add([]byte(name), part.kinds[i], i)
 		}
-		if err := cmp.Or(s.file.crs.add(part.crs), s.columns.withinLimit()); err != nil {
-			return err
-		}
 		extent = union(extent, part.extent)
 		s.Count += int64(part.features)
+		return cmp.Or(s.file.crs.add(part.crs), s.columns.withinLimit())
+	})
+	if err != nil {
+		return err
 	}
 	s.CRS = CRS(s.file.crs.name, extent)
 	for i, name := range s.columns.list {
@@ -185,9 +182,7 @@ func (s *source) decode(k *chunk, rows *features.Rows) error {
 		if point = point[:0]; p.found {
 			point = wkb.AppendPointZM(point, p.x, p.y, p.z, p.m)
 		}
-		if err := rows.Add(point); err != nil {
-			return err
-		}
+		rows.Add(point)
 	}
 	return nil
 }

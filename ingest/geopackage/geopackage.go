@@ -8,10 +8,12 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	_ "modernc.org/sqlite" // the driver
@@ -37,7 +39,7 @@ func Layers(in format.Input, _ format.Options) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer db.Close()
+	defer db.close()
 	return db.layers()
 }
 
@@ -46,16 +48,51 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	db.SetMaxIdleConns(features.Workers(o.Workers) + 1)
-	t := &table{db: db, size: in.Size}
-	if err := t.open(o.Layer); err != nil {
-		return nil, errors.Join(err, db.Close())
+	t := &table{db: db}
+	if t.pages, err = db.pages(in.File); err == nil {
+		t.Size = t.pages.count * int64(t.pages.size)
+		err = t.open(o.Layer)
 	}
-	t.Runs, t.Closer = t.runs, db.Close
+	if err != nil {
+		return nil, errors.Join(err, db.close())
+	}
+	t.Runs, t.Closer = t.runs, db.close
 	return &t.Table, nil
 }
 
-type database struct{ *sql.DB }
+// database is a GeoPackage as it was when it was opened.
+type database struct {
+	*sql.Tx
+	pool      *sql.DB
+	journaled bool // a file beside it holds changes
+}
+
+func (db database) close() error { return errors.Join(db.Rollback(), db.pool.Close()) }
+
+// pages returns the pages of the database, which is in the given file.
+func (db database) pages(file io.ReaderAt) (*pages, error) {
+	p := &pages{ReaderAt: file}
+	var encoding string
+	if err := db.QueryRow("SELECT * FROM pragma_page_size, pragma_page_count, pragma_encoding").Scan(&p.size, &p.count, &encoding); err != nil {
+		return nil, damaged(err)
+	}
+	if encoding != "UTF-8" {
+		return nil, fmt.Errorf("its text is in %s, which is not supported; write it again with ogr2ogr", encoding)
+	}
+	if db.journaled {
+		p.ReaderAt = throughSQLite{db.Tx, p.size}
+	}
+	// SQLite pads a last page that is cut short with zeros.
+	page := make([]byte, p.size)
+	for _, number := range []int64{p.count, 1} {
+		if n, err := p.ReadAt(page, (number-1)*int64(p.size)); n < p.size {
+			return nil, fmt.Errorf("is cut short: page %d: %w", number, err)
+		}
+	}
+	const reservedBytes = 20
+	p.usable = p.size - int(page[reservedBytes])
+	return p, nil
+}
 
 func connect(in format.Input) (database, error) {
 	if in.File == nil || in.Path == "" {
@@ -75,17 +112,22 @@ func connect(in format.Input) (database, error) {
 	}
 	// Even read-only, SQLite leaves files beside a database in WAL mode unless it
 	// is called immutable; but then it overlooks an editor's unmerged changes.
-	options := "mode=ro&immutable=1"
+	db, options := database{}, "mode=ro&immutable=1"
 	for _, suffix := range []string{"-wal", "-journal", "-shm"} {
 		if info, err := os.Stat(path + suffix); err == nil && !info.Mode().IsRegular() {
 			return database{}, fmt.Errorf("its %s file is not a regular file", suffix)
 		} else if err == nil && info.Size() > 0 && suffix != "-shm" {
-			options = "mode=ro"
+			db.journaled, options = true, "mode=ro"
 		}
 	}
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options + "&_pragma=trusted_schema(0)"}
-	db, err := sql.Open("sqlite", uri.String())
-	return database{db}, err
+	if db.pool, err = sql.Open("sqlite", uri.String()); err != nil {
+		return database{}, err
+	}
+	if db.Tx, err = db.pool.Begin(); err != nil {
+		return database{}, errors.Join(damaged(err), db.pool.Close())
+	}
+	return db, nil
 }
 
 // quote makes a name from the file safe to put in a query.
@@ -100,11 +142,16 @@ func (db database) texts(query string, args ...any) (table [][]string, err error
 	defer rows.Close()
 	names, err := rows.Columns()
 	for err == nil && rows.Next() {
-		row, targets := make([]string, len(names)), make([]any, len(names))
-		for i := range row {
-			targets[i] = scanner(func(v any) error { row[i] = string(asText(v)); return nil })
+		values, targets := make([]sql.NullString, len(names)), make([]any, len(names))
+		for i := range values {
+			targets[i] = &values[i]
 		}
-		table, err = append(table, row), rows.Scan(targets...)
+		err = rows.Scan(targets...)
+		row := make([]string, len(names))
+		for i, v := range values {
+			row[i] = v.String
+		}
+		table = append(table, row)
 	}
 	return table, damaged(cmp.Or(err, rows.Err()))
 }
@@ -116,21 +163,24 @@ func damaged(err error) error {
 	return fmt.Errorf("is damaged, or not a GeoPackage: %w", err)
 }
 
-// requireStored refuses a view or a virtual table. Reading one runs the file's own SQL, which need never end.
-func (db database) requireStored(name string) error {
-	switch found, err := db.texts("SELECT rootpage > 0 FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE", name); {
-	case err != nil:
-		return err
-	case len(found) != 1:
-		return fmt.Errorf("has no table %q, so it is damaged or holds no features", name)
-	case found[0][0] != "1":
-		return fmt.Errorf("%q is a view, which is not supported; copy it to a table, as ogr2ogr does", name)
+// rootOf returns a table's first page. It refuses a view or a virtual table,
+// since reading one runs the file's own SQL, which need never end.
+func (db database) rootOf(name string) (int64, error) {
+	found, err := db.texts("SELECT rootpage FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE", name)
+	if err != nil {
+		return 0, err
 	}
-	return nil
+	if len(found) != 1 {
+		return 0, fmt.Errorf("has no table %q, so it is damaged or holds no features", name)
+	}
+	if root, _ := strconv.ParseInt(found[0][0], 10, 64); root > 0 {
+		return root, nil
+	}
+	return 0, fmt.Errorf("%q is a view, which is not supported; copy it to a table, as ogr2ogr does", name)
 }
 
 func (db database) layers() (names []string, err error) {
-	if err := db.requireStored("gpkg_geometry_columns"); err != nil {
+	if _, err := db.rootOf("gpkg_geometry_columns"); err != nil {
 		return nil, err
 	}
 	rows, err := db.texts("SELECT table_name FROM gpkg_geometry_columns ORDER BY rowid")
@@ -145,7 +195,7 @@ func (db database) crs(id string) (string, error) {
 	if id == "0" || id == "-1" { // the specification's two undefined systems
 		return "", nil
 	}
-	if err := db.requireStored("gpkg_spatial_ref_sys"); err != nil {
+	if _, err := db.rootOf("gpkg_spatial_ref_sys"); err != nil {
 		return "", err
 	}
 	var (

@@ -1,10 +1,12 @@
 package geopackage
 
 import (
+	"bytes"
 	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -45,6 +47,9 @@ func TestReadLayer(t *testing.T) {
 			odd, strings.ReplaceAll(odd, "'", "''")), odd, areas},
 		{"ALTER TABLE areas RENAME name TO [a`b]", "areas", strings.ReplaceAll(areas, `"name"`, "\"a`b\"")},
 		{"UPDATE areas SET share = '', seen = '' WHERE fid = 2", "areas", areas},
+		{"UPDATE areas SET share = 2 WHERE fid = 1", "areas", strings.Replace(areas, "0.25", "2.0", 1)},
+		{"ALTER TABLE areas ADD twice AS (2 * fid); ALTER TABLE areas ADD late INT DEFAULT '-7'; ALTER TABLE areas ADD none TEXT", "areas",
+			strings.ReplaceAll(areas, "}", `,"late":-7,"none":null}`)},
 		{"UPDATE areas SET big = 'many' WHERE fid = 2", "areas", `error: feature 1: attribute "big": "many" is not of the column's type`},
 		{"UPDATE areas SET geom = x'4750000100000000010a00000000000000' WHERE fid = 3", "areas", "error: feature 2: a CurvePolygon"},
 		{"UPDATE areas SET geom = 'POINT (1 2)'", "areas", "error: not in GeoPackage's standard form"},
@@ -65,6 +70,21 @@ func TestPointsComeInOrderOfTheirIDs(t *testing.T) {
 	}
 	want.WriteString(`{"fid":3,"name":"東京","big":-3,"share":-1.5,"open":false,"seen":null,"geometry":"POINT Z (-4 3.25 8)"}`)
 	maptest.Check(t, "spots", maptest.Points(Open, maptest.File(t, path), format.Options{Layer: "spots"}), want.String())
+}
+
+func TestRowsAgreeWithSQLiteAfterManyEdits(t *testing.T) {
+	// Values of every size up to a few pages and of every width, in pages that have been split, emptied and reused.
+	path, db := edited(t, `DROP TABLE spots; CREATE TABLE spots(id INTEGER PRIMARY KEY, n INT, geom BLOB, s TEXT);
+		WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n WHERE i < 1600)
+		INSERT INTO spots SELECT i * 7919 % 1601, (i % 3 - 1) << (i % 63), NULL, substr(replace(hex(zeroblob(i)), '00', i), 1, i) FROM n;
+		DELETE FROM spots WHERE id % 5 = 0 OR id BETWEEN 300 AND 500;
+		UPDATE spots SET s = substr(s, 1 + id % 4) WHERE id % 3 = 0;
+		UPDATE spots SET s = substr(s, 1, id % 30) WHERE id % 7 < 3`)
+	var want string
+	if err := db.QueryRow(`SELECT group_concat(json_object('id', id, 'n', n, 's', s, 'geometry', NULL), char(10) ORDER BY id) FROM spots`).Scan(&want); err != nil {
+		t.Fatal(err)
+	}
+	maptest.Check(t, "spots", maptest.Points(Open, maptest.File(t, path), format.Options{Layer: "spots"}), want)
 }
 
 func TestWriteAheadLog(t *testing.T) {
@@ -102,12 +122,27 @@ func TestDamage(t *testing.T) {
 	maptest.CheckDamage(t, sample, 521, func(data []byte) string { return areasOf(t, data) })
 }
 
-func FuzzGeometry(f *testing.F) {
-	f.Add([]byte("GP\x00\x03\x00\x00\x00\x00" + strings.Repeat("\x00", 32) + "\x01\x03\x00\x00\x00\x00\x00\x00\x00"))
-	f.Fuzz(func(t *testing.T, value []byte) {
-		if wkb, err := unwrap(value); err == nil && len(wkb) == 0 {
-			t.Error("a geometry became null")
-		}
+// FuzzPages spends its time in our own code: the schema stays as it is.
+func FuzzPages(f *testing.F) {
+	sample := maptest.Sample(f, "both.gpkg")
+	in := maptest.File(f, maptest.Write(f, "a.gpkg", sample))
+	db, err := connect(in)
+	if err != nil {
+		f.Fatal(err)
+	}
+	defer db.close()
+	sound := table{db: db}
+	if sound.pages, err = db.pages(in.File); err != nil || sound.open("areas") != nil {
+		f.Fatal("cannot open the sample: ", err)
+	}
+	size := sound.pages.size
+	f.Add(slices.Concat(sample[(int(sound.root)-1)*size:][:size], sample[:2*size]))
+	f.Fuzz(func(_ *testing.T, data []byte) {
+		damaged := sound
+		damaged.root = 2
+		damaged.pages = &pages{bytes.NewReader(slices.Concat(sample[:size], data)), size, size, int64(1 + len(data)/size)}
+		damaged.Runs = damaged.runs
+		maptest.Points(func(format.Input, format.Options) (format.Source, error) { return &damaged.Table, nil }, in, format.Options{})
 	})
 }
 

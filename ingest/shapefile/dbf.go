@@ -121,16 +121,16 @@ func (d *dbf) settleIntegers() error {
 	return nil
 }
 
-// read returns n rows from first on. An n of 0 means that the shapes have ended.
-func (d *dbf) read(first int64, n int) ([]byte, error) {
+// read puts n rows from first on in a buffer. An n of 0 means that the shapes have ended.
+func (d *dbf) read(first int64, n int, to *features.Buffer) error {
 	if first+int64(n) > d.count || n == 0 && first < d.count {
-		return nil, fmt.Errorf("the .dbf has %d records and the .shp has another number; one is damaged, or they do not belong together", d.count)
+		return fmt.Errorf("the .dbf has %d records and the .shp has another number; one is damaged, or they do not belong together", d.count)
 	}
-	rows := make([]byte, n*d.width)
+	rows := to.Extend(n * d.width)
 	if got, err := d.rows.ReadAt(rows, first*int64(d.width)); got < len(rows) {
-		return nil, err
+		return err
 	}
-	return rows, nil
+	return nil
 }
 
 // trim drops the padding of a field, which is spaces or begins with a NUL.

@@ -71,6 +71,7 @@ func (s *shapefile) open(f *files, o format.Options) (err error) {
 	if s.shapes, err = openShapes(shp, shx); err != nil {
 		return err
 	}
+	s.Size = shp.Size()
 	if s.CRS, err = f.text(".prj"); err != nil {
 		return err
 	}
@@ -111,9 +112,9 @@ func (s *shapefile) runs(yield func(*features.Run, error) bool) {
 	}
 	for record := int64(0); ; {
 		extents, err := s.shapes.next(most)
-		var rows []byte
+		rows := features.NewBuffer()
 		if err == nil && s.dbf != nil {
-			rows, err = s.dbf.read(record, len(extents))
+			err = s.dbf.read(record, len(extents), rows)
 		}
 		if err != nil {
 			yield(nil, err)
@@ -123,7 +124,7 @@ func (s *shapefile) runs(yield func(*features.Run, error) bool) {
 		}
 		first := int(record) - s.deleted
 		if record += int64(len(extents)); s.dbf != nil {
-			extents, rows = s.dropDeleted(extents, rows)
+			extents = s.dropDeleted(extents, rows.Data)
 		}
 		decode := func(to *features.Rows) error { return s.decode(extents, rows, to) }
 		if len(extents) > 0 && !yield(&features.Run{First: first, Len: len(extents), Decode: decode}, nil) {
@@ -132,7 +133,7 @@ func (s *shapefile) runs(yield func(*features.Run, error) bool) {
 	}
 }
 
-func (s *shapefile) dropDeleted(extents []extent, rows []byte) ([]extent, []byte) {
+func (s *shapefile) dropDeleted(extents []extent, rows []byte) []extent {
 	kept, width := 0, s.dbf.width
 	for i := range extents {
 		if rows[i*width] == '*' {
@@ -145,32 +146,34 @@ func (s *shapefile) dropDeleted(extents []extent, rows []byte) ([]extent, []byte
 		}
 		kept++
 	}
-	return extents[:kept], rows[:kept*width]
+	return extents[:kept]
 }
 
-func (s *shapefile) decode(extents []extent, rows []byte, to *features.Rows) error {
+func (s *shapefile) decode(extents []extent, rows *features.Buffer, to *features.Rows) error {
+	shapes, scratch := features.NewBuffer(), features.NewBuffer()
+	defer rows.Release()
+	defer shapes.Release()
+	defer scratch.Release()
 	var (
-		converter converter
+		converter = converter{wkb: scratch.Data}
 		row       rowReader
 	)
-	records, err := s.shapes.read(extents)
-	if err != nil {
+	if err := s.shapes.read(extents, shapes); err != nil {
 		return to.Failed(err)
 	}
 	if s.dbf != nil {
 		row = s.dbf.rowReader()
 	}
+	records := shapes.Data
 	for i, e := range extents {
 		geometry, err := converter.toWKB(records[:e.size])
 		if records = records[e.size:]; err == nil && s.dbf != nil {
-			err = row.decode(rows[i*s.dbf.width:], to.Columns)
+			err = row.decode(rows.Data[i*s.dbf.width:], to.Columns)
 		}
 		if err != nil {
 			return to.Failed(err)
 		}
-		if err := to.Add(geometry); err != nil {
-			return err
-		}
+		to.Add(geometry)
 	}
 	return nil
 }

@@ -69,6 +69,7 @@ func words(b []byte) int64 { return 2 * int64(binary.BigEndian.Uint32(b)) }
 
 // next returns up to most further records, or none at the end.
 func (s *shapes) next(most int) (extents []extent, err error) {
+	extents = make([]extent, 0, min(most, 1<<10))
 	for start := s.total; s.at < s.end && len(extents) < most && s.total-start < features.RunBytes; s.found++ {
 		prefix, err := s.entries.Peek(prefixSize)
 		if err != nil {
@@ -91,22 +92,21 @@ func (s *shapes) next(most int) (extents []extent, err error) {
 	return extents, nil
 }
 
-// read returns the records one after another, with one read for those that are neighbours in the file.
-func (s *shapes) read(extents []extent) ([]byte, error) {
+// read puts the records one after another, with one read for those that are neighbours in the file.
+func (s *shapes) read(extents []extent, to *features.Buffer) error {
 	var size int64
 	for _, e := range extents {
 		size += e.size
 	}
-	records := make([]byte, size)
-	for rest := records; len(extents) > 0; {
+	for rest := to.Extend(int(size)); len(extents) > 0; {
 		whole := extents[0]
 		for extents = extents[1:]; len(extents) > 0 && extents[0].offset == whole.offset+whole.size; extents = extents[1:] {
 			whole.size += extents[0].size
 		}
 		if n, err := s.shp.ReadAt(rest[:whole.size], whole.offset); int64(n) < whole.size {
-			return nil, err
+			return err
 		}
 		rest = rest[whole.size:]
 	}
-	return records, nil
+	return nil
 }

@@ -1,18 +1,13 @@
 package features
 
 import (
-	"cmp"
 	"fmt"
-	"iter"
-	"runtime"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
@@ -20,6 +15,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/internal/crs"
 	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/wkb"
 )
 
 // Opener opens a layer of a map file.
@@ -46,23 +42,20 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 		columns[i] = i
 	}
 	type piece struct {
-		polygons   *index.Polygons
+		shapes     *shapes
 		attributes arrow.RecordBatch
 	}
-	pieces, err := Collect(t.Runs, o.Workers, func(run *Run) (p piece, err error) {
-		p.polygons = new(index.Polygons)
-		p.attributes, err = (&Block{run, t, columns, schema}).decode(p.polygons)
+	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: t.CRS}
+	var batches []arrow.RecordBatch
+	err = InOrder(t.Runs, o.Workers, func(run *Run) (p piece, err error) {
+		p.shapes = &shapes{NewBuffer(), make([]int, 0, run.Len)}
+		p.attributes, err = (&Block{run, t, columns, schema}).decode(p.shapes)
 		return p, err
+	}, func(p piece) error {
+		batches = append(batches, p.attributes)
+		return p.shapes.addTo(layer.Polygons)
 	})
 	if err != nil {
-		return nil, err
-	}
-	sets, batches := make([]*index.Polygons, len(pieces)), make([]arrow.RecordBatch, len(pieces))
-	for i, p := range pieces {
-		sets[i], batches[i] = p.polygons, p.attributes
-	}
-	layer := &polyslab.Layer{CRS: t.CRS}
-	if layer.Polygons, err = Join(sets); err != nil {
 		return nil, err
 	}
 	if t.Notes != nil {
@@ -78,6 +71,25 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 	return layer, nil
 }
 
+// shapes is the WKB of a run's features, one after another.
+type shapes struct {
+	*Buffer
+	ends []int
+}
+
+func (s *shapes) addTo(polygons *index.Polygons) error {
+	defer s.Release()
+	start := 0
+	for _, end := range s.ends {
+		polygons.AddPolygon()
+		if err := wkb.AddParts(polygons, s.Data[start:end]); err != nil {
+			return fmt.Errorf("feature %d: %w", polygons.Len()-1, err)
+		}
+		start = end
+	}
+	return nil
+}
+
 func concatenate(schema *arrow.Schema, batches []arrow.RecordBatch, rows int) (_ arrow.RecordBatch, err error) {
 	columns := make([]arrow.Array, schema.NumFields())
 	for i, field := range schema.Fields() {
@@ -90,59 +102,6 @@ func concatenate(schema *arrow.Schema, batches []arrow.RecordBatch, rows int) (_
 		}
 	}
 	return array.NewRecordBatch(schema, columns, int64(rows)), nil
-}
-
-// Join returns the polygons of all the sets as one.
-func Join(sets []*index.Polygons) (*index.Polygons, error) {
-	if len(sets) == 1 {
-		return sets[0], nil
-	}
-	all := new(index.Polygons)
-	return all, all.Append(sets...)
-}
-
-// Workers returns the number of workers that an option asks for.
-func Workers(option int) int { return cmp.Or(max(option, 0), runtime.GOMAXPROCS(0)) }
-
-// Collect calls read on each item, on the workers. It returns the results in
-// order, or the error of the first item that has one.
-func Collect[Item, Result any](items iter.Seq2[Item, error], workers int, read func(Item) (Result, error)) ([]Result, error) {
-	type outcome struct {
-		result Result
-		err    error
-	}
-	var (
-		outcomes []*outcome
-		group    errgroup.Group
-		failed   atomic.Bool
-	)
-	group.SetLimit(Workers(workers))
-	for item, err := range items {
-		o := &outcome{err: err}
-		if outcomes = append(outcomes, o); err != nil || failed.Load() {
-			break
-		}
-		group.Go(func() error {
-			defer func() {
-				// Package ingest can guard only its own goroutine against a library's panic.
-				if cause := recover(); cause != nil {
-					o.err = fmt.Errorf("damaged: %v", cause)
-				}
-				failed.CompareAndSwap(false, o.err != nil)
-			}()
-			o.result, o.err = read(item)
-			return nil
-		})
-	}
-	_ = group.Wait() // the errors are in the outcomes
-	results := make([]Result, len(outcomes))
-	for i, o := range outcomes {
-		if o.err != nil {
-			return nil, o.err
-		}
-		results[i] = o.result
-	}
-	return results, nil
 }
 
 // Choose returns the position of the layer that is wanted, or of the only one.

@@ -16,7 +16,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
@@ -24,7 +23,7 @@ import (
 // Sizes of a run: large enough to repay handing it to a worker, small enough to stay in cache.
 const (
 	RunRows  = 1 << 14
-	RunBytes = 1 << 20
+	RunBytes = 1 << 18
 )
 
 // MaxColumns is the most attributes that a Table may have.
@@ -34,7 +33,8 @@ const MaxColumns = 1 << 12
 type Table struct {
 	Fields []arrow.Field // the attributes
 	CRS    string
-	Count  int64 // of features, or 0 if unknown
+	Count  int64 // of features; an estimate, or 0
+	Size   int64 // bytes that hold the geometries, or 0 if unknown
 	Runs   iter.Seq2[*Run, error]
 	Notes  func() []string // nil, or what to tell the user once all has been read
 	Closer func() error    // nil if nothing is held open
@@ -43,7 +43,7 @@ type Table struct {
 // Run is some consecutive features that have been found but not yet decoded.
 type Run struct {
 	First, Len int               // the number of its first feature in the file, and how many it has
-	Decode     func(*Rows) error // adds each of them; it runs on a worker
+	Decode     func(*Rows) error // adds each of them; it is called once, on a worker
 	Payload    any               // for the format's own sink
 }
 
@@ -66,7 +66,7 @@ func (t *Table) Schema() *arrow.Schema {
 	return arrow.NewSchema(append(slices.Clip(t.Fields), geometry), nil)
 }
 
-// Rows returns the number of features, or 0 if it is unknown.
+// Rows estimates the number of features, or 0 if it is unknown.
 func (t *Table) Rows() int64 { return t.Count }
 
 // Close lets go of what the table holds open.
@@ -112,10 +112,10 @@ type Block struct {
 // Decode returns the requested columns.
 func (b *Block) Decode() (arrow.RecordBatch, error) { return b.decode(nil) }
 
-// decode also adds the features to polygons, unless that is nil.
-func (b *Block) decode(polygons *index.Polygons) (arrow.RecordBatch, error) {
+// decode also puts the geometries in shapes, unless that is nil.
+func (b *Block) decode(shapes *shapes) (arrow.RecordBatch, error) {
 	attributes := len(b.table.Fields)
-	rows := Rows{Columns: make([]array.Builder, attributes), run: b.Run, polygons: polygons}
+	rows := Rows{Columns: make([]array.Builder, attributes), run: b.Run, shapes: shapes}
 	batch := array.NewRecordBuilder(memory.DefaultAllocator, b.schema)
 	defer batch.Release()
 	batch.Reserve(b.Run.Len)
@@ -147,23 +147,21 @@ type Rows struct {
 	run      *Run
 	added    int
 	geometry *array.BinaryBuilder
-	polygons *index.Polygons
+	shapes   *shapes
 }
 
 // Add ends a feature with its WKB, which is empty for null. An attribute that
 // has been given no value becomes null.
-func (r *Rows) Add(geometry []byte) error {
+func (r *Rows) Add(geometry []byte) {
 	for _, column := range r.Columns {
 		if column != nil && column.Len() == r.added {
 			column.AppendNull()
 		}
 	}
 	switch {
-	case r.polygons != nil:
-		r.polygons.AddPolygon()
-		if err := wkb.AddParts(r.polygons, geometry); err != nil {
-			return r.Failed(err)
-		}
+	case r.shapes != nil:
+		r.shapes.Data = append(r.shapes.Data, geometry...)
+		r.shapes.ends = append(r.shapes.ends, len(r.shapes.Data))
 	case r.geometry == nil:
 	case len(geometry) == 0:
 		r.geometry.AppendNull()
@@ -171,7 +169,6 @@ func (r *Rows) Add(geometry []byte) error {
 		r.geometry.Append(geometry)
 	}
 	r.added++
-	return nil
 }
 
 // Unset returns the builder of an attribute if it is wanted, and the current feature has no value for it yet.
