@@ -30,7 +30,7 @@ const (
 )
 
 // residentBytes is how much of a mapped file is used before its pages are given up.
-const residentBytes = 1 << 26
+const residentBytes = 1 << 25
 
 // Open opens a file or a stream, whichever its first bytes say it is.
 func Open(in format.Input, _ format.Options) (format.Source, error) { return open(in, true) }
@@ -237,7 +237,7 @@ func (b *batch) cut(yield func(start, end int64) bool) bool {
 	return true
 }
 
-// check decodes the batch, and makes sure that the given columns are safe to use.
+// check decodes the batch, and makes sure that the given columns are safe to slice.
 func (b *batch) check(columns []int) (err error) {
 	if b.decoded == nil {
 		if b.decoded, err = b.source.decode(b.message); err != nil {
@@ -275,7 +275,10 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 	}
 	columns := make([]arrow.Array, len(b.columns))
 	for i, column := range b.columns {
-		columns[i] = array.NewSlice(b.decoded.Column(column), b.start, b.end)
+		var err error
+		if columns[i], err = message.Slice(b.decoded.Column(column), b.start, b.end); err != nil {
+			return nil, fmt.Errorf("%s or a later one: column %q: %w", b.Place(0), b.schema.Field(i).Name, err)
+		}
 		defer columns[i].Release()
 	}
 	return array.NewRecordBatch(b.schema, columns, b.end-b.start), nil

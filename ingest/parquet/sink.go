@@ -13,7 +13,8 @@ import (
 )
 
 // Create starts a file compressed with Snappy. It holds the Arrow schema too, and
-// GeoParquet metadata for the GeoArrow columns.
+// GeoParquet metadata for the GeoArrow columns. A batch may give any column as a
+// dictionary array of the schema's type, which is quicker to write.
 func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 	l, err := layOut(schema)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -42,6 +43,9 @@ func narrow(a *arena.Arena, b []byte, width int) []byte {
 // toArrow returns the buffers, after the validity, that hold physical values as a type.
 func toArrow(a *arena.Arena, physical column.Type, v column.Values, t arrow.DataType) [][]byte {
 	b := v.Data
+	if text, ok := t.(arrow.BinaryDataType); ok && text.IsUtf8() && !utf8.Valid(b[v.Offsets[0]:v.Offsets[v.Len()]]) {
+		column.Fail("damaged: its text is not UTF-8; write Parquet, which keeps it as it is")
+	}
 	switch t := t.(type) {
 	case *arrow.BooleanType:
 		b = column.PackBits(a, b)

@@ -62,7 +62,7 @@ func FileMetadata(schema *arrow.Schema) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		c := column{Encoding: g.Encoding, Types: []string{}, CRS: g.CRS}
+		c := column{Encoding: g.Encoding, Types: []string{}, CRS: projJSON(g.System())}
 		if g.Encoding == "wkb" {
 			c.Encoding = "WKB"
 		} else if !isNative(g.Encoding) {
@@ -70,14 +70,6 @@ func FileMetadata(schema *arrow.Schema) (string, error) {
 		}
 		if g.Edges != "" {
 			c.Edges = "spherical" // the only curved edges that version 1.1 has
-		}
-		switch system := g.System(); system {
-		case "":
-			c.CRS = json.RawMessage("null")
-		case crs.LonLat, "EPSG:4326":
-			c.CRS = nil
-		default:
-			c.CRS = NewGeometry(system, "").CRS
 		}
 		f.Columns[field.Name], f.Primary = c, cmp.Or(f.Primary, field.Name)
 	}
@@ -88,6 +80,18 @@ func FileMetadata(schema *arrow.Schema) (string, error) {
 	}
 	text, err := json.Marshal(f)
 	return string(text), err
+}
+
+// projJSON returns a system as GeoParquet must have it. One that cannot be put so
+// is null there, and only the field's own metadata has it.
+func projJSON(system string) json.RawMessage {
+	switch {
+	case system == crs.LonLat || system == "EPSG:4326":
+		return nil
+	case strings.HasPrefix(system, "{") && json.Valid([]byte(system)):
+		return json.RawMessage(system)
+	}
+	return json.RawMessage("null")
 }
 
 // JoinFileMetadata returns the GeoParquet metadata of a file that has the rows of

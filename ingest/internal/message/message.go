@@ -12,7 +12,6 @@ import (
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -166,33 +165,6 @@ func (m *Message) SetBody(body *memory.Buffer) (err error) {
 		return errors.New("damaged: a batch is longer than its columns")
 	}
 	return nil
-}
-
-// Check makes sure that a column decoded from the message is safe to use.
-func (m *Message) Check(column arrow.Array) (err error) {
-	defer catch(&err)
-	if int64(column.Len()) != m.Rows {
-		return fmt.Errorf("damaged: %d values for %d rows", column.Len(), m.Rows)
-	}
-	completeNulls(column.Data().(*array.Data))
-	if err := array.ValidateFull(column); err != nil {
-		return fmt.Errorf("damaged: %v", err)
-	}
-	return nil
-}
-
-// completeNulls gives arrays of the null type the one absent buffer that Arrow's
-// reader leaves out and its validation asks for.
-func completeNulls(data *array.Data) {
-	if data.DataType().ID() == arrow.NULL && len(data.Buffers()) == 0 {
-		data.Reset(arrow.Null, data.Len(), []*memory.Buffer{nil}, nil, data.Len(), 0)
-	}
-	if values, _ := data.Dictionary().(*array.Data); values != nil {
-		completeNulls(values)
-	}
-	for _, child := range data.Children() {
-		completeNulls(child.(*array.Data))
-	}
 }
 
 // Release releases the body.
