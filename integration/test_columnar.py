@@ -269,6 +269,54 @@ def test_many_types_in_small_pages(options: dict[str, Any], area: Path) -> None:
             assert got.null_count == want.null_count or "." in ours.column(i).path_in_schema
 
 
+@pytest.mark.parametrize("suffix", [".arrow", ".arrows"])
+def test_many_types_in_arrow_data(suffix: str, area: Path) -> None:
+    table, rows = many_types(300), 300
+    halves = pa.array([i % 2 for i in range(rows)], pa.int8())
+    words = pa.array([f"more than twelve bytes {i}" for i in range(rows)], pa.string_view())
+    for column, values in {
+        "union": pa.UnionArray.from_sparse(
+            halves, [table["int8"].chunk(0), table["text"].chunk(0)]
+        ),
+        "runs": pa.RunEndEncodedArray.from_arrays([100, rows], ["a", None]),
+        "interval": pa.array([(i, -i, i) for i in range(rows)], pa.month_day_nano_interval()),
+        "list view": pa.array([[i] * (i % 3) for i in range(rows)], pa.list_view(pa.int32())),
+        "views": pa.StructArray.from_arrays([words, pa.nulls(rows)], ["words", "nothing"]),
+        "uuid": pa.array([bytes([i % 256] * 16) for i in range(rows)], pa.uuid()),
+    }.items():
+        table = table.append_column(column, values)
+    path, out = area.with_name("in" + suffix), area.with_name("out" + suffix)
+
+    def check(command: str, table: Any, kept: list[int]) -> None:
+        with (pa.ipc.new_file if suffix == ".arrow" else pa.ipc.new_stream)(
+            path, table.schema
+        ) as w:
+            w.write_table(table, max_chunksize=170)
+        run(command, area, path, path, "-o", out)
+        got = read_pyarrow(out).select(table.schema.names)
+        assert got.schema.equals(table.schema, check_metadata=True)
+        assert_same_values(got, rows_of(table, kept + kept))
+
+    check("classify", table, list(range(rows)))
+    for command, output in (("filter", out), ("classify", area.with_name("out.parquet"))):
+        refusal = polyslab(command, area, path, "-o", output)
+        assert refusal.returncode == 1 and 'column "union"' in refusal.stderr
+    inside = [row for row, answer in enumerate(inside_area(table)) if answer]
+    check("filter", table.drop_columns("union"), inside)
+
+
+def test_categories_of_several_files_share_one_dictionary(area: Path) -> None:
+    parts = [["a", "longer than twelve bytes"], ["c", None, "a", "also longer than twelve"]]
+    paths = [area.with_name(f"{i}.arrow") for i in range(len(parts))]
+    for path, kinds in zip(paths, parts, strict=True):
+        frame = pl.DataFrame({"x": 0.0, "y": 40.0, "kind": kinds})
+        frame.cast({"kind": pl.Categorical(pl.Categories.random())}).write_ipc(path)
+    out = area.with_name("out.arrow")
+    run("classify", area, *paths, "-o", out)
+    assert read_pyarrow(out)["kind"].to_pylist() == parts[0] + parts[1]
+    assert read_polars(out)["kind"].to_list() == parts[0] + parts[1]
+
+
 def test_bloom_filters_are_carried_over(area: Path) -> None:
     path, out = area.with_name("in.parquet"), area.with_name("out.parquet")
     duckdb.sql(

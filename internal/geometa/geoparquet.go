@@ -84,12 +84,17 @@ func FileMetadata(schema *arrow.Schema) (string, error) {
 
 // projJSON returns a system as GeoParquet must have it. One that cannot be put so
 // is null there, and only the field's own metadata has it.
-func projJSON(system string) json.RawMessage {
-	switch {
-	case system == crs.LonLat || system == "EPSG:4326":
+func projJSON(text string) json.RawMessage {
+	if text == crs.LonLat {
 		return nil
-	case strings.HasPrefix(system, "{") && json.Valid([]byte(system)):
-		return json.RawMessage(system)
+	}
+	if !strings.HasPrefix(text, "{") {
+		if system, _ := crs.Parse(text); system != nil {
+			text = system.PROJJSON()
+		}
+	}
+	if strings.HasPrefix(text, "{") && json.Valid([]byte(text)) {
+		return json.RawMessage(text)
 	}
 	return json.RawMessage("null")
 }
