@@ -33,7 +33,7 @@ for target; do
 		go build -ldflags="-s -w -X main.version=$version" -o "$binary" ./cmd/polyslab
 	# git writes both kinds of archive, with the commit's time on every file.
 	git archive -o "$archive" --prefix="$name/" --add-file="$binary" \
-		HEAD -- LICENSE ':(glob)*.md' docs testdata
+		HEAD -- LICENSE docs testdata $(git ls-files ':(glob)*.md')
 	echo "$archive"
 done
 

@@ -212,6 +212,8 @@ def test_every_flag_is_an_option() -> None:
     assert {flag.replace("-", "_") for flag in flags} == set(polyslab.Options.__annotations__)
     with pytest.raises(TypeError, match="colour"):
         polyslab.Classifier(COUNTRIES, colour="red")  # type: ignore[call-arg]
+    with pytest.raises(polyslab.Error, match=r'^--pick must be one of .* but got "any"$'):
+        polyslab.Classifier(COUNTRIES, pick="any")  # type: ignore[arg-type]
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,7 @@ class Server:
             self._stderr.seek(0)
             message = self._stderr.read().decode(errors="replace").strip()
             if message.startswith("polyslab: "):
+                message = message.removesuffix('\nSee "polyslab serve --help".')
                 return Error(message.removeprefix("polyslab: "))
             status = self._process.returncode
             return Error(f"the polyslab process died with status {status}\n{message}".strip())
