@@ -30,6 +30,7 @@ type references struct {
 	templates map[string]object
 	tilesets  map[string]*tileset
 	bytes     int64
+	volume    string // of the map, on Windows
 }
 
 // resolve completes an object with its tile and with whatever its template supplies.
@@ -131,6 +132,10 @@ func locate(folder, reference string) string {
 // reads only as much as they declare, so that no device, pipe or endless file
 // under /proc can be reached through a map.
 func (r *references) read(path string, v any) error {
+	// On Windows, merely looking at \\host\share or \\.\device would reach it.
+	if volume := filepath.VolumeName(path); len(volume) > len("C:") && !strings.EqualFold(volume, r.volume) {
+		return fmt.Errorf("%s is on a device or another network share; copy it beside the map", path)
+	}
 	info, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):

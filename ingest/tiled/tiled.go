@@ -29,7 +29,7 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 	r := reader{
 		wanted:     options.Layer,
 		scope:      scope{filepath.Dir(in.Path), m.Tilesets},
-		references: references{templates: map[string]object{}, tilesets: map[string]*tileset{}},
+		references: references{templates: map[string]object{}, tilesets: map[string]*tileset{}, volume: filepath.VolumeName(in.Path)},
 	}
 	if r.projection, err = m.projection(); err != nil {
 		return nil, err
