@@ -64,6 +64,7 @@ func (f *file) decode(r run, rows *features.Rows) error {
 		}
 		rows.Add(geometry)
 	}
+	scratch.Data = geometry // in case it has grown
 	return nil
 }
 

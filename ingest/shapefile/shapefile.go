@@ -175,5 +175,6 @@ func (s *shapefile) decode(extents []extent, rows *features.Buffer, to *features
 		}
 		to.Add(geometry)
 	}
+	scratch.Data = converter.wkb // in case it has grown
 	return nil
 }

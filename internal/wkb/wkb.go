@@ -152,9 +152,13 @@ func (r *reader) vertices(xy []float64, stride int) []float64 {
 	n := r.count(stride)
 	b := r.take(n * stride)
 	xy = slices.Grow(xy[:0], 2*n)[:2*n]
-	for i := range n {
-		vertex := b[i*stride:][:16]
-		xy[2*i], xy[2*i+1] = r.float(vertex), r.float(vertex[8:])
+	for i := 0; len(b) >= 16; i, b = i+2, b[stride:] {
+		xy[i], xy[i+1] = Float(b), Float(b[8:])
+	}
+	if r.bigEndian {
+		for i, v := range xy {
+			xy[i] = math.Float64frombits(bits.ReverseBytes64(math.Float64bits(v)))
+		}
 	}
 	return xy
 }

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -197,7 +198,7 @@ func (c *Cursor) Value() attrs.Value {
 	switch {
 	case math.IsNaN(v):
 		return attrs.Value{}
-	case v != math.Trunc(v) || bytes.ContainsAny(text, ".eEI"):
+	case v != math.Trunc(v) || slices.ContainsFunc(text, func(b byte) bool { return b == '.' || b > '9' }):
 		return attrs.Float(v)
 	case math.Abs(v) < 1<<53:
 		return attrs.Int(int64(v))
