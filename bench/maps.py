@@ -83,7 +83,10 @@ def rows(options: argparse.Namespace) -> Iterator[list[object]]:
     sets = {
         "countries": (lambda: real("countries"), SUFFIXES),
         "tracts": (lambda: real("tracts"), [*SUFFIXES, "topojson"]),
-        f"{count // 4}-squares": (lambda: shapely.buffer(spots(count // 4), 0.01, 1), SUFFIXES),
+        f"{count // 4}-squares": (
+            lambda: shapely.buffer(spots(count // 4), 0.01, quad_segs=1),
+            SUFFIXES,
+        ),
         f"ring-of-{count}": (lambda: one_ring(count), ["geojson"]),
         f"{count}-points": (lambda: spots(count), SUFFIXES),
     }

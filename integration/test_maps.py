@@ -75,7 +75,7 @@ def kind(column: pyarrow.ChunkedArray) -> str:
 def check_column(name: str, got: pyarrow.ChunkedArray, want: pyarrow.ChunkedArray) -> None:
     assert (name, kind(got)) == (name, kind(want))
     if kind(got) == "timestamp":  # GDAL's Arrow reader gives all of a format's times one zone
-        assert got.type.tz == {"local": None, "zoned": "UTC"}[name]
+        assert got.type.tz == ("UTC" if name == "zoned" else None)
         want = want.cast(got.type)
     assert got.to_pylist() == want.to_pylist()
 
@@ -90,8 +90,8 @@ def check_layer(path: Path, folder: Path, loose: frozenset[str] = frozenset()) -
     points = folder / "points.csv"
     numpy.savetxt(points, xy, "%.17g", ",", header="x,y", comments="")
 
-    # GDAL gives TopoJSON a blank id where it has none.
-    names = [name for name in attributes.column_names if any(attributes[name].to_pylist())]
+    # GDAL makes up an id for a TopoJSON object that is one feature.
+    names = [] if path.suffix == ".topojson" and len(shapes) == 1 else attributes.column_names
     keep = ["--keep", ",".join(names)] if names else []
     got = classify(path, points, "--id", "--results-only", "--prefix", "_", *keep)
     owners = owners_by_geos(shapes, xy)
