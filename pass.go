@@ -60,7 +60,7 @@ func over[T any](c *Classifier, batch arrow.Record, use func(*pass, *plan) (T, e
 	}
 	p := c.newPass(int(batch.NumRows()), plan.alignment)
 	defer p.close()
-	p.bound = true
+	p.bound, p.batch.BadRowsNull = true, c.opts.BadRowsNull
 	if err := p.batch.Bind(plan.columns, batch); err != nil {
 		return result, err
 	}

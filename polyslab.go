@@ -49,6 +49,8 @@ type Options struct {
 	// struct. By default they are a GeoArrow column of points, or else the one
 	// pair with names such as x and y, or pickup_lon and pickup_lat.
 	X, Y, Geometry string
+	// BadRowsNull makes WKB or WKT that is no point null instead of a RowError.
+	BadRowsNull bool
 	// PointsCRS is the points' coordinate system, if their columns do not say,
 	// or "same" to take their numbers as they are.
 	PointsCRS string

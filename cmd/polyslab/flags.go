@@ -138,13 +138,10 @@ type inputFlags struct {
 
 // spec describes the job of classifying points against polygons.
 func (f inputFlags) spec(polygons string, points []string) job.Spec {
-	return job.Spec{
-		Polygons:    f.source(polygons),
-		Points:      points,
-		Read:        ingest.Options{Format: string(f.From), Layer: f.PointsLayer, Encoding: f.Encoding},
-		BadRowsNull: f.BadRows == "null",
-		Options:     options(f.columnFlags, f.placeFlags, f.ruleFlags),
-	}
+	o := options(f.columnFlags, f.placeFlags, f.ruleFlags)
+	o.BadRowsNull = f.BadRows == "null"
+	read := ingest.Options{Format: string(f.From), Layer: f.PointsLayer, Encoding: f.Encoding}
+	return job.Spec{Polygons: f.source(polygons), Points: points, Read: read, Options: o}
 }
 
 // fileFlags are the arguments and flags of a command that writes a table.

@@ -33,6 +33,8 @@ func (e *RowError) Unwrap() error { return e.Err }
 // Points is a view of the points of one batch. Once bound, it may be read from
 // several goroutines. Binding it again reuses its memory.
 type Points struct {
+	BadRowsNull bool // a geometry that is no point is null instead of a RowError
+
 	x, y    Values
 	encoded bool // x holds whole geometries, and y is unused
 	name    string
@@ -118,7 +120,10 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 				continue
 			}
 			if x[i], y[i], err = b.decode(p.x.Bytes(start+i), text); err != nil {
-				return nil, nil, &RowError{start + i, p.name, err}
+				if !p.BadRowsNull {
+					return nil, nil, &RowError{start + i, p.name, err}
+				}
+				x[i] = math.NaN()
 			}
 		}
 	} else {

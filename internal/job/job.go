@@ -22,12 +22,11 @@ import (
 
 // Spec says what a job reads and how it classifies.
 type Spec struct {
-	Polygons    Polygons
-	Points      []string       // files and folders, or ingest.Stdin
-	Read        ingest.Options // for the points
-	BadRowsNull bool           // text that is no number gives null instead of an error
-	Options     polyslab.Options
-	Output      Output // for Classify, Filter and Count
+	Polygons Polygons
+	Points   []string       // files and folders, or ingest.Stdin
+	Read     ingest.Options // for the points
+	Options  polyslab.Options
+	Output   Output // for Classify, Filter and Count
 
 	// Progress, if set, is told after each block how many rows are done, and an
 	// estimate of how many there are, or 0.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/internal/option"
 )
 
 // work is what a job does with one block, on a worker.
@@ -50,7 +51,7 @@ func (t *task) release() {
 
 // run takes every block through do, and ends with the check of the whole run.
 func (j *Job) run(ctx context.Context, request format.Request, do work) error {
-	request.BadRowsNull = j.spec.BadRowsNull
+	request.BadRowsNull = j.spec.Options.BadRowsNull
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -78,7 +79,7 @@ func (j *Job) run(ctx context.Context, request format.Request, do work) error {
 // inBlock gives an error its place in the points' file.
 func (j *Job) inBlock(t *task, err error) error {
 	if bad, ok := errors.AsType[*polyslab.RowError](err); ok {
-		return fmt.Errorf("%s: column %q: %w", t.block.Place(int(bad.Row)), bad.Column, bad.Err)
+		return option.Errorf("%s: column %q: %w; correct it, or set %v", t.block.Place(bad.Row), bad.Column, bad.Err, option.Name("BadRowsNull"))
 	}
 	return j.inPoints(err)
 }

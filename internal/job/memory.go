@@ -13,7 +13,7 @@ import (
 // null, without classifying them.
 func (j *Job) Load(ctx context.Context, limit int) (x, y []float64, err error) {
 	request, enough := j.coordinates(), errors.New("enough points")
-	request.BadRowsNull = j.spec.BadRowsNull
+	request.BadRowsNull = j.spec.Options.BadRowsNull
 	err = loop(ctx, j.Points.Blocks(ctx, request), j.spec.Options.Workers, func(_ context.Context, t *task) error {
 		points := arrow18.ToV15(t.batch)
 		defer points.Release()
