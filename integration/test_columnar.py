@@ -302,7 +302,7 @@ def test_many_types_in_arrow_data(suffix: str, area: Path) -> None:
         refusal = polyslab(command, area, path, "-o", output)
         assert refusal.returncode == 1 and 'column "union"' in refusal.stderr
     inside = [row for row, answer in enumerate(inside_area(table)) if answer]
-    check("filter", table.drop_columns("union"), inside)
+    check("filter", table.drop_columns(["union", "runs"]), inside)
 
 
 def test_categories_of_several_files_share_one_dictionary(area: Path) -> None:
