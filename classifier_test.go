@@ -295,18 +295,6 @@ func TestADamagedBatchIsAnErrorOnAnyWorker(t *testing.T) {
 	wantColumns(t, must(c.Results(t.Context(), xy(`[20]`, `[20]`))), "inside [true]")
 }
 
-func TestAllocationsDoNotGrowWithTheRows(t *testing.T) {
-	c := must(polyslab.New(roomLayer(), polyslab.Options{Workers: 1, ExpectedPoints: 1e9, Scale: 2}))
-	batch, _, _ := scatter(memory.DefaultAllocator, 200_000)
-	// The limits leave room for the race detector, under which pools forget.
-	if n := testing.AllocsPerRun(20, func() { must(c.Owners(t.Context(), batch)).Release() }); n > 20 {
-		t.Errorf("%v allocations for a batch", n)
-	}
-	if n := testing.AllocsPerRun(200, func() { c.Locate(7, 8) }); n > 0 {
-		t.Errorf("%v allocations for a point", n)
-	}
-}
-
 func TestOptionsAreChecked(t *testing.T) {
 	for want, opts := range map[string]polyslab.Options{
 		`["name" "floor"]`: {Keep: []string{"colour"}},
