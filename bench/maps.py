@@ -1,14 +1,16 @@
 """Time each map reader beside GDAL, through pyogrio, on files that GDAL wrote.
 
-Our time is a whole command: for polygons it includes starting and building the
-index, and for points classifying them and writing every column. GDAL's is one
-call in a running process, the faster of its NumPy and Arrow readers.
+For polygons our time is the reading that `polyslab bench` reports, in a new
+process. For points it is a whole command, which also classifies them and writes
+every column. GDAL's times are calls in a running process: pyogrio's default
+reader, which gives NumPy arrays, and its Arrow reader. Neither parses the WKB.
 """
 
 import argparse
 import functools
 import gzip
 import json
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,16 @@ import pyarrow
 import pyogrio
 import shapely
 
-from timing import DEFAULT_CACHE, cached, call, command, interleave, print_table, shared_data
+from timing import (
+    DEFAULT_CACHE,
+    Timing,
+    cached,
+    call,
+    command,
+    interleave,
+    print_table,
+    shared_data,
+)
 
 SUFFIXES = ["geojson", "shp", "shp.zip", "gpkg", "fgb"]
 
@@ -76,8 +87,13 @@ def write(folder: Path, suffix: str, make: Any) -> None:
     pyogrio.write_arrow(table, path, geometry_name="shape", geometry_type=kind, crs="EPSG:4326")
 
 
+def read_polygons(path: Path) -> Timing:
+    little = ["--points", "1", "--runs", "1", "--method", "slabs"]
+    report = subprocess.check_output(["polyslab", "bench", path, "--json", *little])
+    return Timing(json.loads(report)["read_polygons_ms"] / 1000)
+
+
 def rows(options: argparse.Namespace) -> Iterator[list[object]]:
-    point = cached(options.cache / "point.csv", lambda p: p.write_text("x,y\n0,0\n"))
     area = cached(options.cache / "area.wkt", lambda p: p.write_text("POLYGON((0 0,9 0,0 9))"))
     count = options.rows
     sets = {
@@ -95,16 +111,15 @@ def rows(options: argparse.Namespace) -> Iterator[list[object]]:
             writer = functools.partial(write, suffix=suffix, make=make)
             folder = cached(options.cache / f"{name}-{suffix}", writer)
             path = folder / f"a.{suffix}"
-            files = [area, path] if name.endswith("points") else [path, point]
+            classify = command("polyslab", "classify", area, path, "--to", "arrows")
             jobs = [
-                command("polyslab", "classify", *files, "--points-crs", "same", "--to", "arrows"),
+                classify if name.endswith("points") else functools.partial(read_polygons, path),
                 call(functools.partial(pyogrio.raw.read, path)),
                 call(functools.partial(pyogrio.read_arrow, path)),
             ]
-            ours, *others = interleave(jobs, options.runs, warm_up=False)
-            gdal = min(timing.seconds for timing in others)
+            ours, default, arrow = (t.seconds for t in interleave(jobs, options.runs, False))
             size = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
-            yield [name, suffix, size, ours.seconds, size / ours.seconds, gdal, gdal / ours.seconds]
+            yield [name, suffix, size, size / ours, ours, default, arrow]
 
 
 def main() -> None:
@@ -113,7 +128,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--cache", type=Path, default=DEFAULT_CACHE / "maps")
     pyogrio.set_gdal_config_options({"OGR_GEOJSON_MAX_OBJ_SIZE": 0})
-    header = ["Features", "Format", "MB", "polyslab, s", "MB/s", "pyogrio, s", "Times as fast"]
+    header = ["Features", "Format", "MB", "Our MB/s", "Ours, s", "pyogrio, s", "Its Arrow, s"]
     print_table(header, rows(parser.parse_args()))
 
 

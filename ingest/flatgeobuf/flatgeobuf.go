@@ -173,7 +173,7 @@ func (r run) record(i int) []byte {
 // nextRun returns some more features, or none at the end.
 func (f *file) nextRun() (run, error) {
 	r := run{data: features.NewBuffer()}
-	for ; len(r.data.Data) < features.RunBytes && len(r.ends) < features.RunRows; f.read++ {
+	for ; len(r.data.Data) < features.RunBytes && len(r.ends) < f.RunRows(); f.read++ {
 		switch err := f.appendRecord(r.data); {
 		case err == io.EOF && (f.Count == 0 || f.Count == int64(f.read)):
 			return r, nil

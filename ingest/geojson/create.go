@@ -16,35 +16,36 @@ import (
 	"github.com/polyslab/polyslab/kernel"
 )
 
-// Create starts a FeatureCollection with a Point feature for each row. Rows that
+// Create starts a file with a Point feature for each row. Rows that
 // have no coordinates, such as results alone, get a null geometry.
-func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
-	return CreateAt(coords.Names{})(w, schema)
+func (f Form) Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
+	return f.CreateAt(coords.Names{})(w, schema)
 }
 
 // CreateAt returns Create for points whose columns the user has named.
-func CreateAt(names coords.Names) format.SinkCreator {
+func (f Form) CreateAt(names coords.Names) format.SinkCreator {
 	return func(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 		s := &sink{fields: schema.Fields(), geometry: -1}
-		var members [][]byte
+		system := ""
 		if points, err := coords.Find(arrow18.SchemaToV15(schema), names); err == nil {
-			s.points, members = points, crsMember(points.CRS)
+			s.points, system = points, points.CRS
 			// Only WKB's height is carried over, so other columns of points stay as properties too.
 			if path := points.Paths[0]; len(points.Paths) == 1 && len(path) == 1 && s.fields[path[0]].Type.ID() == arrow.BINARY {
 				s.geometry = path[0]
 				s.fields = slices.Delete(s.fields, s.geometry, s.geometry+1)
 			}
 		}
-		s.list = collection(w, members...)
+		s.list, s.featureStart = f.start(w, system)
 		return s, nil
 	}
 }
 
 type sink struct {
 	*list
-	points   *coords.Columns // nil if there are none
-	geometry int             // the column of WKB, or -1
-	fields   []arrow.Field   // the others
+	featureStart string
+	points       *coords.Columns // nil if there are none
+	geometry     int             // the column of WKB, or -1
+	fields       []arrow.Field   // the others
 }
 
 func (s *sink) Encode(rows format.Rows) (func() error, error) {
@@ -66,16 +67,17 @@ func (s *sink) Encode(rows format.Rows) (func() error, error) {
 	properties := text.Members(s.fields, func(i int) arrow.Array { return columns[i] })
 	out := text.NewBuffer()
 	for row := range int(rows.Record.NumRows()) {
-		b := append(properties(append(append(out.Data, s.separator...), featureStart...), row), geometryStart...)
+		b := append(properties(append(out.Data, s.featureStart...), row), geometryStart...)
 		if x == nil || !kernel.Finite(x[row], y[row]) {
-			out.Data = append(b, "null}"...)
+			out.Data = append(append(b, "null}"...), s.terminator...)
 			continue
 		}
 		z := math.NaN()
 		if geometries != nil {
 			_, _, z, _ = wkb.PointZ(geometries.Value(row)) // XY has checked it
 		}
-		out.Data = append(appendPosition(append(b, `{"type":"Point","coordinates":`...), x[row], y[row], z), "}}"...)
+		b = appendPosition(append(b, `{"type":"Point","coordinates":`...), x[row], y[row], z)
+		out.Data = append(append(b, "}}"...), s.terminator...)
 	}
 	return s.writer(out), nil
 }

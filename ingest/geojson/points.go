@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -42,9 +43,14 @@ func Open(in format.Input, o format.Options) (format.Source, error) {
 				yield(nil, err)
 				return
 			}
-			decode := func(rows *features.Rows) error { return s.decode(k, rows) }
-			if !yield(&features.Run{First: k.first, Len: len(k.features), Decode: decode, Payload: k}, nil) {
-				return
+			first := k.first
+			for spans := range slices.Chunk(k.features, s.RunRows()) {
+				run := &chunk{k.data, spans, first, k.line}
+				decode := func(rows *features.Rows) error { return s.decode(run, rows) }
+				if !yield(&features.Run{First: run.first, Len: len(spans), Decode: decode, Payload: run}, nil) {
+					return
+				}
+				first += len(spans)
 			}
 		}
 	}

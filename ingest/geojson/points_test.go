@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -36,6 +37,33 @@ func TestPropertyOfTheLastFeatureIsAColumn(t *testing.T) {
 	text := strings.Repeat(expand(`{FEAT,'properties':{'a':1},'geometry':SPOT}`+"\n"), rows) + expand(`{FEAT,'properties':{'b':true,'a':'007'}}`)
 	want := strings.Repeat(`{"a":"1","b":null,"geometry":"POINT (1 2)"}`+"\n", rows) + `{"a":"007","b":true,"geometry":null}`
 	maptest.Check(t, "late", maptest.Points(Open, maptest.Stream(text), format.Options{}), want)
+}
+
+func TestBlocksOfWideRowsAreShortAndNumberedThroughTheFile(t *testing.T) {
+	const rows = 9000
+	var text strings.Builder
+	for i := range rows {
+		fmt.Fprintf(&text, expand(`{FEAT,'properties':{'p%d':1},'geometry':SPOT}`), i%1000)
+	}
+	s, err := Open(maptest.Stream(text.String()), format.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	seen := 0
+	for block, err := range s.Blocks(context.Background(), format.Request{Columns: []int{1000}}) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		batch, err := block.Decode()
+		if err != nil || batch.NumRows() > 1100 || block.Place(0) != fmt.Sprint("feature ", seen) {
+			t.Fatalf("after %d rows: %s: %v, %v", seen, block.Place(0), batch, err)
+		}
+		seen += int(batch.NumRows())
+	}
+	if seen != rows {
+		t.Errorf("got %d rows, want %d", seen, rows)
+	}
 }
 
 // copyOf adds a column "n" of zeros, or else keeps only the rows that keep says.

@@ -1,6 +1,7 @@
 package geojson
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"math"
@@ -16,15 +17,34 @@ import (
 	"github.com/polyslab/polyslab/internal/crs"
 )
 
-// WriteLayer writes a FeatureCollection with a feature for each row, whose
-// properties are the row's values. Column 0 is an int32 that numbers the polygon
-// of the layer that is the feature's geometry, or is null for none.
-func WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) error {
+// Form is how the features that we write are held together.
+type Form bool
+
+// The forms.
+const (
+	Collection Form = false // one FeatureCollection
+	Sequence   Form = true  // one Feature a line
+)
+
+// start begins a file, and returns the text that goes before each feature's properties.
+func (f Form) start(w io.Writer, system string) (file *list, featureStart string) {
+	members := crsMember(system)
+	if f == Collection {
+		file = collection(w, members...)
+		return file, file.separator + `{"type":"Feature","properties":{`
+	}
+	return sequence(w, false), `{"type":"Feature",` + joined(members) + `"properties":{`
+}
+
+// WriteLayer writes a feature for each row, with the row's values as properties.
+// Column 0 is an int32: the number of the feature's polygon, or null for none.
+func (f Form) WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) error {
 	numbers := rows.Column(0).(*array.Int32)
 	properties := text.Members(rows.Schema().Fields(), rows.Column)
-	file, out := collection(w, crsMember(layer.CRS)...), text.NewBuffer()
+	file, featureStart := f.start(w, layer.CRS)
+	out := text.NewBuffer()
 	for row := range numbers.Len() {
-		b := append(properties(append(append(out.Data, file.separator...), featureStart...), row), geometryStart...)
+		b := append(properties(append(out.Data, featureStart...), row), geometryStart...)
 		var shells []*rings.Ring
 		if numbers.IsValid(row) {
 			var err error
@@ -32,7 +52,7 @@ func WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) erro
 				return fmt.Errorf("polygon %d: %w", numbers.Value(row), err)
 			}
 		}
-		if out.Data = append(appendArea(b, shells), '}'); len(out.Data) >= chunkSize {
+		if out.Data = append(append(appendArea(b, shells), '}'), file.terminator...); len(out.Data) >= chunkSize {
 			if err := file.writer(out)(); err != nil {
 				return err
 			}
@@ -45,11 +65,8 @@ func WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) erro
 	return file.Close()
 }
 
-// The text before and after the properties of a feature that we write.
-const (
-	featureStart  = `{"type":"Feature","properties":{`
-	geometryStart = `},"geometry":`
-)
+// geometryStart follows the properties of a feature that we write.
+const geometryStart = `},"geometry":`
 
 // shellsOf arranges a polygon's rings as GeoJSON needs them. A part may hold its
 // rings in any order, and several shells.
@@ -146,11 +163,13 @@ type list struct {
 }
 
 func collection(w io.Writer, members ...[]byte) *list {
-	opening := `{"type":"FeatureCollection",`
-	for _, member := range members {
-		opening += string(member) + ","
-	}
-	return &list{w: w, opening: opening + `"features":[`, closing: "\n]}\n", separator: ",\n", unwanted: 1}
+	opening := `{"type":"FeatureCollection",` + joined(members) + `"features":[`
+	return &list{w: w, opening: opening, closing: "\n]}\n", separator: ",\n", unwanted: 1}
+}
+
+// joined puts a comma after each member.
+func joined(members [][]byte) string {
+	return string(bytes.Join(append(members, nil), []byte{','}))
 }
 
 func sequence(w io.Writer, separated bool) *list {

@@ -35,7 +35,7 @@ func TestWriteLayerPutsRingsInOrder(t *testing.T) {
 	rows := batchOf(t, `[{'polygon':2,'name':'a\'b'},{'polygon':0},{'polygon':1},{}]`,
 		arrow.Field{Name: "polygon", Type: arrow.PrimitiveTypes.Int32, Nullable: true}, arrow.Field{Name: "name", Type: arrow.BinaryTypes.String, Nullable: true})
 	var got strings.Builder
-	if err := WriteLayer(&got, layer, rows); err != nil {
+	if err := Collection.WriteLayer(&got, layer, rows); err != nil {
 		t.Fatal(err)
 	}
 	maptest.Check(t, "layer", got.String(), expand(`{'type':'FeatureCollection','crs':{'type':'name','properties':{'name':'EPSG:2263'}},'features':[
@@ -44,6 +44,14 @@ func TestWriteLayerPutsRingsInOrder(t *testing.T) {
 {FEAT,'properties':{'polygon':1,'name':null},'geometry':null},
 {FEAT,'properties':{'polygon':null,'name':null},'geometry':null}
 ]}
+`))
+
+	got.Reset()
+	if err := Sequence.WriteLayer(&got, layer, rows.NewSlice(2, 4)); err != nil {
+		t.Fatal(err)
+	}
+	maptest.Check(t, "sequence", got.String(), expand(`{FEAT,'crs':{'type':'name','properties':{'name':'EPSG:2263'}},'properties':{'polygon':1,'name':null},'geometry':null}
+{FEAT,'crs':{'type':'name','properties':{'name':'EPSG:2263'}},'properties':{'polygon':null,'name':null},'geometry':null}
 `))
 }
 
@@ -56,11 +64,11 @@ func TestCreate(t *testing.T) {
 		rows   arrow.RecordBatch
 		want   string
 	}{
-		{Create, batchOf(t, `[{'lat':2,'lon':1},{'lat':2}]`, number("lat"), number("lon")),
+		{Collection.Create, batchOf(t, `[{'lat':2,'lon':1},{'lat':2}]`, number("lat"), number("lon")),
 			"{'lat':2.0,'lon':1.0},'geometry':SPOT},\n{FEAT,'properties':{'lat':2.0,'lon':null},'geometry':null"},
-		{CreateAt(coords.Names{X: "a", Y: "b"}), batchOf(t, `[{'a':1,'b':2}]`, number("a"), number("b")), "{'a':1.0,'b':2.0},'geometry':SPOT"},
-		{Create, batchOf(t, `[{'geometry':'`+pointZ+`','a':1}]`, geometry, number("a")), "{'a':1.0},'geometry':{'type':'Point','coordinates':[1,2,3]}"},
-		{Create, batchOf(t, `[{'a':1}]`, number("a")), "{'a':1.0},'geometry':null"},
+		{Collection.CreateAt(coords.Names{X: "a", Y: "b"}), batchOf(t, `[{'a':1,'b':2}]`, number("a"), number("b")), "{'a':1.0,'b':2.0},'geometry':SPOT"},
+		{Collection.Create, batchOf(t, `[{'geometry':'`+pointZ+`','a':1}]`, geometry, number("a")), "{'a':1.0},'geometry':{'type':'Point','coordinates':[1,2,3]}"},
+		{Collection.Create, batchOf(t, `[{'a':1}]`, number("a")), "{'a':1.0},'geometry':null"},
 	} {
 		var got strings.Builder
 		sink, err := tc.create(&got, tc.rows.Schema())

@@ -51,7 +51,7 @@ func (t *table) runs(yield func(*features.Run, error) bool) {
 			}
 			last, unread = id, unread-int64(len(r.data.Data)-start)
 			r.rows = append(r.rows, row{id, len(r.data.Data)})
-			if (len(r.data.Data) >= features.RunBytes || len(r.rows) == features.RunRows) && !flush() {
+			if (len(r.data.Data) >= features.RunBytes || len(r.rows) == t.RunRows()) && !flush() {
 				return stopped
 			}
 		}

@@ -49,6 +49,11 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.table(o)
+}
+
+// table opens a layer, which takes over the closing of the files.
+func (f *files) table(o format.Options) (*features.Table, error) {
 	s := new(shapefile)
 	if err := s.open(f, o); err != nil {
 		return nil, errors.Join(err, f.close())
@@ -106,7 +111,7 @@ func (s *shapefile) notes() (notes []string) {
 }
 
 func (s *shapefile) runs(yield func(*features.Run, error) bool) {
-	most := features.RunRows
+	most := s.RunRows()
 	if s.dbf != nil {
 		most = min(most, features.RunBytes/s.dbf.width)
 	}

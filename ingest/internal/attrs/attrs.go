@@ -17,6 +17,9 @@ import (
 // Each takes memory, so rows with names of their own would cost their number squared.
 const MaxMissing = 1 << 27
 
+// ErrSparse says that MaxMissing has been passed.
+var ErrSparse = fmt.Errorf("the features lack more than the limit of %d attribute values in all; remove the attributes that you do not need", MaxMissing)
+
 // Table collects rows. The zero value is empty and ready to add to.
 //
 // Columns come in the order in which they are first named. Each takes the type
@@ -125,8 +128,7 @@ func (t *Table) Record() (arrow.Record, error) {
 	missing := 0
 	for _, c := range t.columns {
 		if missing += t.rows - len(c.cells); missing > MaxMissing {
-			return nil, fmt.Errorf("%d features share so few of their %d attributes that more than the limit of %d values are missing; remove the attributes that you do not need",
-				t.rows, len(t.columns), MaxMissing)
+			return nil, ErrSparse
 		}
 		if len(c.text)+maxNumberText*len(c.cells) > math.MaxInt32 && c.kinds.Common() == KindText {
 			return nil, fmt.Errorf("attribute %q holds more than the limit of 2 GiB of text; remove it", c.name)

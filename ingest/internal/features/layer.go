@@ -13,6 +13,7 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/internal/crs"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
@@ -47,12 +48,18 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 	}
 	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: t.CRS}
 	var batches []arrow.RecordBatch
+	missing := 0
 	err = InOrder(t.Runs, o.Workers, func(run *Run) (p piece, err error) {
 		p.shapes = &shapes{NewBuffer(), make([]int, 0, run.Len)}
 		p.attributes, err = (&Block{run, t, columns, schema}).decode(p.shapes)
 		return p, err
 	}, func(p piece) error {
 		batches = append(batches, p.attributes)
+		for _, column := range p.attributes.Columns() {
+			if missing += column.NullN(); missing > attrs.MaxMissing {
+				return attrs.ErrSparse
+			}
+		}
 		return p.shapes.addTo(layer.Polygons)
 	})
 	if err != nil {

@@ -20,11 +20,8 @@ import (
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
-// Sizes of a run: large enough to repay handing it to a worker, small enough to stay in cache.
-const (
-	RunRows  = 1 << 14
-	RunBytes = 1 << 18
-)
+// RunBytes is the size of a run: enough to repay handing it to a worker, and little enough to stay in cache.
+const RunBytes = 1 << 18
 
 // MaxColumns is the most attributes that a Table may have.
 const MaxColumns = 1 << 12
@@ -46,6 +43,9 @@ type Run struct {
 	Decode     func(*Rows) error // adds each of them; it is called once, on a worker
 	Payload    any               // for the format's own sink
 }
+
+// RunRows returns the most features for a run. A null takes memory even where it takes no bytes in the file.
+func (t *Table) RunRows() int { return min(1<<14, 1<<20/(1+len(t.Fields))) }
 
 // Field returns the field of an attribute.
 func Field(name string, t arrow.DataType) arrow.Field {
