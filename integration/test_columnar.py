@@ -302,11 +302,14 @@ def test_many_types_in_arrow_data(suffix: str, area: Path) -> None:
         refusal = polyslab(command, area, path, "-o", output)
         assert refusal.returncode == 1 and 'column "union"' in refusal.stderr
     inside = [row for row, answer in enumerate(inside_area(table)) if answer]
-    check("filter", table.drop_columns(["union", "runs"]), inside)
+    check("filter", table.drop_columns(["union", "runs", "list view"]), inside)
 
 
 def test_categories_of_several_files_share_one_dictionary(area: Path) -> None:
-    parts = [["a", "longer than twelve bytes"], ["c", None, "a", "also longer than twelve"]]
+    parts: list[list[str | None]] = [
+        ["a", "longer than twelve bytes"],
+        ["c", None, "a", "also longer than twelve"],
+    ]
     paths = [area.with_name(f"{i}.arrow") for i in range(len(parts))]
     for path, kinds in zip(paths, parts, strict=True):
         frame = pl.DataFrame({"x": 0.0, "y": 40.0, "kind": kinds})

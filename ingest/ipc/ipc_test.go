@@ -183,6 +183,17 @@ func TestDamage(t *testing.T) {
 	table.Damage(t, Open, stream)
 }
 
+// Arrow's reader would take the bytes after the list for a count, and allocate that many buffers.
+func TestTooFewCountsOfViewBuffers(t *testing.T) {
+	_, stream := arrowWrites(t, []arrow.RecordBatch{table.Column(t, view, `["longer than twelve bytes"]`)})
+	counts := []byte("\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00") // a list of one, which is 1
+	at := bytes.Index(stream, counts)
+	stream[at], stream[at+9] = 0, 0x7F
+	if _, err := table.Count(t, Open, stream); err == nil {
+		t.Error("no error")
+	}
+}
+
 func FuzzOpen(f *testing.F) {
 	for _, options := range [][]ipc.Option{nil, {ipc.WithZstd()}} {
 		file, stream := arrowWrites(f, []arrow.RecordBatch{mixed(f)}, options...)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
 
 	flatbuffers "github.com/google/flatbuffers/go"
 )
@@ -69,6 +70,17 @@ func embed(b *flatbuffers.Builder, t table) flatbuffers.UOffsetT {
 	b.Prep(8, 0)
 	padded := append(t.Bytes, make([]byte, -len(t.Bytes)&7)...)
 	return b.CreateByteVector(padded) - flatbuffers.SizeUOffsetT - t.Pos
+}
+
+// withVectorLast returns a copy of the buffer that ends with a vector of 8-byte
+// items. Generated code does not check an index against a vector's length, and
+// there it runs into the end of the buffer instead of reading other bytes.
+func (t table) withVectorLast(slot int) []byte {
+	items := t.vector(slot, 8)
+	b := slices.Concat(t.Bytes, binary.LittleEndian.AppendUint32(nil, uint32(len(items)/8)), items)
+	reference := t.Pos + t.offset(slot)
+	flatbuffers.WriteUOffsetT(b[reference:], flatbuffers.UOffsetT(len(t.Bytes))-reference)
+	return slices.Clip(b)
 }
 
 func word(b []byte) int64 { return int64(binary.LittleEndian.Uint64(b)) }

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
@@ -141,6 +140,9 @@ func (m *Message) SetBody(body *memory.Buffer) (err error) {
 			return errors.New("damaged: a column has more buffers than its batch")
 		}
 	}
+	if batch.offset(batchVariadic) != 0 {
+		m.header = batch.withVectorLast(batchVariadic)
+	}
 	var values int64
 	for nodes := batch.vector(batchNodes, 16); len(nodes) > 0; nodes = nodes[16:] {
 		values = max(values, min(word(nodes), format.MaxWholeFile))
@@ -169,64 +171,3 @@ func (m *Message) SetBody(body *memory.Buffer) (err error) {
 
 // Release releases the body.
 func (m *Message) Release() { m.body.Release() }
-
-// Decoder decodes the batches of one schema, one at a time.
-type Decoder struct {
-	reader *ipc.Reader
-	queue  queue
-}
-
-// NewDecoder returns a decoder for the schema in a message.
-func NewDecoder(schema *Message) (d *Decoder, err error) {
-	d = &Decoder{queue: queue{waiting: []*Message{schema}}}
-	if d.reader, err = ipc.NewReaderFromMessageReader(&d.queue); err != nil {
-		return nil, fmt.Errorf("damaged, or in a form that is not supported: %w", err)
-	}
-	return d, nil
-}
-
-// Schema returns the schema.
-func (d *Decoder) Schema() *arrow.Schema { return d.reader.Schema() }
-
-// Add gives the decoder dictionaries for the batches that follow.
-func (d *Decoder) Add(dictionaries ...*Message) {
-	d.queue.waiting = append(d.queue.waiting, dictionaries...)
-}
-
-// Decode returns the batch in a message, for the caller to release.
-// A decoder that has failed is of no further use.
-func (d *Decoder) Decode(m *Message) (arrow.RecordBatch, error) {
-	d.Add(m)
-	defer d.queue.Release()
-	batch, err := d.reader.Read()
-	if err != nil {
-		return nil, fmt.Errorf("damaged: %v", err)
-	}
-	batch.Retain()
-	return batch, nil
-}
-
-// queue is an ipc.MessageReader, which owns the last message that it returned.
-type queue struct {
-	waiting []*Message
-	last    *ipc.Message
-}
-
-func (q *queue) Message() (*ipc.Message, error) {
-	q.Release()
-	if len(q.waiting) == 0 {
-		return nil, io.ErrUnexpectedEOF
-	}
-	m := q.waiting[0]
-	q.waiting, q.last = q.waiting[1:], ipc.NewMessage(memory.NewBufferBytes(m.header), m.body)
-	return q.last, nil
-}
-
-func (q *queue) Retain() {}
-
-func (q *queue) Release() {
-	if q.last != nil {
-		q.last.Release()
-		q.last = nil
-	}
-}
