@@ -32,10 +32,10 @@ func (t valueType) arrow() arrow.DataType {
 	}[t]
 }
 
-func (f *file) decode(r run, rows *features.Rows) error {
+func (f *file) decode(run *features.Buffer, rows *features.Rows) error {
 	scratch := features.NewBuffer()
 	defer scratch.Release()
-	defer r.data.Release()
+	defer run.Release()
 	put := func(column int, value []byte) error {
 		if to := rows.Unset(column); to != nil {
 			return appendValue(to, value)
@@ -47,8 +47,8 @@ func (f *file) decode(r run, rows *features.Rows) error {
 		geometry = scratch.Data
 		err      error
 	)
-	for i := range r.ends {
-		b = buffer{data: r.record(i)}
+	for record := range records(run.Data) {
+		b = buffer{data: record}
 		feature := b.root()
 		if err = f.properties(feature, put); err != nil {
 			return rows.Failed(err)

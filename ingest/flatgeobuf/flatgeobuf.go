@@ -4,9 +4,7 @@
 package flatgeobuf
 
 import (
-	"bufio"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -19,9 +17,6 @@ import (
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
-// maxRecord is the most bytes in the header or in one feature.
-const maxRecord = 1 << 30
-
 // The fields of the specification's tables, by position.
 const (
 	headerGeometryType, headerColumns, headerCount, headerNodeSize, headerCRS = 2, 7, 8, 9, 10
@@ -31,8 +26,6 @@ const (
 	geometryEnds, geometryXY, geometryZ, geometryM, geometryType              = 0, 1, 2, 3, 6
 	geometryParts                                                             = 7
 )
-
-var errShort = errors.New("the file ends early; it is cut short or damaged")
 
 // ReadLayer reads the features as polygons.
 func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
@@ -47,16 +40,16 @@ func Open(in format.Input, o format.Options) (format.Source, error) {
 // file is read from start to end, so a stream will do.
 type file struct {
 	features.Table
-	r     *bufio.Reader
+	stream
 	kind  wkb.Type // of every geometry, or 0 if each gives its own
 	types []valueType
 	read  int // features so far
 }
 
 func open(in format.Input, _ format.Options) (*features.Table, error) {
-	f := &file{r: bufio.NewReaderSize(in, 1<<15)}
-	var magic [8]byte
-	if _, err := io.ReadFull(f.r, magic[:]); err != nil {
+	f := &file{stream: stream{r: in, buffer: features.NewBuffer()}}
+	magic, err := f.take(8)
+	if err != nil {
 		return nil, short(err)
 	}
 	if string(magic[:3]) != "fgb" || string(magic[4:7]) != "fgb" {
@@ -69,19 +62,19 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 	if err := f.readHeader(); err != nil {
 		return nil, fmt.Errorf("header: %w", err)
 	}
-	first, err := f.nextRun()
+	data, n, err := f.nextRun()
 	if err != nil {
 		return nil, err
 	}
-	f.settleTimes(first)
+	f.settleTimes(data.Data)
 	f.Runs = func(yield func(*features.Run, error) bool) {
-		for r := first; len(r.ends) > 0; {
-			full := r
+		for n > 0 {
+			full := data
 			decode := func(rows *features.Rows) error { return f.decode(full, rows) }
-			if !yield(&features.Run{First: f.read - len(r.ends), Len: len(r.ends), Decode: decode}, nil) {
+			if !yield(&features.Run{First: f.read - n, Len: n, Decode: decode}, nil) {
 				return
 			}
-			if r, err = f.nextRun(); err != nil {
+			if data, n, err = f.nextRun(); err != nil {
 				yield(nil, err)
 			}
 		}
@@ -90,12 +83,11 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 }
 
 func (f *file) readHeader() error {
-	record := features.NewBuffer()
-	defer record.Release()
-	if err := f.appendRecord(record); err != nil {
+	record, err := f.record()
+	if err != nil {
 		return short(err)
 	}
-	b := &buffer{data: record.Data}
+	b := &buffer{data: record}
 	header := b.root()
 	f.kind = wkb.Type(header.uint(headerGeometryType, 1, 0))
 	columns := header.tables(headerColumns)
@@ -120,8 +112,7 @@ func (f *file) readHeader() error {
 		return errDamaged
 	}
 	f.Count = int64(count)
-	_, err := f.r.Discard(int(indexSize(f.Count, int64(nodeSize))))
-	return short(err)
+	return f.skip(indexSize(f.Count, int64(nodeSize)))
 }
 
 // maxName is the most bytes in a column's name, which any number of columns could share.
@@ -142,13 +133,13 @@ func indexSize(count, nodeSize int64) int64 {
 
 // settleTimes types each DateTime column by its first value, since the header
 // does not say whether they have zones.
-func (f *file) settleTimes(r run) {
+func (f *file) settleTimes(run []byte) {
 	if !slices.Contains(f.types, typeDateTime) {
 		return
 	}
-	for i := range slices.Backward(r.ends) {
+	for _, record := range slices.Backward(slices.Collect(records(run))) {
 		// Damage is reported when the feature is decoded.
-		_ = f.properties((&buffer{data: r.record(i)}).root(), func(column int, value []byte) error {
+		_ = f.properties((&buffer{data: record}).root(), func(column int, value []byte) error {
 			if f.types[column] == typeDateTime && len(value) > 0 {
 				f.Fields[column].Type = features.TimeType(string(value))
 			}
@@ -157,57 +148,14 @@ func (f *file) settleTimes(r run) {
 	}
 }
 
-// run is some features, one after another.
-type run struct {
-	data *features.Buffer
-	ends []int
-}
-
-func (r run) record(i int) []byte {
-	if i == 0 {
-		return r.data.Data[:r.ends[0]]
-	}
-	return r.data.Data[r.ends[i-1]:r.ends[i]]
-}
-
-// nextRun returns some more features, or none at the end.
-func (f *file) nextRun() (run, error) {
-	r := run{data: features.NewBuffer()}
-	for ; len(r.data.Data) < features.RunBytes && len(r.ends) < f.RunRows(); f.read++ {
-		switch err := f.appendRecord(r.data); {
-		case err == io.EOF && (f.Count == 0 || f.Count == int64(f.read)):
-			return r, nil
-		case err != nil:
-			return run{}, fmt.Errorf("feature %d: %w", f.read, short(err))
+// nextRun returns some more features and their number, which is 0 at the end.
+func (f *file) nextRun() (data *features.Buffer, n int, err error) {
+	for most := f.RunRows(); f.at < features.RunBytes && n < most; n, f.read = n+1, f.read+1 {
+		if _, err := f.record(); err == io.EOF && (f.Count == 0 || f.Count == int64(f.read)) {
+			break
+		} else if err != nil {
+			return nil, 0, fmt.Errorf("feature %d: %w", f.read, short(err))
 		}
-		r.ends = append(r.ends, len(r.data.Data))
 	}
-	return r, nil
-}
-
-// appendRecord appends a flatbuffer that follows its size. It returns io.EOF only if there is no byte of one.
-func (f *file) appendRecord(to *features.Buffer) error {
-	prefix, err := f.r.Peek(4)
-	if len(prefix) == 0 {
-		return err
-	} else if err != nil {
-		return short(err)
-	}
-	size := binary.LittleEndian.Uint32(prefix)
-	if size > maxRecord {
-		return fmt.Errorf("it is longer than the limit of %d GiB, or damaged", maxRecord>>30)
-	}
-	_, err = f.r.Discard(4)
-	// Memory grows only as bytes arrive, so a damaged size costs nothing.
-	for end := len(to.Data) + int(size); len(to.Data) < end && err == nil; {
-		_, err = io.ReadFull(f.r, to.Extend(min(end-len(to.Data), max(len(to.Data), features.RunBytes))))
-	}
-	return short(err)
-}
-
-func short(err error) error {
-	if err == io.EOF || err == io.ErrUnexpectedEOF {
-		return errShort
-	}
-	return err
+	return f.cut(), n, nil
 }

@@ -1,8 +1,11 @@
 package flatgeobuf
 
 import (
+	"bytes"
+	"encoding/binary"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
@@ -34,6 +37,22 @@ func TestIndexOfSeveralLevelsIsPassed(t *testing.T) {
 	if got := asPoints(maptest.Sample(t, "indexed.fgb")); strings.Count(got, "POINT") != 17 || !strings.Contains(got, "POINT (16 0)") {
 		t.Errorf("got %s, want 17 points", got)
 	}
+}
+
+func TestStreamMayArriveAByteAtATime(t *testing.T) {
+	data := maptest.Sample(t, "indexed.fgb")
+	slow := format.Input{Reader: iotest.DataErrReader(iotest.OneByteReader(bytes.NewReader(data)))}
+	maptest.Check(t, "slow", maptest.Points(Open, slow, format.Options{}), asPoints(data))
+}
+
+func TestFeaturesBeyondOneRun(t *testing.T) {
+	const copies = 1000
+	data := maptest.Sample(t, "areas.fgb")
+	header := &buffer{data: data[12:][:binary.LittleEndian.Uint32(data[8:])]}
+	want := strings.Repeat("\n"+asLayer(data), copies)[1:]
+	binary.LittleEndian.PutUint64(header.data[header.root().find(headerCount):], 3*copies)
+	start := 12 + len(header.data)
+	maptest.Check(t, "copies", asLayer(append(data[:start:start], bytes.Repeat(data[start:], copies)...)), want)
 }
 
 func TestDamage(t *testing.T) {
