@@ -31,7 +31,7 @@ func Must(t testing.TB, err error) {
 // Column returns a batch of one column, "c", from a JSON array.
 func Column(t testing.TB, dataType arrow.DataType, values string) arrow.RecordBatch {
 	t.Helper()
-	column, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(values), array.WithUseNumber())
+	column, _, err := array.FromJSON(memory.DefaultAllocator, dataType, strings.NewReader(values))
 	Must(t, err)
 	schema := arrow.NewSchema([]arrow.Field{{Name: "c", Type: dataType, Nullable: true}}, nil)
 	return array.NewRecordBatch(schema, []arrow.Array{column}, int64(column.Len()))
