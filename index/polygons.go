@@ -3,7 +3,6 @@ package index
 import (
 	"fmt"
 	"iter"
-	"slices"
 
 	"github.com/polyslab/polyslab/kernel"
 )
@@ -77,7 +76,7 @@ func (p *Polygons) AddRing(xy []float64) error {
 		return nil
 	}
 	start := len(p.x)
-	p.reserve(n + 1)
+	p.Grow(n + 1)
 	x, y := p.x[start:start+n+1], p.y[start:start+n+1]
 	for i := range n {
 		x[i], y[i] = xy[2*i], xy[2*i+1]
@@ -94,12 +93,13 @@ func (p *Polygons) AddRing(xy []float64) error {
 	return nil
 }
 
-// reserve makes room for n more vertices and the kernel's padding. It doubles,
-// where append would copy a large set five times over.
-func (p *Polygons) reserve(n int) {
-	if n += kernel.Padding; min(cap(p.x), cap(p.y))-len(p.x) < n {
-		n = max(n, len(p.x))
-		p.x, p.y = slices.Grow(p.x, n), slices.Grow(p.y, n)
+// Grow makes room for so many more vertices, so that adding them copies nothing.
+func (p *Polygons) Grow(vertices int) {
+	if n := min(vertices, MaxVertices) + kernel.Padding; cap(p.x)-len(p.x) < n {
+		// Doubling, as append would copy a large set five times over; and with
+		// make, which leaves fresh pages untouched.
+		size := len(p.x) + max(n, len(p.x))
+		p.x, p.y = append(make([]float64, 0, size), p.x...), append(make([]float64, 0, size), p.y...)
 	}
 }
 
@@ -112,7 +112,7 @@ func (p *Polygons) Append(sets ...*Polygons) error {
 	if max(len(p.x)+vertices, p.Len()+polygons) >= MaxVertices {
 		return errTooLarge
 	}
-	p.reserve(vertices)
+	p.Grow(vertices)
 	for _, q := range sets {
 		for polygon := range q.Len() {
 			p.AddPolygon()
@@ -139,7 +139,7 @@ func (p *Polygons) copyParts(from *Polygons, polygon int) {
 	for part := range from.Parts(polygon) {
 		p.AddPart(part.Fill())
 		for x, y := range part.Rings() {
-			p.reserve(len(x))
+			p.Grow(len(x))
 			p.rings = append(p.rings, uint32(len(p.x)))
 			p.x, p.y = append(p.x, x...), append(p.y, y...)
 		}
