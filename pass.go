@@ -106,13 +106,13 @@ func (p *pass) run(ctx context.Context) (err error) {
 }
 
 // read returns a block of points in the polygons' coordinates.
-func (p *pass) read(w *workspace, start, end int, survey *crs.Survey) (x, y []float64, err error) {
+func (p *pass) read(w *workspace, start, end int) (x, y []float64, err error) {
 	if !p.bound {
 		x, y = p.x[start:end], p.y[start:end]
 	} else if x, y, err = p.batch.Read(&w.Block, start, end); err != nil {
 		return nil, nil, err
 	}
-	x, y = p.align(w, x, y, p.alignment, survey)
+	x, y = p.align(w, x, y, p.alignment, &p.survey)
 	return x, y, nil
 }
 
@@ -136,7 +136,7 @@ func move(to, from []float64, scale, offset float64) []float64 {
 }
 
 func (p *pass) do(w *workspace, start, end int) error {
-	x, y, err := p.read(w, start, end, &p.survey)
+	x, y, err := p.read(w, start, end)
 	if err != nil {
 		return err
 	}

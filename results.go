@@ -80,12 +80,13 @@ func (c *Classifier) record(ctx context.Context, batch arrow.Record, appended bo
 }
 
 // Coordinates returns the points as the index sees them: scaled, and transformed
-// to the polygons' system, with NaN for null. It is for drawing them.
+// to the polygons' system, with NaN for null. It is for drawing them. They count
+// for Check, and Stats counts those out of range.
 func (c *Classifier) Coordinates(batch arrow.Record) (x, y []float64, err error) {
 	x, y = make([]float64, batch.NumRows()), make([]float64, batch.NumRows())
 	_, err = over(c, batch, func(p *pass, _ *plan) (struct{}, error) {
 		return struct{}{}, p.each(context.Background(), p.rows, taskFunc(func(w *workspace, start, end int) error {
-			blockX, blockY, err := p.read(w, start, end, nil)
+			blockX, blockY, err := p.read(w, start, end)
 			coords.Store(x[start:], y[start:], blockX, blockY)
 			return err
 		}))

@@ -18,22 +18,24 @@ type Batch struct {
 
 // Each calls use with every batch of points, in order and one at a time.
 func (j *Job) Each(ctx context.Context, use func(Batch) error) error {
+	o := j.spec.Options
+	drawer := j.Classifier.WithColumns(o.X, o.Y, o.Geometry) // so that no point is counted twice
 	return j.run(ctx, j.coordinates(), func(ctx context.Context, t *task) error {
 		points := arrow18.ToV15(t.batch)
 		defer points.Release()
-		batch, err := j.answer(ctx, points)
+		batch, err := j.answer(ctx, drawer, points)
 		t.finish = func() error { return use(batch) }
 		return err
 	})
 }
 
-func (j *Job) answer(ctx context.Context, points arrow.Record) (b Batch, err error) {
+func (j *Job) answer(ctx context.Context, drawer *polyslab.Classifier, points arrow.Record) (b Batch, err error) {
 	owners, err := j.Classifier.Owners(ctx, points)
 	if err != nil {
 		return b, err
 	}
 	defer owners.Release()
-	if b.X, b.Y, err = j.Classifier.Coordinates(points); err != nil {
+	if b.X, b.Y, err = drawer.Coordinates(points); err != nil {
 		return b, err
 	}
 	b.Owners = make([]int32, owners.Len())

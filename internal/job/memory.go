@@ -27,8 +27,8 @@ func (j *Job) Load(ctx context.Context, limit int) (x, y []float64, err error) {
 		}
 		return j.inBlock(t, err)
 	}, func(int64) {})
-	if err == enough {
-		err = nil
+	if err == nil || err == enough {
+		err = j.inPoints(j.Classifier.Check())
 	}
 	return x, y, err
 }

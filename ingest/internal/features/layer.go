@@ -47,6 +47,7 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 		attributes arrow.RecordBatch
 	}
 	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: t.CRS}
+	layer.Polygons.Grow(int(t.Size / 16)) // two float64 a vertex
 	var batches []arrow.RecordBatch
 	missing := 0
 	err = InOrder(t.Runs, o.Workers, func(run *Run) (p piece, err error) {
