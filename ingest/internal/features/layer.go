@@ -47,7 +47,9 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 		attributes arrow.RecordBatch
 	}
 	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: t.CRS}
-	layer.Polygons.Grow(int(t.Size / 16)) // two float64 a vertex
+	// Room that is not used is never touched. The cap is for a large file's small layer.
+	const vertexBytes, mostAtOnce = 16, 1 << 24
+	layer.Polygons.Grow(int(min(t.Size/vertexBytes, mostAtOnce)))
 	var batches []arrow.RecordBatch
 	missing := 0
 	err = InOrder(t.Runs, o.Workers, func(run *Run) (p piece, err error) {
