@@ -9,7 +9,7 @@ import (
 // blockSize is how many points go through the cells together. Each pass does one
 // step for every point that still needs it, with no branch that depends on the
 // point, so the processor overlaps their cache misses and mispredicts nothing.
-const blockSize = 1024
+const blockSize = 4096
 
 // block is the working memory of the passes.
 type block struct {
@@ -22,7 +22,8 @@ type block struct {
 	inGrids, inLeaves [blockSize]int32
 	onBoundary        []int32
 
-	// By position in inLeaves:
+	// By position in a list:
+	offsets  [blockSize]uint32
 	chains   [blockSize]kernel.Chain
 	x, y     [blockSize]float64
 	windings [blockSize]int32
@@ -38,23 +39,20 @@ func point(i int32) int32 { return i & (blockSize - 1) }
 func (c *cells) descend(b *block, x, y []float64, words []int32) []int32 {
 	c.top.Lookup(x, y, b.u[:], b.v[:], words)
 	pending := kernel.Below(words, Invalid, b.inGrids[:])
-	leaves := int32(0)
-	for known := uint32(32 - kernel.CellBits); ; known = 0 {
-		grids := int32(0)
-		for _, i := range pending {
-			word := words[i]
-			b.inGrids[point(grids)], b.inLeaves[point(leaves)] = i, i
-			grids += bit(word < firstLeaf)
-			leaves += bit(uint32(word-firstLeaf) < Invalid-firstLeaf)
-		}
-		if grids == 0 {
-			return b.inLeaves[:leaves]
-		}
-		pending = b.inGrids[:grids]
-		for _, i := range pending {
-			u, v := &b.u[point(i)], &b.v[point(i)]
-			words[i], *u, *v = c.child(words[i], *u<<(known&31), *v<<(known&31))
-		}
+	leaves := b.inLeaves[:0]
+	for len(pending) > 0 {
+		pending, leaves = kernel.Descend(c.grids, b.u[:], b.v[:], words, pending, leaves, b.offsets[:])
+	}
+	return leaves
+}
+
+// fetchChains does nothing but miss the cache, so that the processor can look far
+// enough ahead to have dozens of misses under way.
+//
+//go:noinline
+func fetchChains(chains []kernel.Chain, offsets []uint32, tests []test) {
+	for j, offset := range offsets[:len(chains)] {
+		chains[j] = tests[offset].chain
 	}
 }
 
@@ -70,9 +68,10 @@ func (ix *Index) testLeaves(b *block, x, y []float64, words, pending []int32) {
 				continue
 			}
 			j := point(n)
-			b.inLeaves[j], b.chains[j], b.x[j], b.y[j] = i, tests[words[i]-firstLeaf].chain, x[i], y[i]
+			b.inLeaves[j], b.offsets[j], b.x[j], b.y[j] = i, uint32(words[i]-firstLeaf), x[i], y[i]
 			n++
 		}
+		fetchChains(b.chains[:n], b.offsets[:], tests)
 		ix.vertices.Windings(b.chains[:n], b.x[:], b.y[:], b.windings[:])
 		left := int32(0)
 		for j, i := range b.inLeaves[:n] {
@@ -83,7 +82,7 @@ func (ix *Index) testLeaves(b *block, x, y []float64, words, pending []int32) {
 				*carry = 0
 				continue
 			}
-			t := &tests[words[i]-firstLeaf]
+			t := &tests[b.offsets[j]]
 			winding += *carry
 			*carry = winding & -bit(t.rule() == carryOn)
 			// Go will not use a conditional move for a value that leads to a load.

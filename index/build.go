@@ -23,13 +23,27 @@ func (ix *Index) WithCells(ctx context.Context, workers int) (*Index, error) {
 	if ix.cells != nil {
 		return ix, nil
 	}
+	return ix.withPlan(ctx, workers, ix.plan())
+}
+
+// plan gives small sets less than they may have, so that they build at once.
+// The top grid stops at 1 MB: from a quarter of that to twice it, what a larger
+// grid settles it loses in cache misses.
+func (ix *Index) plan() plan {
 	edges := ix.polygons.Edges()
-	topCells := 1 << 18
-	return ix.withPlan(ctx, workers, plan{topCells, min(90*edges+3_800_000-4*topCells-ix.Bytes(), maxBudget)})
+	topCells := min(1<<14+8*edges, 1<<18)
+	return plan{topCells, min(90*edges+min(300_000+100*edges, 3_800_000)-4*topCells-ix.Bytes(), maxBudget)}
+}
+
+// BreakEven estimates how many points it takes for cells to save the time that building them costs.
+func (ix *Index) BreakEven() int64 {
+	// In nanoseconds on one core; only the ratios matter.
+	const perByte, search, perChain = 9, 130, 8
+	return int64(perByte*float64(max(ix.plan().budget, 0))/(search+perChain*ix.work)) + 1
 }
 
 // maxBudget keeps every offset within its field of a word.
-const maxBudget = 1<<31 - 1
+const maxBudget = 4 * kernel.MaxFinerWords
 
 // bandRows is how many rows of the top grid are built together. Bands are
 // independent, as an edge's effect on a backdrop stays within its row.
@@ -131,9 +145,9 @@ func join(top kernel.Grid, bands []band) *cells {
 	for _, b := range bands {
 		grids, tests = grids+len(b.grids), tests+len(b.tests)
 	}
-	c := &cells{top, make([]int32, 0, grids), make([]test, 0, tests)}
+	c := &cells{top, table[int32](grids), table[test](tests)}
 	for _, b := range bands {
-		gridOffset, testOffset := int32(len(c.grids)/gridUnit), int32(len(c.tests))
+		gridOffset, testOffset := int32(len(c.grids)/kernel.GridUnit), int32(len(c.tests))
 		move := func(word int32) int32 {
 			return word + gridOffset&-bit(word < firstLeaf) + testOffset&-bit(uint32(word-firstLeaf) < askTree-firstLeaf)
 		}

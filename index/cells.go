@@ -9,7 +9,7 @@ import "github.com/polyslab/polyslab/kernel"
 //	None                outside every polygon
 //	askTree             left to the R-tree, where the budget ran out
 //	firstLeaf + i       decided by tests[i] and those it leads to
-//	10ss oooo ... oooo  a finer grid, 2^(s+1) cells a side, at grids[4*o]
+//	below firstLeaf     a finer grid: see kernel.Finer
 type cells struct {
 	top   kernel.Grid
 	grids []int32
@@ -18,31 +18,15 @@ type cells struct {
 
 const (
 	askTree   = Invalid - 1
-	firstLeaf = -1 << 30
-	firstGrid = -1 << 31
-	sizeShift = 28
-	gridUnit  = 4 // words in the smallest grid
+	firstLeaf = kernel.FirstLeaf
 )
-
-func gridWord(offset int, bits uint) int32 {
-	return firstGrid | int32(bits-1)<<sizeShift | int32(offset/gridUnit)
-}
-
-// child returns the word for a point within the finer grid named by word. The
-// point's place in its cell is in the top bits of u and v, and it returns them
-// so for the finer cell.
-func (c *cells) child(word int32, u, v uint32) (int32, uint32, uint32) {
-	bits := uint32(word)>>sizeShift&3 + 1
-	column, row := uint64(u)<<bits, uint64(v)<<bits
-	return c.grids[uint64(word&(1<<sizeShift-1))*gridUnit+row>>32<<bits+column>>32], uint32(column), uint32(row)
-}
 
 // wordAt returns the word of the finest cell that holds a finite point.
 func (c *cells) wordAt(x, y float64) int32 {
 	u, v := c.top.X.Fixed(x), c.top.Y.Fixed(y)
 	word := c.top.Words[int(v>>kernel.CellBits)*c.top.X.Cells()+int(u>>kernel.CellBits)]
-	for u, v = u<<(32-kernel.CellBits), v<<(32-kernel.CellBits); word < firstLeaf; {
-		word, u, v = c.child(word, u, v)
+	for word < firstLeaf {
+		word = c.grids[kernel.Child(word, u, v)]
 	}
 	return word
 }

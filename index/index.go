@@ -9,7 +9,6 @@
 package index
 
 import (
-	"math"
 	"unsafe"
 
 	"github.com/tidwall/rtree"
@@ -97,13 +96,6 @@ func New(p *Polygons, options Options) *Index {
 	}
 	ix.slabs.finish()
 	return ix
-}
-
-// BreakEven estimates how many points it takes for cells to save the time that building them costs.
-func (ix *Index) BreakEven() int64 {
-	// In nanoseconds on one core; only the ratios matter.
-	const search, perChain, fixed, perEdge = 100, 8, 2e6, 200
-	return int64(math.Ceil((fixed + perEdge*float64(ix.polygons.Edges())) / (search + perChain*ix.work)))
 }
 
 // Bytes returns the memory that the index takes, beside the vertices. The

@@ -99,7 +99,7 @@ func (p *Polygons) Grow(vertices int) {
 		// Doubling, as append would copy a large set five times over; and with
 		// make, which leaves fresh pages untouched.
 		size := len(p.x) + max(n, len(p.x))
-		p.x, p.y = append(make([]float64, 0, size), p.x...), append(make([]float64, 0, size), p.y...)
+		p.x, p.y = append(table[float64](size), p.x...), append(table[float64](size), p.y...)
 	}
 }
 

@@ -41,32 +41,25 @@ func (r *refiner) fillBand(b *band, allowance int) {
 	r.divide(&r.levels[0].division, &b.region, kernel.CellBits)
 	// Searching the R-tree takes about as long as this many tests, before its chains.
 	const search = 32
-	r.fill(0, allowance, &fallback{cost: search + int(r.work), word: askTree}, func(i int, word int32) { b.words[i] = word })
+	r.fill(0, allowance, &fallback{cost: search + int(r.work), word: askTree})
+	copy(b.words, r.levels[0].division.rest)
 	b.pieces, b.grids, b.tests = nil, slices.Clone(r.grids), slices.Clone(r.tests)
 }
 
 func (r *refiner) spent() int { return 4*len(r.grids) + testBytes*len(r.tests) }
 
-// fill sets the word of each cell of a level's division. What a cell leaves of
-// its share of the allowance goes to those after it.
-func (r *refiner) fill(depth, allowance int, parent *fallback, set func(i int, word int32)) {
+// fill turns the rest of each cell of a level's division into its word. What a
+// cell leaves of its share of the allowance goes to those after it.
+func (r *refiner) fill(depth, allowance int, parent *fallback) {
 	d := &r.levels[depth].division
-	weight, start := len(d.pieces), int32(0)
-	for _, c := range d.cells {
-		weight, start = weight+cellWeight*int(bit(c.end > start)), c.end
-	}
-	start = 0
-	for i, c := range d.cells {
-		if c.end == start {
-			set(i, c.rest)
-			continue
-		}
-		own, before, pending := cellWeight+int(c.end-start), r.spent(), len(parent.tests)
-		r.levels[depth+1].region = d.cell(i)
-		set(i, r.cell(depth+1, share(allowance, own, weight), parent))
+	weight := len(d.pieces) + cellWeight*len(d.touched)
+	for _, t := range d.touched {
+		own, before, pending := cellWeight+int(t.end-t.start), r.spent(), len(parent.tests)
+		r.levels[depth+1].region = d.region(t)
+		d.rest[t.cell] = r.cell(depth+1, share(allowance, own, weight), parent)
 		// Storing the parent's leaf was paid for when it was made.
 		allowance -= r.spent() - before - testBytes*(pending-len(parent.tests))
-		weight, start = weight-own, c.end
+		weight -= own
 	}
 }
 
@@ -84,14 +77,13 @@ func (r *refiner) cell(depth, allowance int, best *fallback) int32 {
 		}
 	}
 	shift := r.levels[depth-1].division.shift
-	if bits := min(gridBits(depth, allowance, best.cost), shift); bits > 0 {
+	if bits := min(gridBits(depth, allowance, best.cost), shift); bits >= 2 {
 		r.divide(&l.division, &l.region, shift-bits)
 		// A finer grid must at least halve the edges that a point has to face.
 		if d := &l.division; 2*len(d.pieces) <= len(l.region.pieces)*len(d.cells) {
-			offset := len(r.grids)
-			r.grids = slices.Grow(r.grids, len(d.cells))[:offset+len(d.cells)]
-			r.fill(depth, allowance-4*len(d.cells), best, func(i int, word int32) { r.grids[offset+i] = word })
-			return gridWord(offset, bits)
+			r.fill(depth, allowance-4*len(d.cells), best)
+			r.grids = append(r.grids, d.rest...)
+			return kernel.Finer(len(r.grids)-len(d.rest), bits, shift-bits)
 		}
 	}
 	return r.store(best)

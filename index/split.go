@@ -62,60 +62,80 @@ type division struct {
 	shift         uint // a cell's side is 1<<shift
 	columns, rows int32
 
-	cells  []divided // row by row
-	found  []placed  // in the order found
-	pieces []piece   // the same, by cell
+	// By cell, row by row:
+	rest  []int32 // as region.rest
+	cells []divided
+
+	touched []touched // the cells that have pieces
+	found   []placed  // in the order found
+	pieces  []piece   // the same, by cell
 }
 
+// divided is what is being gathered for a cell. It is all zero between divisions.
 type divided struct {
-	rest   int32
-	end    int32 // how many pieces it has, and finally where they end
+	count  int32
 	head   int32 // 1 + where in found the current part's first piece is, or 0
 	change int32 // the current part's backdrop, less that of the cell to the right
 }
+
+type touched struct{ cell, start, end int32 }
 
 type placed struct {
 	cell int32
 	piece
 }
 
-// cell returns the region of cell i.
-func (d *division) cell(i int) region {
-	start := int32(0)
-	if i > 0 {
-		start = d.cells[i-1].end
-	}
-	lo := fixed{d.parent.lo.u + int32(i)%d.columns<<d.shift, d.parent.lo.v + int32(i)/d.columns<<d.shift}
+func (d *division) region(t touched) region {
+	lo := fixed{d.parent.lo.u + t.cell%d.columns<<d.shift, d.parent.lo.v + t.cell/d.columns<<d.shift}
 	last := int32(1)<<d.shift - 1
-	return region{lo, fixed{lo.u + last, lo.v + last}, d.pieces[start:d.cells[i].end], d.cells[i].rest}
+	return region{lo, fixed{lo.u + last, lo.v + last}, d.pieces[t.start:t.end], d.rest[t.cell]}
+}
+
+// list adds a piece to a cell.
+func (d *division) list(cell int32, p piece) {
+	d.found = append(d.found, placed{cell, p})
+	if d.cells[cell].count++; d.cells[cell].count == 1 {
+		d.touched = append(d.touched, touched{cell: cell})
+	}
 }
 
 // divide fills d with the cells of side 1<<shift that make up r.
 func (g *geometry) divide(d *division, r *region, shift uint) {
 	d.parent, d.shift = r, shift
 	d.columns, d.rows = (r.hi.u-r.lo.u)>>shift+1, (r.hi.v-r.lo.v)>>shift+1
-	d.cells, d.found = resize(d.cells, int(d.columns*d.rows)), d.found[:0]
-	for i := range d.cells {
-		d.cells[i] = divided{rest: None}
+	n := int(d.columns * d.rows)
+	d.rest, d.cells, d.touched, d.found = resize(d.rest, n), resize(d.cells, n), d.touched[:0], d.found[:0]
+	for i := range d.rest {
+		d.rest[i] = None
 	}
 	for others := r.pieces; len(others) > 0; {
 		var part []piece
 		part, others = firstPart(others)
 		g.dividePart(d, part)
 	}
-
-	total := int32(0)
-	for i := range d.cells {
-		c := &d.cells[i]
-		if c.end, total = total, total+c.end; c.rest == None {
-			c.rest = r.rest
+	if r.rest != None {
+		for i, rest := range d.rest {
+			if rest == None {
+				d.rest[i] = r.rest
+			}
 		}
+	}
+
+	// A counting sort, in which each count turns into the cell's next free place.
+	total := int32(0)
+	for i, t := range d.touched {
+		c := &d.cells[t.cell]
+		d.touched[i] = touched{t.cell, total, total + c.count}
+		c.count, total = total, total+c.count
 	}
 	d.pieces = resize(d.pieces, len(d.found))
 	for _, p := range d.found {
 		c := &d.cells[p.cell]
-		d.pieces[c.end] = p.piece
-		c.end++
+		d.pieces[c.count] = p.piece
+		c.count++
+	}
+	for _, t := range d.touched {
+		d.cells[t.cell].count = 0
 	}
 }
 
@@ -136,23 +156,23 @@ func (g *geometry) dividePart(d *division, pieces []piece) {
 		}
 	}
 
-	part := &g.parts[position]
-	interior := interiorBits[part.rule()]
-	for row := lo.v; row <= hi.v; row++ {
-		backdrop := pieces[0].backdrop
-		for i := row*d.columns + hi.u; i >= row*d.columns+lo.u; i-- {
-			c := &d.cells[i]
+	polygon, interior := g.parts[position].polygon, interiorBits[g.parts[position].rule()]
+	for row := lo.v; row <= hi.v && lo.u <= hi.u; row++ {
+		first, backdrop := row*d.columns+lo.u, pieces[0].backdrop
+		cells := d.cells[first : row*d.columns+hi.u+1]
+		rest := d.rest[first:][:len(cells)]
+		for i := len(cells) - 1; i >= 0; i-- {
+			c := &cells[i]
 			backdrop += c.change
 			c.change = 0
 			switch {
 			case c.head != 0:
 				d.found[c.head-1].backdrop, c.head = backdrop, 0
-			case backdrop&interior == 0 || c.rest != None:
+			case backdrop&interior == 0 || rest[i] != None:
 			case g.keepHidden:
-				d.found = append(d.found, placed{i, piece{noEdge, position, backdrop}})
-				c.end++
+				d.list(first+int32(i), piece{noEdge, position, backdrop})
 			default:
-				c.rest = part.polygon
+				rest[i] = polygon
 			}
 		}
 	}
@@ -198,15 +218,14 @@ func (g *geometry) divideEdge(d *division, p piece, lo, hi fixed) {
 			left = int32(min(max(int64(left), (start+int64(u0)-pad-1)>>d.shift), int64(right)))
 			right = int32(max(min(int64(right), (start+int64(u1)+pad+1)>>d.shift), int64(left)))
 		}
-		cells := d.cells[row*d.columns:]
+		first := row * d.columns
 		if left > lo.u {
-			cells[min(left-1, hi.u)].change += bit(from.v < row) - bit(to.v < row)
+			d.cells[first+min(left-1, hi.u)].change += bit(from.v < row) - bit(to.v < row)
 		}
-		for column := max(left, lo.u); column <= min(right, hi.u); column++ {
-			if c := &cells[column]; c.rest == None {
-				d.found = append(d.found, placed{row*d.columns + column, p})
-				if c.end++; c.head == 0 {
-					c.head = int32(len(d.found))
+		for i := first + max(left, lo.u); i <= first+min(right, hi.u); i++ {
+			if d.rest[i] == None {
+				if d.list(i, p); d.cells[i].head == 0 {
+					d.cells[i].head = int32(len(d.found))
 				}
 			}
 		}
@@ -243,5 +262,5 @@ func (g *geometry) unclamped(p fixed) bool {
 	return 0 < p.u && p.u < g.last.u && 0 < p.v && p.v < g.last.v
 }
 
-// resize returns a slice of length n with any contents, reusing s if it can.
+// resize returns a slice of length n that holds what s has held, or zeros.
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

@@ -29,9 +29,9 @@ type Vertices struct{ X, Y []float64 }
 // let a caller account for edges that it knows to lie right of the point.
 type Chain struct {
 	Start    uint32
-	Lanes    uint8 // the edges to test
-	Leaves   uint8 // -1 for each of these whose first vertex is not above the point
-	Arrives  uint8 // +1 for each of these whose second vertex is not above the point
+	Lanes    uint8 // the edges to test; the next two masks lie within it
+	Leaves   uint8 // -1 for each of these lanes whose first vertex is not above the point
+	Arrives  uint8 // +1 for each of these lanes whose second vertex is not above the point
 	Backdrop int8  // added as it is
 }
 
@@ -81,6 +81,10 @@ func (v *Vertices) sumGo(chains []Chain, x, y float64) (sum int32, done int) {
 
 // eachGo writes each chain's winding number, and reports whether any is unsure.
 func (v *Vertices) eachGo(chains []Chain, x, y []float64, out []int32) (anyUnsure bool) {
+	// Go has no prefetch, but these loads wait for no branch, so their misses overlap.
+	for i, c := range chains {
+		out[i] = int32(math.Float64bits(v.X[c.Start+1]) ^ math.Float64bits(v.Y[c.Start+1]))
+	}
 	for i, c := range chains {
 		if out[i] = v.crossGo(c, x[i], y[i]); out[i] == unsure {
 			anyUnsure = true
@@ -92,10 +96,7 @@ func (v *Vertices) eachGo(chains []Chain, x, y []float64, out []int32) (anyUnsur
 // crossGo is the twin of the vector kernels: the winding number, or unsure.
 func (v *Vertices) crossGo(c Chain, x, y float64) int32 {
 	vx, vy := v.window(c)
-	// Bit i is set if vertex i is above the point, and if the point is right of edge i.
-	var above, right uint
-	above = uint(bit(vy[0] > y) | bit(vy[1] > y)<<1 | bit(vy[2] > y)<<2 | bit(vy[3] > y)<<3 | bit(vy[4] > y)<<4 |
-		bit(vy[5] > y)<<5 | bit(vy[6] > y)<<6 | bit(vy[7] > y)<<7 | bit(vy[8] > y)<<8)
+	var m masks
 	for lanes := c.Lanes; lanes != 0; lanes &= lanes - 1 {
 		i := bits.TrailingZeros8(lanes) & 7
 		ay, by := vy[i]-y, vy[i+1]-y
@@ -104,46 +105,48 @@ func (v *Vertices) crossGo(c Chain, x, y float64) int32 {
 		if !sure && !(ay*by > 0) {
 			return unsure
 		}
-		right |= uint(math.Float64bits(det)>>63) << i
+		m |= masksOf(ay > 0, by > 0, det < 0) << i
 	}
-	return c.count(above, right)
+	return c.count(m)
 }
 
 // crossExact returns the winding number or OnEdge, whatever the filter said.
 func (v *Vertices) crossExact(c Chain, x, y float64) int32 {
 	vx, vy := v.window(c)
-	var above, right uint
+	var m masks
 	for lanes := c.Lanes; lanes != 0; lanes &= lanes - 1 {
 		i := bits.TrailingZeros8(lanes) & 7
 		ax, ay, bx, by := vx[i], vy[i], vx[i+1], vy[i+1]
-		switch {
-		case ay > y && by > y, ay < y && by < y:
-		case ax < x && bx < x: // east of an edge is its right if it points up
-			right |= uint(bit(ay < by)) << i
-		case ax > x && bx > x:
-			right |= uint(bit(ay > by)) << i
-		default:
+		// East of an edge is its right if it points up.
+		right := (ax < x) == (ay < by)
+		if outside := bit(ay > y)&bit(by > y) | bit(ay < y)&bit(by < y) | bit(ax < x)&bit(bx < x) | bit(ax > x)&bit(bx > x); outside == 0 {
 			s := side(ax, ay, bx, by, x, y)
 			if s == 0 {
 				return OnEdge
 			}
-			right |= uint(bit(s < 0)) << i
+			right = s < 0
 		}
+		m |= masksOf(ay > y, by > y, right) << i
 	}
-	for i, height := range vy {
-		above |= uint(bit(height > y)) << i
-	}
-	return c.count(above, right)
+	return c.count(m)
 }
 
 func (v *Vertices) window(c Chain) (x, y *[ChainEdges + 1]float64) {
 	return (*[ChainEdges + 1]float64)(v.X[c.Start:]), (*[ChainEdges + 1]float64)(v.Y[c.Start:])
 }
 
-// count turns the masks into a winding number. An upward edge crosses the ray
-// if the point is on its left, and a downward edge if the point is on its right.
-func (c Chain) count(above, right uint) int32 {
-	a, b, r := uint8(above), uint8(above>>1), uint8(right)
+// masks holds three bytes with a bit for each lane: whether the edge's first
+// vertex is above the point, whether its second is, and whether the point is on its right.
+type masks int32
+
+func masksOf(aAbove, bAbove, right bool) masks {
+	return masks(bit(aAbove) | bit(bAbove)<<8 | bit(right)<<16)
+}
+
+// count returns the winding number. An upward edge crosses the ray if the point
+// is on its left, and a downward edge if the point is on its right.
+func (c Chain) count(m masks) int32 {
+	a, b, r := uint8(m), uint8(m>>8), uint8(m>>16)
 	up, down := b&^a&^r&c.Lanes, a&^b&r&c.Lanes
 	plus, minus := uint16(up)|uint16(c.Arrives&^b)<<8, uint16(down)|uint16(c.Leaves&^a)<<8
 	return int32(c.Backdrop) + int32(bits.OnesCount16(plus)-bits.OnesCount16(minus))

@@ -58,6 +58,13 @@ func (g *Grid) lookup(x, y []float64, u, v []uint32, words []int32) (done int) {
 	return 0
 }
 
+func aim(grids []int32, u, v []uint32, words, pending, leaves []int32, offsets []uint32) (done, inGrids, inLeaves int) {
+	if active == pureGo {
+		return 0, 0, 0
+	}
+	return aimBMI2(grids, u, v, words, pending, leaves, offsets)
+}
+
 func below(words []int32, limit int32, positions []int32) (done, found int) {
 	switch active {
 	case avx512:

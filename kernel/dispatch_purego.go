@@ -14,6 +14,10 @@ func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure 
 
 func (g *Grid) lookup(x, y []float64, u, v []uint32, words []int32) (done int) { return 0 }
 
+func aim(grids []int32, u, v []uint32, words, pending, leaves []int32, offsets []uint32) (done, inGrids, inLeaves int) {
+	return 0, 0, 0
+}
+
 func below(words []int32, limit int32, positions []int32) (done, found int) { return 0, 0 }
 
 func above(words []int32, limit int32, bitmap []byte) (done int) { return 0 }

@@ -51,14 +51,20 @@ func (g *Grid) Lookup(x, y []float64, u, v []uint32, words []int32) {
 }
 
 func (g *Grid) lookupGo(x, y []float64, u, v []uint32, words []int32) {
-	across, up, columns, cells := g.X, g.Y, uint32(g.X.Cells()), g.Words
+	across, up, columns := g.X, g.Y, uint32(g.X.Cells())
 	y, u, v, words = y[:len(x)], u[:len(x)], v[:len(x)], words[:len(x)]
-	for i := range x {
-		if !Finite(x[i], y[i]) {
+	for i, px := range x {
+		fx, fy := across.Fixed(px), up.Fixed(y[i])
+		u[i], v[i], words[i] = fx, fy, int32(fy>>CellBits*columns+fx>>CellBits)
+		if !Finite(px, y[i]) {
 			words[i] = NotFinite
-			continue
 		}
-		fx, fy := across.Fixed(x[i]), up.Fixed(y[i])
-		u[i], v[i], words[i] = fx, fy, cells[fy>>CellBits*columns+fx>>CellBits]
+	}
+	// In a loop of their own, many more cache misses overlap.
+	cells := g.Words
+	for i, cell := range words {
+		if uint(cell) < uint(len(cells)) {
+			words[i] = cells[cell]
+		}
 	}
 }

@@ -48,7 +48,10 @@ func TestCrossingKernelsAgreeWithTheirTwin(t *testing.T) {
 		for _, n := range slices.Repeat(lengths, 5) {
 			const starts = 20
 			v := Vertices{fill(t, starts+Padding, value), fill(t, starts+Padding, value)}
-			chains := fill(t, n, func() Chain { return Chain{r.Uint32N(starts), mask(), mask(), mask(), int8(mask())} })
+			chains := fill(t, n, func() Chain {
+				lanes := mask() >> r.IntN(8)
+				return Chain{r.Uint32N(starts), lanes, mask() & lanes, mask() & lanes, int8(mask())}
+			})
 			x, y, got := fill(t, n, value), fill(t, n, value), guarded(t, make([]int32, n))
 			want := make([]int32, n)
 			if v.each(chains, x, y, got) != v.eachGo(chains, x, y, want) || !slices.Equal(got, want) {
@@ -165,4 +168,33 @@ func TestUseRefusesAnUnknownKernel(t *testing.T) {
 	if err := Use("sse"); err == nil {
 		t.Error("no error")
 	}
+}
+
+func TestDescend(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		grids := fill(t, 2048, r.Int32)
+		for _, n := range lengths {
+			u, v, words := fill(t, n, r.Uint32), fill(t, n, r.Uint32), guarded(t, make([]int32, n))
+			var pending, wantPending, wantWords []int32
+			wantLeaves := []int32{-7}
+			for i := range int32(n) {
+				offset, bits, shift := 16*r.IntN(64), 2+r.UintN(4), r.UintN(20)
+				words[i] = []int32{Finer(offset, bits, shift), Finer(offset, bits, shift), FirstLeaf, NotFinite - 1, NotFinite, 0, math.MaxInt32}[r.IntN(7)]
+				if wantWords = append(wantWords, words[i]); r.IntN(4) == 0 {
+					continue
+				}
+				if pending = append(pending, i); words[i] < FirstLeaf {
+					side := uint32(1) << bits
+					wantWords[i], wantPending = grids[offset+int(v[i]>>shift%side*side+u[i]>>shift%side)], append(wantPending, i)
+				} else if words[i] < NotFinite {
+					wantLeaves = append(wantLeaves, i)
+				}
+			}
+			leaves := fill(t, 1+len(pending), func() int32 { return -7 })[:1]
+			pending, leaves = Descend(grids, u, v, words, guarded(t, pending), leaves, guarded(t, make([]uint32, len(pending))))
+			if !slices.Equal(words, wantWords) || !slices.Equal(pending, wantPending) || !slices.Equal(leaves, wantLeaves) {
+				t.Errorf("%d points: got %v, %v, %v; want %v, %v, %v", n, words, pending, leaves, wantWords, wantPending, wantLeaves)
+			}
+		}
+	})
 }

@@ -33,3 +33,6 @@ func belowAVX512(words []int32, limit int32, positions []int32) (done int, found
 
 //go:noescape
 func aboveAVX512(words []int32, limit int32, bitmap []byte) (done int)
+
+//go:noescape
+func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)

@@ -55,6 +55,8 @@ loop:
 	VMOVMSKPD Y7, R10
 	VMOVMSKPD Y9, R11
 	VMOVMSKPD Y10, R12
+	TESTB     $0xf0, 4(BX)(SI*8)
+	JZ        short
 	VSUBPD    32(AX)(R8*8), Y4, Y6
 	VSUBPD    32(CX)(R8*8), Y5, Y7
 	VSUBPD    40(AX)(R8*8), Y4, Y8
@@ -83,31 +85,33 @@ loop:
 	ORL       R15, R12
 	SHLL      $0x04, R8
 	ORL       R8, R9
-	MOVBLZX   4(BX)(SI*8), R8
-	ANDNL     R8, R9, R9
-	JNZ       unsure
-	MOVBLSX   7(BX)(SI*8), R9
-	MOVBLZX   6(BX)(SI*8), R13
-	ANDNL     R13, R11, R13
-	POPCNTL   R13, R13
-	ADDL      R13, R9
-	MOVBLZX   5(BX)(SI*8), R13
-	ANDNL     R13, R10, R13
-	POPCNTL   R13, R13
-	SUBL      R13, R9
-	ANDNL     R11, R10, R13
-	ANDNL     R13, R12, R13
-	ANDL      R8, R13
-	POPCNTL   R13, R13
-	ADDL      R13, R9
-	ANDNL     R10, R11, R10
-	ANDL      R12, R8
-	ANDL      R8, R10
-	POPCNTL   R10, R10
-	SUBL      R10, R9
-	ADDL      R9, DI
-	INCQ      SI
-	JMP       loop
+
+short:
+	MOVBLZX 4(BX)(SI*8), R8
+	ANDNL   R8, R9, R9
+	JNZ     unsure
+	MOVBLSX 7(BX)(SI*8), R9
+	MOVBLZX 6(BX)(SI*8), R13
+	ANDNL   R13, R11, R13
+	POPCNTL R13, R13
+	ADDL    R13, R9
+	MOVBLZX 5(BX)(SI*8), R13
+	ANDNL   R13, R10, R13
+	POPCNTL R13, R13
+	SUBL    R13, R9
+	ANDNL   R11, R10, R13
+	ANDNL   R13, R12, R13
+	ANDL    R8, R13
+	POPCNTL R13, R13
+	ADDL    R13, R9
+	ANDNL   R10, R11, R10
+	ANDL    R12, R8
+	ANDL    R8, R10
+	POPCNTL R10, R10
+	SUBL    R10, R9
+	ADDL    R9, DI
+	INCQ    SI
+	JMP     loop
 
 unsure:
 	MOVL DI, sum+96(FP)
@@ -144,9 +148,9 @@ loop:
 	JGE        fetched
 	MOVL       (BX)(DI*8), DI
 	PREFETCHT0 (AX)(DI*8)
-	PREFETCHT0 64(AX)(DI*8)
+	PREFETCHT0 32(AX)(DI*8)
 	PREFETCHT0 (CX)(DI*8)
-	PREFETCHT0 64(CX)(DI*8)
+	PREFETCHT0 32(CX)(DI*8)
 
 fetched:
 	TESTQ        SI, SI
@@ -179,6 +183,8 @@ fetched:
 	VMOVMSKPD    Y7, R9
 	VMOVMSKPD    Y9, R10
 	VMOVMSKPD    Y10, R11
+	TESTB        $0xf0, 4(BX)(SI*8)
+	JZ           short
 	VSUBPD       32(AX)(DI*8), Y4, Y6
 	VSUBPD       32(CX)(DI*8), Y5, Y7
 	VSUBPD       40(AX)(DI*8), Y4, Y4
@@ -207,30 +213,32 @@ fetched:
 	ORL          R14, R11
 	SHLL         $0x04, DI
 	ORL          DI, R8
-	MOVBLZX      4(BX)(SI*8), DI
-	ANDNL        DI, R8, R8
-	JNZ          unsure
-	MOVBLSX      7(BX)(SI*8), R8
-	MOVBLZX      6(BX)(SI*8), R12
-	ANDNL        R12, R10, R12
-	POPCNTL      R12, R12
-	ADDL         R12, R8
-	MOVBLZX      5(BX)(SI*8), R12
-	ANDNL        R12, R9, R12
-	POPCNTL      R12, R12
-	SUBL         R12, R8
-	ANDNL        R10, R9, R12
-	ANDNL        R12, R11, R12
-	ANDL         DI, R12
-	POPCNTL      R12, R12
-	ADDL         R12, R8
-	ANDNL        R9, R10, R9
-	ANDL         R11, DI
-	ANDL         DI, R9
-	POPCNTL      R9, R9
-	SUBL         R9, R8
-	MOVQ         out_base+128(FP), DI
-	MOVL         R8, (DI)(SI*4)
+
+short:
+	MOVBLZX 4(BX)(SI*8), DI
+	ANDNL   DI, R8, R8
+	JNZ     unsure
+	MOVBLSX 7(BX)(SI*8), R8
+	MOVBLZX 6(BX)(SI*8), R12
+	ANDNL   R12, R10, R12
+	POPCNTL R12, R12
+	ADDL    R12, R8
+	MOVBLZX 5(BX)(SI*8), R12
+	ANDNL   R12, R9, R12
+	POPCNTL R12, R12
+	SUBL    R12, R8
+	ANDNL   R10, R9, R12
+	ANDNL   R12, R11, R12
+	ANDL    DI, R12
+	POPCNTL R12, R12
+	ADDL    R12, R8
+	ANDNL   R9, R10, R9
+	ANDL    R11, DI
+	ANDL    DI, R9
+	POPCNTL R9, R9
+	SUBL    R9, R8
+	MOVQ    out_base+128(FP), DI
+	MOVL    R8, (DI)(SI*4)
 
 next:
 	INCQ SI
@@ -247,7 +255,7 @@ unsure:
 	JMP  next
 
 // func lookupAVX2(axes *[6]float64, cells []int32, columns uint32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·lookupAVX2(SB), NOSPLIT, $0-168
 	MOVQ         axes+0(FP), AX
 	MOVQ         x_base+40(FP), CX
@@ -277,6 +285,8 @@ TEXT ·lookupAVX2(SB), NOSPLIT, $0-168
 	JZ           done
 
 loop:
+	PREFETCHNTA 2048(CX)(R9*8)
+	PREFETCHNTA 2048(DX)(R9*8)
 	VMOVUPD     (CX)(R9*8), Y9
 	VMULPD      Y9, Y6, Y10
 	VMULPD      (DX)(R9*8), Y10, Y10
@@ -847,7 +857,7 @@ unsure:
 	JMP  next
 
 // func lookupAVX512(axes *[6]float64, cells []int32, columns uint32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX512F, MMX+
 TEXT ·lookupAVX512(SB), NOSPLIT, $0-168
 	MOVQ         axes+0(FP), AX
 	MOVQ         x_base+40(FP), CX
@@ -877,6 +887,10 @@ TEXT ·lookupAVX512(SB), NOSPLIT, $0-168
 	JZ           done
 
 loop:
+	PREFETCHNTA  2048(CX)(R9*8)
+	PREFETCHNTA  2048(DX)(R9*8)
+	PREFETCHNTA  2112(CX)(R9*8)
+	PREFETCHNTA  2112(DX)(R9*8)
 	VMOVUPD      (CX)(R9*8), Z9
 	VMULPD       Z9, Z6, Z10
 	VMULPD       (DX)(R9*8), Z10, Z10
@@ -998,4 +1012,59 @@ loop:
 done:
 	MOVQ BX, done+56(FP)
 	VZEROUPPER
+	RET
+
+// func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)
+// Requires: BMI2, MMX+
+TEXT ·aimBMI2(SB), NOSPLIT, $0-192
+	MOVQ pending_base+96(FP), AX
+	XORL CX, CX
+	XORL DX, DX
+	XORL BX, BX
+
+loop:
+	CMPQ       CX, pending_len+104(FP)
+	JAE        done
+	MOVL       (AX)(CX*4), SI
+	CMPQ       SI, words_len+80(FP)
+	JAE        done
+	MOVQ       words_base+72(FP), DI
+	MOVL       (DI)(SI*4), DI
+	MOVL       SI, (AX)(DX*4)
+	MOVQ       leaves_base+120(FP), R8
+	MOVL       SI, (R8)(BX*4)
+	RORXL      $0x1c, DI, R8
+	ANDL       $0x03, R8
+	ADDL       $0x02, R8
+	RORXL      $0x17, DI, R9
+	MOVQ       u_base+24(FP), R10
+	SHRXL      R9, (R10)(SI*4), R10
+	MOVQ       v_base+48(FP), R11
+	SHRXL      R9, (R11)(SI*4), SI
+	BZHIL      R8, R10, R10
+	BZHIL      R8, SI, SI
+	SHLXL      R8, SI, SI
+	RORXL      $0x1c, DI, R8
+	ANDL       $0x07fffff0, R8
+	ADDL       R10, R8
+	ADDL       SI, R8
+	MOVQ       offsets_base+144(FP), SI
+	MOVL       R8, (SI)(DX*4)
+	SUBL       $-1073741824, DI
+	CMPL       DI, $0x3ffffffe
+	ADCQ       $0x00, BX
+	CMPL       DI, $-1073741824
+	CMC
+	SBBQ       SI, SI
+	SUBQ       SI, DX
+	ANDQ       SI, R8
+	MOVQ       grids_base+0(FP), SI
+	PREFETCHT0 (SI)(R8*4)
+	INCQ       CX
+	JMP        loop
+
+done:
+	MOVQ CX, done+168(FP)
+	MOVQ DX, inGrids+176(FP)
+	MOVQ BX, inLeaves+184(FP)
 	RET

@@ -55,11 +55,15 @@ func (c crosser) winding(chain operand.Mem, px, py reg.VecVirtual) reg.GPVirtual
 	avo.JGE(operand.LabelRef("unsure"))
 
 	masks := c.masks(at(c.vx, start, 8), at(c.vy, start, 8), px, py)
-	for lane := c.bytes / 8; lane < chainEdges; lane += c.bytes / 8 {
+	if lane := c.bytes / 8; lane < chainEdges {
+		// Most chains in cells are short, which saves both work and cache lines.
+		avo.TESTB(operand.U8(0xff<<lane&0xff), chain.Offset(lanesAt))
+		avo.JZ(operand.LabelRef("short"))
 		for i, more := range c.masks(at(c.vx, start, 8).Offset(8*lane), at(c.vy, start, 8).Offset(8*lane), px, py) {
 			avo.SHLL(operand.U8(lane), more)
 			avo.ORL(more, masks[i])
 		}
+		avo.Label("short")
 	}
 	aAbove, bAbove, right, sure := masks[0], masks[1], masks[2], masks[3]
 
@@ -170,7 +174,7 @@ func (s isa) each() {
 	avo.MOVL(at(chains, next, 8), next.As32())
 	for _, vertices := range []reg.Register{c.vx, c.vy} {
 		avo.PREFETCHT0(at(vertices, next, 8))
-		avo.PREFETCHT0(at(vertices, next, 8).Offset(8 * chainEdges))
+		avo.PREFETCHT0(at(vertices, next, 8).Offset(s.bytes))
 	}
 	avo.Label("fetched")
 	avo.TESTQ(i, i)

@@ -9,6 +9,9 @@ import (
 const (
 	cellBits  = operand.U8(19)
 	notFinite = operand.I32(-2)
+	// streamAhead is how many bytes early the points are fetched. They are read
+	// once, so they are marked not to push the index out of the caches.
+	streamAhead = 2048
 )
 
 func (s isa) lookup() {
@@ -26,6 +29,10 @@ func (s isa) lookup() {
 	cells, us, vs, words := base("cells"), base("u"), base("v"), base("words")
 
 	s.wholeVectors("x", func(i reg.GPVirtual) {
+		for line := 0; line < 2*s.bytes; line += 64 {
+			avo.PREFETCHNTA(at(x.values, i, 8).Offset(streamAhead + line))
+			avo.PREFETCHNTA(at(y.values, i, 8).Offset(streamAhead + line))
+		}
 		// fixed converts two vectors of floats to one of integers. With poison, a
 		// point that is not finite becomes NaN, and so the only negative result.
 		fixed := func(a axis, poison bool) reg.VecVirtual {

@@ -18,6 +18,7 @@ func main() {
 		set.below()
 		set.above()
 	}
+	isa{name: "BMI2"}.aim()
 	avo.Generate()
 }
 

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package index
+
+// table returns an empty slice with room for n items that will be read at random.
+func table[T any](n int) []T { return make([]T, 0, n) }
