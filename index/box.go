@@ -36,12 +36,7 @@ func boxOf(x, y []float64) (b Box) {
 func rangeOf(values []float64) (lo, hi float64) {
 	lo, hi = math.Inf(1), math.Inf(-1)
 	for _, v := range values {
-		if v < lo {
-			lo = v
-		}
-		if v > hi {
-			hi = v
-		}
+		lo, hi = min(lo, v), max(hi, v)
 	}
 	return lo, hi
 }

@@ -72,12 +72,12 @@ type part struct {
 
 // New builds the slabs and the R-tree. The index shares p's vertices.
 func New(p *Polygons, options Options) *Index {
-	ix := &Index{options: options, polygons: p, bounds: p.Bounds(), tree: new(rtree.RTreeG[int32])}
+	ix := &Index{options: options, polygons: p, bounds: boxOf(nil, nil), tree: new(rtree.RTreeG[int32])}
 	if n := len(p.x); n > 0 {
 		ix.vertices = kernel.Vertices{X: p.x[:n+kernel.Padding], Y: p.y[:n+kernel.Padding]}
 	}
 	ix.parts = make([]part, 0, len(p.parts))
-	cutter := slabCutter{slabs: &ix.slabs}
+	cutter, typical := slabCutter{slabs: &ix.slabs}, make([]float32, 0, len(p.parts))
 	for _, polygon := range options.Pick.order(p) {
 		for source := range p.Parts(int(polygon)) {
 			box, first := source.Bounds(), len(ix.slabs.floors)
@@ -91,9 +91,13 @@ func New(p *Polygons, options Options) *Index {
 			}
 			ix.tree.Insert([2]float64{box.MinX, box.MinY}, [2]float64{box.MaxX, box.MaxY}, int32(len(ix.parts)))
 			ix.parts = append(ix.parts, part{polygon, int32(source.number), uint32(first), uint32(len(ix.slabs.floors)), fill})
-			ix.work += chains * ix.bounds.share(box)
+			ix.bounds, typical = ix.bounds.Union(box), append(typical, float32(chains))
 		}
 	}
+	ix.tree.Scan(func(lo, hi [2]float64, position int32) bool {
+		ix.work += float64(typical[position]) * ix.bounds.share(Box{lo[0], lo[1], hi[0], hi[1]})
+		return true
+	})
 	ix.slabs.finish()
 	return ix
 }

@@ -219,7 +219,7 @@ func toEdge(x, y, ax, ay, bx, by float64) float64 {
 	case after < before: // The nearer end loses fewer digits.
 		ax, ay = bx, by
 	}
-	return math.Abs(float64(ax*dy) - float64(ay*dx)) / (half * scale)
+	return math.Abs(float64(ax*dy)-float64(ay*dx)) / (half * scale)
 }
 
 // length is math.Hypot, without its division where the squares are safe.

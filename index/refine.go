@@ -77,7 +77,7 @@ func (r *refiner) cell(depth, allowance int, best *fallback) int32 {
 		}
 	}
 	shift := r.levels[depth-1].division.shift
-	if bits := min(gridBits(depth, allowance, best.cost), shift); bits >= 2 {
+	if bits := min(gridBits(depth, allowance, best.cost, len(l.region.pieces)), shift); bits >= 2 {
 		r.divide(&l.division, &l.region, shift-bits)
 		// A finer grid must at least halve the edges that a point has to face.
 		if d := &l.division; 2*len(d.pieces) <= len(l.region.pieces)*len(d.cells) {
@@ -91,11 +91,15 @@ func (r *refiner) cell(depth, allowance int, best *fallback) int32 {
 
 // gridBits returns the base-2 logarithm of the side of the finer grid to try,
 // or 0. The finest that leaves enough for the leaves keeps the tree shallow.
-func gridBits(depth, allowance, cost int) uint {
+func gridBits(depth, allowance, cost, edges int) uint {
 	if depth > 2 && cost <= 2 {
 		return 0
 	}
 	for bits := uint(4); bits >= 2; bits-- {
+		// Many long edges, as in a comb, would each be listed all across the grid.
+		if edges > 64 && edges<<bits*testBytes/kernel.ChainEdges > allowance {
+			continue
+		}
 		if 4<<(2*bits)+testBytes*min(cost-1, 2)<<bits <= allowance {
 			return bits
 		}

@@ -42,10 +42,11 @@ const slack = 4
 
 // slabCutter buckets parts into slabs, reusing its buffers.
 type slabCutter struct {
-	slabs  *slabs
-	rising []extent  // by their lowest height
-	ends   []float64 // the first height above each chain, ascending
-	listed []extent  // in the open slab
+	slabs      *slabs
+	extents    []extent
+	lows, ends []event  // ascending
+	listed     []extent // in the open slab
+	sorter
 }
 
 // extent is a chain that spans the heights from low up to, but not including, end.
@@ -56,34 +57,39 @@ type extent struct {
 
 // add appends the slabs of a part, and returns how many chains a typical one lists.
 func (c *slabCutter) add(part Part) float64 {
-	c.rising, c.ends, c.listed = c.rising[:0], c.ends[:0], c.listed[:0]
+	c.extents, c.listed = c.extents[:0], c.listed[:0]
 	for first, end := range part.spans() {
+		c.extents = slices.Grow(c.extents, (end-first)/kernel.ChainEdges)
 		for start := first; start < end-1; start += kernel.ChainEdges {
 			edges := min(kernel.ChainEdges, end-1-start)
 			low, high := rangeOf(part.set.y[start : start+edges+1])
-			above := math.Nextafter(high, math.Inf(1))
-			c.rising = append(c.rising, extent{low, above, kernel.Chain{Start: uint32(start), Lanes: uint8(1<<edges - 1)}})
-			c.ends = append(c.ends, above)
+			chain := kernel.Chain{Start: uint32(start), Lanes: uint8(1<<edges - 1)}
+			c.extents = append(c.extents, extent{low, math.Nextafter(high, math.Inf(1)), chain})
 		}
 	}
-	if len(c.rising) <= slack {
-		c.emit(math.Inf(-1), c.rising)
-		return float64(len(c.rising))
+	n := len(c.extents)
+	if n <= slack {
+		c.emit(math.Inf(-1), c.extents)
+		return float64(n)
 	}
-	slices.SortFunc(c.rising, func(a, b extent) int { return int(bit(a.low > b.low) - bit(a.low < b.low)) })
-	slices.Sort(c.ends)
+	c.lows, c.ends = resize(c.lows, n), resize(c.ends, n)
+	for i, e := range c.extents {
+		c.lows[i], c.ends[i] = event{e.low, i}, event{e.end, i}
+	}
+	c.sort(c.lows)
+	c.sort(c.ends)
 
-	bottom, top := c.rising[0].low, c.ends[len(c.ends)-1]
+	bottom, top := c.lows[0].height, c.ends[n-1].height
 	floor, fewest, typical := bottom, math.MaxInt32, 0.0
-	for begun, ended := 0, 0; ended < len(c.ends); {
-		height, fresh := c.ends[ended], begun
-		if begun < len(c.rising) {
-			height = min(height, c.rising[begun].low)
+	for begun, ended := 0, 0; ended < n; {
+		height, fresh := c.ends[ended].height, begun
+		if begun < n {
+			height = min(height, c.lows[begun].height)
 		}
-		for begun < len(c.rising) && c.rising[begun].low == height {
+		for begun < n && c.lows[begun].height == height {
 			begun++
 		}
-		for ended < len(c.ends) && c.ends[ended] == height {
+		for ended < n && c.ends[ended].height == height {
 			ended++
 		}
 		fewest = min(fewest, begun-ended)
@@ -93,7 +99,9 @@ func (c *slabCutter) add(part Part) float64 {
 			c.listed = slices.DeleteFunc(c.listed, func(e extent) bool { return e.end <= height })
 			floor, fewest = height, begun-ended
 		}
-		c.listed = append(c.listed, c.rising[fresh:begun]...)
+		for _, e := range c.lows[fresh:begun] {
+			c.listed = append(c.listed, c.extents[e.chain])
+		}
 	}
 	return typical
 }

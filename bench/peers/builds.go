@@ -9,19 +9,13 @@ import (
 // fromScratch returns GEOS's and polyslab's nanoseconds to build and then query.
 // GEOS has one core and polyslab has all.
 func fromScratch(p *index.Polygons, given points, rounds int, call func(ours, []float64, []float64) []byte) (theirs, mine float64) {
-	var (
-		built     []*geos // freed off the clock
-		want, got []byte
-	)
+	var want, got []byte
 	ns := race(rounds,
 		func() {
-			built = append(built, newGEOS(p))
-			want = built[len(built)-1].classify(given.x, given.y)
+			g := newGEOS(p)
+			want, tidy = g.classify(given.x, given.y), g.close
 		},
 		func() { got = call(newOurs(p, 0), given.x, given.y) })
-	for _, g := range built {
-		g.close()
-	}
 	agree("from scratch", given, want, func(_, _ []float64) []byte { return got })
 	return ns[0], ns[1]
 }
@@ -54,20 +48,23 @@ func builds(sets []set) table {
 }
 
 // hardSets compares build plus query on as many points as GEOS does in ten
-// seconds, up to 50 million. polyslab finds the owners, and GEOS only any match.
+// seconds, up to 50 million. Among the discs polyslab finds the owners, and GEOS only any match.
 func hardSets(sets []set) table {
 	t := table{{"", "edges", "points", "GEOS, s", "polyslab, s", "× GEOS", "index, MB", "its limit, MB"}}
 	for _, s := range sets {
-		p, kinds := s.load(), []string{"uniform"}
-		if s.name == "far-vertex" { // its box is nearly all empty
+		p, kinds, call := s.load(), []string{"uniform"}, ours.classify
+		switch s.name {
+		case "far-vertex": // its box is nearly all empty
 			kinds = []string{"near", "vertex"}
+		case "discs":
+			call = ours.owners
 		}
 		g, bytes := newGEOS(p), size(p, newOurs(p, 0).prepared())
 		for _, distribution := range kinds {
 			trial, start := generate(p, distribution, 2000), time.Now()
 			g.classify(trial.x, trial.y)
 			n := scaled(int(min(trial.count()*10/time.Since(start).Seconds(), 50e6)))
-			theirs, mine := fromScratch(p, generate(p, distribution, n), 1, ours.owners)
+			theirs, mine := fromScratch(p, generate(p, distribution, n), 1, call)
 			t = append(t, append([]string{s.name + ", " + distribution, count(p.Edges()), count(n), figure(theirs / 1e9), figure(mine / 1e9), figure(theirs / mine)}, bytes...))
 		}
 		g.close()

@@ -55,7 +55,10 @@ func newGEOS(p *index.Polygons) *geos {
 		entries = append(entries, entry{index.Box{MinX: float64(box[0]), MinY: float64(box[1]), MaxX: float64(box[2]), MaxY: float64(box[3])}, ^len(g.shapes)})
 		g.shapes, g.prepared = append(g.shapes, shape), append(g.prepared, C.part_prepare(shape, (box[0]+box[2])/2, (box[1]+box[3])/2))
 	}
-	for len(entries) > 1 || len(entries) == 1 && len(g.nodes) == 0 {
+	if len(entries) == 0 { // a box that holds nothing
+		entries, g.prepared = append(entries, entry{Box: p.Bounds()}), append(g.prepared, nil)
+	}
+	for len(entries) > 1 || len(g.nodes) == 0 {
 		entries = g.pack(entries)
 	}
 	return &g
@@ -85,9 +88,7 @@ func (g *geos) pack(entries []entry) (parents []entry) {
 
 func (g *geos) classify(x, y []float64) []byte {
 	inside := make([]byte, (len(x)+7)/8)
-	if len(g.nodes) > 0 {
-		C.classify(&g.nodes[0], C.int(len(g.nodes)-1), &g.prepared[0], (*C.double)(&x[0]), (*C.double)(&y[0]), C.long(len(x)), (*C.uchar)(&inside[0]))
-	}
+	C.classify(&g.nodes[0], C.int(len(g.nodes)-1), &g.prepared[0], (*C.double)(&x[0]), (*C.double)(&y[0]), C.long(len(x)), (*C.uchar)(&inside[0]))
 	return inside
 }
 
