@@ -48,13 +48,10 @@ func Run(ctx context.Context, job Job) (*Report, error) {
 	}
 
 	var built *subject
-	builds, err := repeat(job.Runs, func() (err error) {
+	builds, err := Repeat(job.Runs, func() (err error) {
 		built, err = job.Method.build(ctx, job)
 		return err
-	}, func() {
-		built = nil
-		runtime.GC() // so that the peak memory is that of one index
-	})
+	}, Drop(&built))
 	if err != nil {
 		return nil, err
 	}
@@ -64,10 +61,10 @@ func Run(ctx context.Context, job Job) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	queries, err := repeat(job.Runs, func() error {
+	queries, err := Repeat(job.Runs, func() error {
 		_, err := built.classify()
 		return err
-	}, func() {})
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -85,9 +82,15 @@ func Run(ctx context.Context, job Job) (*Report, error) {
 	return r, err
 }
 
-// repeat times f, calling between before each run but the first.
-func repeat(runs int, f func() error, between func()) (times []time.Duration, err error) {
-	for begun := time.Now(); ; between() {
+// Repeat times f so many times, or if that is 0 for about a second and at least
+// three times. It calls each of before ahead of every run, off the clock.
+func Repeat(runs int, f func() error, before ...func() error) (times []time.Duration, err error) {
+	for begun := time.Now(); ; {
+		for _, prepare := range before {
+			if err := prepare(); err != nil {
+				return nil, err
+			}
+		}
 		start := time.Now()
 		if err := f(); err != nil {
 			return nil, err
@@ -96,6 +99,17 @@ func repeat(runs int, f func() error, between func()) (times []time.Duration, er
 		if n := len(times); n == runs || runs == 0 && n >= 3 && (n == 101 || time.Since(begun) > time.Second) {
 			return times, nil
 		}
+	}
+}
+
+// Drop returns a step for Repeat that frees the last run's result, so that the
+// peak memory is that of one.
+func Drop[T any](result *T) func() error {
+	return func() error {
+		var none T
+		*result = none
+		runtime.GC()
+		return nil
 	}
 }
 

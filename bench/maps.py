@@ -88,7 +88,7 @@ def write(folder: Path, suffix: str, make: Any) -> None:
 
 
 def read_polygons(path: Path) -> Timing:
-    little = ["--points", "1", "--runs", "1", "--method", "slabs"]
+    little = ["--points", "1", "--runs", "3", "--method", "slabs"]
     report = subprocess.check_output(["polyslab", "bench", path, "--json", *little])
     return Timing(json.loads(report)["read_polygons_ms"] / 1000)
 

@@ -72,10 +72,11 @@ def beside_classify(name: str, rows: int, runs: int, output: Path) -> Iterator[l
         yield [f"`{job}`", timing.seconds, timing.seconds / timings[0].seconds, timing.peak_mb]
 
 
-def beside_geopandas(kilometres: list[float], runs: int, output: Path) -> Iterator[list[object]]:
-    files = shared_data() / "poly/countries.geojson.gz", shared_data() / "points/cities.parquet"
+def beside_geopandas(kilometres: list[float], rows: int, output: Path) -> Iterator[list[object]]:
+    files = shared_data() / "poly/countries.geojson.gz", output.with_name("cities.parquet")
     countries = read_polygons("countries")[["geometry"]]
-    cities = pd.read_parquet(files[1])
+    cities = pd.read_parquet(shared_data() / "points/cities.parquet").head(rows)
+    cities.to_parquet(files[1])
     points = gpd.GeoDataFrame(geometry=gpd.points_from_xy(cities["x"], cities["y"]))
     for limit in kilometres:
         ours = command(
@@ -86,7 +87,7 @@ def beside_geopandas(kilometres: list[float], runs: int, output: Path) -> Iterat
         theirs = partial(
             points.sjoin_nearest, countries, how="left", max_distance=degrees, distance_col="d"
         )
-        us, them = interleave([ours, call(theirs)], runs, warm_up=False)
+        us, them = interleave([ours, call(theirs)], runs=1, warm_up=False)  # the peer takes minutes
         yield [f"{limit:g} km", us.seconds, them.seconds, them.seconds / us.seconds]
 
 
@@ -95,19 +96,21 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--polygons", default="taxi-zones-lonlat", help="a set in lon/lat")
-    parser.add_argument("--km", type=float, nargs="*", default=[10], help="limits for --nearest")
-    parser.add_argument("--peer-runs", type=int, default=1, help="runs of sjoin_nearest")
+    parser.add_argument("--km", type=float, nargs="+", default=[10], help="limits for --nearest")
+    parser.add_argument("--only", choices=["options", "nearest"])
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "out.parquet"
-        print_table(
-            [f"{args.rows:,} rows, {args.polygons}", "Seconds", "Times classify", "Peak MB"],
-            beside_classify(args.polygons, args.rows, args.runs, output),
-        )
-        print_table(
-            ["Cities against countries", "polyslab, s", "sjoin_nearest, s", "Ratio"],
-            beside_geopandas(args.km, args.peer_runs, output),
-        )
+        if args.only != "nearest":
+            print_table(
+                [f"{args.rows:,} rows, {args.polygons}", "Seconds", "Times classify", "Peak MB"],
+                beside_classify(args.polygons, args.rows, args.runs, output),
+            )
+        if args.only != "options":
+            print_table(
+                ["Cities against countries", "polyslab, s", "sjoin_nearest, s", "Ratio"],
+                beside_geopandas(args.km, args.rows, output),
+            )
 
 
 if __name__ == "__main__":

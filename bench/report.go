@@ -18,9 +18,11 @@ type Report struct {
 	Points   int    `json:"points"`
 	Inside   int    `json:"inside"`
 
-	// The caller, which did the reading, fills in these two.
-	ReadPolygonsMS float64 `json:"read_polygons_ms"`
-	ReadPointsMS   float64 `json:"read_points_ms"`
+	// The caller, which did the reading, fills in these.
+	ReadPolygonsMS     float64 `json:"read_polygons_ms"`
+	ReadPolygonsSpread float64 `json:"read_polygons_spread"`
+	ReadPointsMS       float64 `json:"read_points_ms"`
+	ReadPointsSpread   float64 `json:"read_points_spread"`
 
 	BuildMS     float64 `json:"build_ms"`
 	BuildSpread float64 `json:"build_spread"`
@@ -45,7 +47,8 @@ func (r *Report) String() string {
 	row("machine", "%s, %s kernel, workers: %d", r.CPU, r.Kernel, r.Workers)
 	row("polygons", "%d, with %d edges", r.Polygons, r.Edges)
 	row("points", "%d, with %d inside", r.Points, r.Inside)
-	row("reading", "%.1f ms for the polygons, %.1f ms for the points", r.ReadPolygonsMS, r.ReadPointsMS)
+	row("reading", "%.1f ms ± %.0f%% for the polygons, %.1f ms ± %.0f%% for the points",
+		r.ReadPolygonsMS, 100*r.ReadPolygonsSpread, r.ReadPointsMS, 100*r.ReadPointsSpread)
 	row("building", "%.2f ms ± %.0f%%", r.BuildMS, 100*r.BuildSpread)
 	row("querying", "%.2f ns a point ± %.0f%%, or %.3g million a second, over %d runs", r.NsPerPoint, 100*r.QuerySpread, 1e3/r.NsPerPoint, r.Runs)
 	row("index", "%.1f MB", float64(r.IndexBytes)/1e6)

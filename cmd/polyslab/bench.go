@@ -26,7 +26,7 @@ type benchCommand struct {
 	Seed   uint64       `group:"Benchmark" default:"1" placeholder:"N" help:"The seed for generated points. Default: 1."`
 	Method bench.Method `group:"Benchmark" enum:"cells,slabs,crossing,angle-sum,convex" default:"cells" placeholder:"NAME" help:"What to time: cells, slabs, or the classic crossing, angle-sum or convex. Default: cells."`
 	ID     bool         `group:"Benchmark" help:"Time the owner column, not the boolean."`
-	Runs   uint16       `group:"Benchmark" placeholder:"N" help:"How many times to build and to query. Default: for about a second each."`
+	Runs   uint16       `group:"Benchmark" placeholder:"N" help:"How many times to read, to build and to query. Default: for about a second each."`
 	Verify bool         `group:"Benchmark" help:"Check a sample against rational arithmetic on every edge."`
 	Save   string       `group:"Benchmark" placeholder:"FILE" help:"Write the points, so that other tools can be timed on them."`
 	JSON   bool         `group:"Benchmark" help:"Print one JSON object, not a table."`
@@ -45,31 +45,36 @@ Examples:
 
 func (c *benchCommand) Run(ctx context.Context) error {
 	const defaultPoints = 2_000_000
-	spec, start := c.spec(c.Polygons, c.Files), time.Now()
-	layer, err := benchLayer(spec.Polygons)
+	spec := c.spec(c.Polygons, c.Files)
+	var layer *polyslab.Layer
+	polygonReads, err := bench.Repeat(c.reads(c.Polygons), func() (err error) {
+		layer, err = benchLayer(spec.Polygons)
+		return err
+	}, bench.Drop(&layer))
 	if err != nil {
 		return err
 	}
-	readPolygons, o := time.Since(start), spec.Options
+	o := spec.Options
 	timed := bench.Job{
 		Polygons: layer.Polygons, Rules: index.Options{Boundary: o.Boundary, Fill: o.Fill, Pick: o.Pick},
 		Method: c.Method, Workers: o.Workers, Owners: c.ID, Verify: c.Verify, Runs: int(c.Runs),
 	}
 
-	var readPoints time.Duration
-	inputs := []string{c.Polygons}
+	inputs, pointReads := []string{c.Polygons}, []time.Duration{0}
 	if affordable := c.Method.Affordable(layer.Polygons); len(c.Files) == 0 {
 		timed.X, timed.Y, err = workload.Points(layer.Polygons, c.Dist, cmp.Or(int(c.Points), min(defaultPoints, affordable)), c.Seed)
 	} else {
 		var points *job.Job
 		spec.Polygons.Loaded = layer
-		if points, err = job.Open(spec); err != nil {
+		pointReads, err = bench.Repeat(c.reads(c.Files...), func() (err error) {
+			defer points.Close()
+			inputs = append(inputs[:1], points.Points.Paths()...)
+			timed.X, timed.Y, err = points.Load(ctx, cmp.Or(int(c.Points), affordable))
 			return err
-		}
-		defer points.Close()
-		inputs, start = append(inputs, points.Points.Paths()...), time.Now()
-		timed.X, timed.Y, err = points.Load(ctx, cmp.Or(int(c.Points), affordable))
-		readPoints = time.Since(start)
+		}, bench.Drop(&timed.X), bench.Drop(&timed.Y), func() (err error) {
+			points, err = job.Open(spec)
+			return err
+		})
 	}
 	if err == nil && c.Save != "" {
 		err = job.Save(ctx, c.Save, inputs, bench.Batch(timed.X, timed.Y))
@@ -82,7 +87,8 @@ func (c *benchCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Polygons, err)
 	}
-	report.ReadPolygonsMS, report.ReadPointsMS = bench.Milliseconds(readPolygons), bench.Milliseconds(readPoints)
+	report.ReadPolygonsMS, report.ReadPolygonsSpread = bench.Milliseconds(bench.Median(polygonReads)), bench.Spread(polygonReads)
+	report.ReadPointsMS, report.ReadPointsSpread = bench.Milliseconds(bench.Median(pointReads)), bench.Spread(pointReads)
 	if c.JSON {
 		err = json.NewEncoder(os.Stdout).Encode(report)
 	} else {
@@ -92,6 +98,16 @@ func (c *benchCommand) Run(ctx context.Context) error {
 		return errors.New("an exact method gave wrong answers; please report this, with the input")
 	}
 	return err
+}
+
+// reads returns how many times to read some inputs: once, unless all are files or folders.
+func (c *benchCommand) reads(paths ...string) int {
+	for _, path := range paths {
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() && !info.IsDir() {
+			return 1
+		}
+	}
+	return int(c.Runs)
 }
 
 // Validate is called by kong.
