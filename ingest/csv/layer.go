@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/hex"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -18,6 +17,7 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
@@ -109,7 +109,7 @@ func (s *source) readPieces() (pieces []*piece, err error) {
 // forEach works on the pieces in parallel, and returns the error nearest the top of the file.
 func forEach(pieces []*piece, workers int, work func(*piece) error) error {
 	var group errgroup.Group
-	group.SetLimit(cmp.Or(max(workers, 0), runtime.GOMAXPROCS(0)))
+	group.SetLimit(parallel.Workers(workers))
 	errs := make([]error, len(pieces))
 	for i, p := range pieces {
 		group.Go(func() error {

@@ -10,7 +10,7 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
-	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
@@ -21,8 +21,8 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 		table attrs.Table
 		sets  []*index.Polygons
 	)
-	err := features.InOrder(file.chunks(in, o.Encoding), o.Workers, func(k *chunk) (*piece, error) {
-		return readPiece(k, features.Workers(o.Workers))
+	err := parallel.InOrder(file.chunks(in, o.Encoding), o.Workers, func(k *chunk) (*piece, error) {
+		return readPiece(k, parallel.Workers(o.Workers))
 	}, func(p *piece) error {
 		table.Append(&p.table)
 		sets = append(sets, p.polygons)

@@ -15,6 +15,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/internal/wkb"
 	"github.com/polyslab/polyslab/kernel"
 )
@@ -99,7 +100,7 @@ type summary struct {
 
 func (s *source) survey(data io.Reader, o format.Options) error {
 	extent := nothing()
-	err := features.InOrder(s.file.chunks(data, o.Encoding), o.Workers, summarize, func(part *summary) error {
+	err := parallel.InOrder(s.file.chunks(data, o.Encoding), o.Workers, summarize, func(part *summary) error {
 		for i, name := range part.list {
 			s.columns.add([]byte(name), part.kinds[i], i)
 		}

@@ -1,6 +1,6 @@
 // Package jsonl reads and writes JSON Lines: one object a line, each a row.
 //
-// It may import ingest/format, ingest/internal/text, internal/{decimal,option},
+// It may import ingest/format, ingest/internal, internal/{decimal,option},
 // jsontext and Arrow v18, and no other format.
 package jsonl
 
@@ -11,13 +11,13 @@ import (
 	"fmt"
 	"iter"
 	"maps"
-	"os"
 	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/scratch"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/option"
 )
@@ -34,7 +34,7 @@ type source struct {
 	schema   *arrow.Schema
 	surveyed bool
 	added    map[string]bool // the names that a copy adds to each row
-	spool    *os.File        // a stream's bytes, if it must be read twice
+	spool    *scratch.File   // a stream's bytes, if it must be read twice
 }
 
 // Open takes the columns from the first rows of a file. The source is a format.Surveyor.
@@ -101,9 +101,7 @@ func (s *source) Close() error {
 	if s.spool == nil {
 		return nil
 	}
-	err := s.spool.Close()
-	os.Remove(s.spool.Name()) // gone already, except on Windows
-	return err
+	return s.spool.Close()
 }
 
 // plan is a request as the blocks of one source carry it out.

@@ -1,15 +1,14 @@
 package jsonl
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"runtime"
 	"slices"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/parallel"
+	"github.com/polyslab/polyslab/ingest/internal/scratch"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
@@ -35,10 +34,9 @@ func (s *source) Survey(ctx context.Context, of format.Source) error {
 		return s.start()
 	}
 	var err error
-	if s.spool, err = os.CreateTemp("", "polyslab-*.jsonl"); err != nil {
+	if s.spool, err = scratch.Create(); err != nil {
 		return fmt.Errorf("keeping the stream in order to read it twice: %w", err)
 	}
-	os.Remove(s.spool.Name()) // so that not even a killed run leaves it, where the system allows
 	if err := s.observe(ctx, s.lines, s.spool); err != nil {
 		return err
 	}
@@ -51,47 +49,31 @@ func (s *source) Survey(ctx context.Context, of format.Source) error {
 
 // observe merges the shape of every chunk, found in parallel, and copies the chunks to keep.
 func (s *source) observe(ctx context.Context, lines *text.Splitter, keep io.Writer) error {
-	type finding struct {
-		shape *shape
-		err   error
-	}
-	workers := cmp.Or(max(s.options.Workers, 0), runtime.GOMAXPROCS(0))
-	var queue []chan finding // in file order, which decides the order of the columns
-	mergeAllBut := func(n int) error {
-		for ; len(queue) > n; queue = queue[1:] {
-			found := <-queue[0]
-			if found.err != nil {
-				return found.err
+	chunks := func(yield func(text.Chunk, error) bool) {
+		for chunk, err := range lines.Chunks(ctx, 1) {
+			if err == nil {
+				_, err = keep.Write(chunk.Data)
 			}
-			if s.shape.merge(found.shape, text.MaxColumns); s.shape.size()-1 > text.MaxColumns {
-				break // describe refuses it
+			if !yield(chunk, err) {
+				return
 			}
 		}
+	}
+	// File order decides the order of the columns.
+	return parallel.InOrder(chunks, s.options.Workers, observeChunk, func(found *shape) error {
+		s.shape.merge(found, text.MaxColumns)
 		return s.describe()
+	})
+}
+
+func observeChunk(chunk text.Chunk) (*shape, error) {
+	defer chunk.Release()
+	rows := scanner{data: chunk.Data}
+	found := observeRows(&rows)
+	if rows.err != nil {
+		return nil, fmt.Errorf("%s: %w", chunk.Place(rows.errAt), rows.err)
 	}
-	for chunk, err := range lines.Chunks(ctx, 1) {
-		if err == nil {
-			_, err = keep.Write(chunk.Data)
-		}
-		if err != nil {
-			return err
-		}
-		found := make(chan finding, 1)
-		queue = append(queue, found)
-		go func() {
-			defer chunk.Release()
-			rows := scanner{data: chunk.Data}
-			f := finding{shape: observeRows(&rows)}
-			if rows.err != nil {
-				f.err = fmt.Errorf("%s: %w", chunk.Place(rows.errAt), rows.err)
-			}
-			found <- f
-		}()
-		if err := mergeAllBut(workers); err != nil {
-			return err
-		}
-	}
-	return mergeAllBut(0)
+	return found, nil
 }
 
 // Adopt takes the schema of first, if both start with the same fields in whatever order and types.

@@ -14,6 +14,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/internal/crs"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
@@ -52,7 +53,7 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 	layer.Polygons.Grow(int(min(t.Size/vertexBytes, mostAtOnce)))
 	var batches []arrow.RecordBatch
 	missing := 0
-	err = InOrder(t.Runs, o.Workers, func(run *Run) (p piece, err error) {
+	err = parallel.InOrder(t.Runs, o.Workers, func(run *Run) (p piece, err error) {
 		p.shapes = &shapes{NewBuffer(), make([]int, 0, run.Len)}
 		p.attributes, err = (&Block{run, t, columns, schema}).decode(p.shapes)
 		return p, err

@@ -2,9 +2,9 @@ package column
 
 import (
 	"io"
-	"os"
 
 	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/scratch"
 )
 
 // spool holds bytes until it is their turn: up to a limit in memory, and the
@@ -14,7 +14,7 @@ type spool struct {
 	size   int64
 	memory *arena.Arena
 	blocks [][]byte
-	file   *os.File
+	file   *scratch.File
 }
 
 const spoolBlock = 1 << 18
@@ -35,10 +35,9 @@ func (s *spool) grow() {
 	if len(s.blocks)*spoolBlock > s.limit {
 		if s.file == nil {
 			var err error
-			if s.file, err = os.CreateTemp("", "polyslab-*"); err != nil {
+			if s.file, err = scratch.Create(); err != nil {
 				Fail("a row group this large needs a temporary file: %w", err)
 			}
-			os.Remove(s.file.Name()) // where an open file can go, no way of ending leaves it behind
 		}
 		s.empty(s.file)
 	}
@@ -62,7 +61,6 @@ func (s *spool) empty(to io.Writer) {
 // drain writes everything, and starts afresh.
 func (s *spool) drain(to io.Writer) {
 	if file := s.file; file != nil {
-		defer os.Remove(file.Name())
 		defer file.Close()
 		if _, err := io.Copy(to, io.NewSectionReader(file, 0, s.size)); err != nil {
 			Fail("%w", err)

@@ -4,8 +4,8 @@
 // Decoders index their input freely and so panic when it is damaged. Whoever
 // calls into the package defers [Catch].
 //
-// It may import thrift, ingest/internal/arena, the compression libraries, and
-// Arrow v18 for its casts.
+// It may import thrift, ingest/internal/{arena,scratch}, the compression
+// libraries, and Arrow v18 for its casts.
 package column
 
 import (

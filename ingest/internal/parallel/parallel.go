@@ -1,12 +1,14 @@
-package features
+// Package parallel spreads the reading of a file over several cores, and keeps
+// its results and errors in file order.
+//
+// It may import only the standard library and errgroup.
+package parallel
 
 import (
 	"cmp"
 	"fmt"
 	"iter"
 	"runtime"
-	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -61,26 +63,4 @@ func InOrder[Item, Result any](items iter.Seq2[Item, error], workers int, read f
 		}
 	}
 	return drainTo(0)
-}
-
-// Buffer is reusable memory for the bytes of a run. Getting fresh pages from the
-// system would cost more than decoding what is put in them.
-type Buffer struct{ Data []byte }
-
-var buffers = sync.Pool{New: func() any { return &Buffer{make([]byte, 0, 2*RunBytes)} }}
-
-// NewBuffer returns an empty buffer.
-func NewBuffer() *Buffer { return buffers.Get().(*Buffer) }
-
-// Extend adds n bytes, which hold anything, and returns them.
-func (b *Buffer) Extend(n int) []byte {
-	start := len(b.Data)
-	b.Data = slices.Grow(b.Data, n)[:start+n]
-	return b.Data[start:]
-}
-
-// Release gives the buffer up for reuse.
-func (b *Buffer) Release() {
-	b.Data = b.Data[:0]
-	buffers.Put(b)
 }
