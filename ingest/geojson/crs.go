@@ -23,7 +23,10 @@ func (d *declaredCRS) read(member []byte) error {
 	}
 	d.member = string(member)
 	name, err := CRSName(member)
-	return cmp.Or(err, d.add(name))
+	if err != nil {
+		return err
+	}
+	return d.add(name)
 }
 
 func (d *declaredCRS) add(name string) error {

@@ -1,7 +1,6 @@
 package svg
 
 import (
-	"cmp"
 	"strings"
 
 	"github.com/polyslab/polyslab/ingest/internal/level"
@@ -53,7 +52,10 @@ func (w *walker) clipPath(reference string, s state) (*clip, error) {
 		if !displayed(e) || e.get("clip-path") != "" || e.unsupported != "" {
 			return c, nil
 		}
-		if err := cmp.Or(w.countCopy(e), w.place(e, &s)); err != nil {
+		if err := w.countCopy(e); err != nil {
+			return nil, err
+		}
+		if err := w.place(e, &s); err != nil {
 			return nil, err
 		}
 	}

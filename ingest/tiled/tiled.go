@@ -130,10 +130,13 @@ func (r *reader) addObject(o object, layer string, in inherited) error {
 		return err
 	}
 	rings, err := r.out.Rings()
+	if err != nil {
+		return err
+	}
 	if len(rings) == 0 {
 		r.out.PassOver(kind)
 	}
-	return cmp.Or(err, r.out.AddPart(rings, index.EvenOdd))
+	return r.out.AddPart(rings, index.EvenOdd)
 }
 
 func (r *reader) setAttributes(o object, layer string, visible bool) error {

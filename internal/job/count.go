@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -38,7 +37,7 @@ func (j *Job) Count(ctx context.Context, o polyslab.CountOptions) error {
 func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordBatch, error) {
 	// The values to group by are written, so their type must suit every row.
 	if len(o.By) > 0 {
-		if err := cmp.Or(j.Points.Survey(ctx), j.findColumns()); err != nil {
+		if err := j.survey(ctx); err != nil {
 			return nil, err
 		}
 	}

@@ -7,6 +7,7 @@ package job
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"runtime"
@@ -89,6 +90,14 @@ func (j *Job) names() coords.Names {
 func (j *Job) findColumns() (err error) {
 	j.columns, err = coords.Find(arrow18.SchemaToV15(j.Points.Schema()), j.names())
 	return j.inPoints(err)
+}
+
+// survey settles the points' schema from every row, and finds the coordinates in it.
+func (j *Job) survey(ctx context.Context) error {
+	if err := j.Points.Survey(ctx); err != nil {
+		return err
+	}
+	return j.findColumns()
 }
 
 // coordinates asks for the points' coordinates alone. A column of points is needed whole.

@@ -1,7 +1,6 @@
 package job
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -80,7 +79,10 @@ func (w *writer) start(ctx context.Context) (err error) {
 // decodeAll plans to decode every column. The survey may find more of them, so
 // what followed from the first schema is worked out again.
 func (w *writer) decodeAll(ctx context.Context) error {
-	if err := cmp.Or(w.Points.Survey(ctx), w.findColumns(), w.nameResults()); err != nil {
+	if err := w.survey(ctx); err != nil {
+		return err
+	}
+	if err := w.nameResults(); err != nil {
 		return err
 	}
 	w.request = format.Request{Numbers: w.columns.Numbers(), Whole: true}
