@@ -88,12 +88,8 @@ func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.L
 }
 
 func (s *source) readPieces() (pieces []*piece, err error) {
-	request := format.Request{Whole: true}
-	for i := range s.schema.NumFields() {
-		request.Columns = append(request.Columns, i)
-	}
 	var size int64
-	for b, err := range s.Blocks(context.Background(), request) {
+	for b, err := range s.Blocks(context.Background(), format.Everything(s.schema)) {
 		if err != nil {
 			return nil, err
 		}

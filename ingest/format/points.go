@@ -52,6 +52,15 @@ type Request struct {
 	BadRowsNull bool
 }
 
+// Everything requests all of a schema's columns, whole.
+func Everything(schema *arrow.Schema, numbers ...[]int) Request {
+	request := Request{Numbers: numbers, Whole: true}
+	for column := range schema.NumFields() {
+		request.Columns = append(request.Columns, column)
+	}
+	return request
+}
+
 // Block is a run of rows, in whatever form its source holds them.
 type Block interface {
 	// Decode returns the requested columns. It is called once, on a worker,

@@ -104,7 +104,7 @@ func (s *source) survey(data io.Reader, o format.Options) error {
 		for i, name := range part.list {
 			s.columns.add([]byte(name), part.kinds[i], i)
 		}
-		extent = union(extent, part.extent)
+		extent = extent.Union(part.extent)
 		s.Count += int64(part.features)
 		return cmp.Or(s.file.crs.add(part.crs), s.columns.withinLimit())
 	})
@@ -135,7 +135,7 @@ func summarize(k *chunk) (*summary, error) {
 			return nil, err
 		}
 		if kernel.Finite(p.x, p.y) {
-			s.extent = union(s.extent, index.Box{MinX: p.x, MinY: p.y, MaxX: p.x, MaxY: p.y})
+			s.extent = s.extent.Union(index.Box{MinX: p.x, MinY: p.y, MaxX: p.x, MaxY: p.y})
 		}
 	}
 	s.crs = p.crs.name
@@ -143,10 +143,6 @@ func summarize(k *chunk) (*summary, error) {
 }
 
 func nothing() index.Box { return new(index.Polygons).Bounds() }
-
-func union(a, b index.Box) index.Box {
-	return index.Box{MinX: min(a.MinX, b.MinX), MinY: min(a.MinY, b.MinY), MaxX: max(a.MaxX, b.MaxX), MaxY: max(a.MaxY, b.MaxY)}
-}
 
 func typeOf(kinds attrs.Kind) arrow.DataType {
 	switch kinds.Common() {

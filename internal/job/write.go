@@ -85,10 +85,7 @@ func (w *writer) decodeAll(ctx context.Context) error {
 	if err := w.nameResults(); err != nil {
 		return err
 	}
-	w.request = format.Request{Numbers: w.columns.Numbers(), Whole: true}
-	for column := range w.Points.Schema().NumFields() {
-		w.request.Columns = append(w.request.Columns, column)
-	}
+	w.request = format.Everything(w.Points.Schema(), w.columns.Numbers()...)
 	metadata := w.Points.Schema().Metadata()
 	w.schema = arrow.NewSchema(append(w.Points.Decoded(w.request), w.added...), &metadata)
 	return nil

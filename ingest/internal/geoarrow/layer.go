@@ -38,10 +38,7 @@ func ReadLayer(s format.Source, o format.Options) (*polyslab.Layer, error) {
 		return nil, option.Errorf("column %q declares %s edges, which are curves in x and y; set %v to take them as straight", name, g.Edges, option.Name("PlanarEdges"))
 	}
 
-	request := format.Request{Whole: true}
-	for i := range schema.NumFields() {
-		request.Columns = append(request.Columns, i)
-	}
+	request := format.Everything(schema)
 	shapes := shapes{polygons: new(index.Polygons)}
 	parts := make([][]arrow.Array, schema.NumFields())
 	read := func(block format.Block) error {
