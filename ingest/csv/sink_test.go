@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/texttest"
 )
 
@@ -49,8 +50,8 @@ func TestCopyKeepsTheEncodingAndOnlyTheRowsAskedFor(t *testing.T) {
 		t.Fatal(err)
 	}
 	keep, _, _ := array.FromJSON(memory.DefaultAllocator, arrow.FixedWidthTypes.Boolean, strings.NewReader("[true,false,null]"))
-	err = texttest.Each(s, request, func(b format.Block, _ arrow.RecordBatch) error {
-		return texttest.Write(sink, format.Rows{Record: array.NewRecordBatch(none, nil, 3), Block: b, Keep: keep.(*array.Boolean)})
+	err = formattest.Each(s, request, func(b format.Block, _ arrow.RecordBatch) error {
+		return formattest.Write(sink, format.Rows{Record: array.NewRecordBatch(none, nil, 3), Block: b, Keep: keep.(*array.Boolean)})
 	})
 	if want := "z,x,y\n\xe9,1,2\n"; out.String() != want || err != nil {
 		t.Errorf("got %q, %v; want %q", out.String(), err, want)
@@ -66,8 +67,8 @@ func TestCopyAddsABoolean(t *testing.T) {
 		t.Fatal(err)
 	}
 	answers, _, _ := array.RecordFromJSON(memory.DefaultAllocator, added, strings.NewReader(`[{}, {"inside":true}, {"inside":false}, {}]`))
-	err = texttest.Each(s, request, func(b format.Block, _ arrow.RecordBatch) error {
-		return texttest.Write(sink, format.Rows{Record: answers.NewSlice(1, 4), Block: b})
+	err = formattest.Each(s, request, func(b format.Block, _ arrow.RecordBatch) error {
+		return formattest.Write(sink, format.Rows{Record: answers.NewSlice(1, 4), Block: b})
 	})
 	if want := "x;y;inside\r\n1;2;true\r\n3;4;false\r\n;;\r\n"; out.String() != want || err != nil {
 		t.Errorf("got %q, %v; want %q", out.String(), err, want)

@@ -126,7 +126,7 @@ func TestWholeRows(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rows, err := texttest.Rows(s, texttest.Whole(s, tc.numbers...))
+		rows, err := texttest.Rows(s, format.Everything(s.Schema(), tc.numbers...))
 		if got := fmt.Sprintf("%q %v", rows, err); !strings.HasPrefix(got, tc.want) {
 			t.Errorf("%q: got %s, want %s", tc.content, got, tc.want)
 		}
@@ -153,7 +153,7 @@ func TestBlocksAgreeWithTheStandardLibrary(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := texttest.Rows(s, texttest.Whole(s, request.Numbers...)); err != nil || !reflect.DeepEqual(got, want[1:]) {
+	if got, err := texttest.Rows(s, format.Everything(s.Schema(), request.Numbers...)); err != nil || !reflect.DeepEqual(got, want[1:]) {
 		t.Errorf("read %d rows of %d, or other values: %v", len(got), len(want)-1, err)
 	}
 }
@@ -196,7 +196,7 @@ func FuzzOpen(f *testing.F) {
 			return
 		}
 		s, _, _ = points(content, format.Options{})
-		whole := texttest.Whole(s, request.Numbers...)
+		whole := format.Everything(s.Schema(), request.Numbers...)
 		whole.BadRowsNull = asNull
 		if all, err := texttest.Rows(s, whole); err == nil && len(all) != len(rows) {
 			t.Fatalf("%d rows of coordinates, but %d whole", len(rows), len(all))

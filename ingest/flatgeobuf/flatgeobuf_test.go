@@ -8,14 +8,15 @@ import (
 	"testing/iotest"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
 func asLayer(data []byte) string {
-	return maptest.Layer(ReadLayer, maptest.Stream(data), format.Options{})
+	return maptest.Layer(ReadLayer, formattest.Stream(data), format.Options{})
 }
 func asPoints(data []byte) string {
-	return maptest.Points(Open, maptest.Stream(data), format.Options{})
+	return maptest.Points(Open, formattest.Stream(data), format.Options{})
 }
 
 func TestSamples(t *testing.T) {
@@ -28,7 +29,7 @@ func TestSamples(t *testing.T) {
 {"name":null,"big":null,"share":null,"open":null,"seen":null,"geometry":null}
 {"name":"東京","big":-3,"share":-1.5,"open":false,"seen":null,"geometry":"POINT Z (-4 3.25 8)"}`)
 
-	if layer, err := ReadLayer(maptest.Stream(maptest.Sample(t, "areas.fgb")), format.Options{}); err != nil || layer.CRS != "EPSG:2263" {
+	if layer, err := ReadLayer(formattest.Stream(maptest.Sample(t, "areas.fgb")), format.Options{}); err != nil || layer.CRS != "EPSG:2263" {
 		t.Errorf("got %v, %v; want EPSG:2263", layer, err)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 	"github.com/polyslab/polyslab/internal/crs"
 )
@@ -69,19 +70,19 @@ var layers = map[string]string{
 
 func TestReadLayer(t *testing.T) {
 	for text, want := range layers {
-		maptest.Check(t, text, maptest.Layer(ReadLayer, maptest.Stream(expand(text)), format.Options{}), want)
+		maptest.Check(t, text, maptest.Layer(ReadLayer, formattest.Stream(expand(text)), format.Options{}), want)
 	}
 }
 
 func TestEveryPlaceMayFallAtTheEndOfAChunk(t *testing.T) {
 	text := expand(`{'name':'x\'{','n':-Infinity,LIST:[{FEAT,'properties':{'a':'é'},'geometry':AREA} , AREA],'b':true}[SPOT]AREA`)
-	want := maptest.Layer(ReadLayer, maptest.Stream(text), format.Options{})
+	want := maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{})
 	if strings.Count(want, shape) != 3 {
 		t.Fatal(want)
 	}
 	for i := range len(text) + 1 {
 		padded := strings.Repeat(" ", chunkSize-i) + text
-		maptest.Check(t, text[:i], maptest.Layer(ReadLayer, maptest.Stream(padded), format.Options{}), want)
+		maptest.Check(t, text[:i], maptest.Layer(ReadLayer, formattest.Stream(padded), format.Options{}), want)
 	}
 }
 
@@ -123,7 +124,7 @@ func TestLargeFilesAgreeWithTheStandardLibrary(t *testing.T) {
 	compact, _ := json.Marshal(map[string]any{"features": features})
 	indented, _ := json.MarshalIndent(map[string]any{"features": features}, "", " ")
 	for workers, text := range map[int][]byte{1: compact, 3: indented} {
-		got := maptest.Layer(ReadLayer, maptest.Stream(text), format.Options{Workers: workers})
+		got := maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{Workers: workers})
 		maptest.Check(t, fmt.Sprint(workers, " workers"), got, strings.Join(lines, "\n"))
 	}
 
@@ -131,7 +132,7 @@ func TestLargeFilesAgreeWithTheStandardLibrary(t *testing.T) {
 	at += strings.Index(string(indented[at:]), ".")
 	indented[at] = '?'
 	place := fmt.Sprintf("error: line %d: feature 300: ", 1+strings.Count(string(indented[:at]), "\n"))
-	maptest.Check(t, "damaged", maptest.Layer(ReadLayer, maptest.Stream(indented), format.Options{}), place)
+	maptest.Check(t, "damaged", maptest.Layer(ReadLayer, formattest.Stream(indented), format.Options{}), place)
 }
 
 func TestCoordinateSystem(t *testing.T) {
@@ -146,7 +147,7 @@ func TestCoordinateSystem(t *testing.T) {
 		`{'crs':'EPSG:3857',LIST:[{FEAT,` + named + `}]}`:            "error: two coordinate systems",
 		`{'crs':{},LIST:[]}`:                                         "error: names no coordinate system",
 	} {
-		if layer, err := ReadLayer(maptest.Stream(expand(text)), format.Options{}); err != nil {
+		if layer, err := ReadLayer(formattest.Stream(expand(text)), format.Options{}); err != nil {
 			maptest.Check(t, text, "error: "+err.Error(), want)
 		} else {
 			maptest.Check(t, text, layer.CRS, want)
@@ -156,7 +157,7 @@ func TestCoordinateSystem(t *testing.T) {
 
 func TestDamage(t *testing.T) {
 	text := expand(`{LIST:[{FEAT,'id':1,'geometry':AREA},{FEAT,'id':2,'properties':{'a':'b'},'geometry':AREA}]}`)
-	maptest.CheckDamage(t, []byte(text), 1, func(b []byte) string { return maptest.Layer(ReadLayer, maptest.Stream(b), format.Options{}) })
+	maptest.CheckDamage(t, []byte(text), 1, func(b []byte) string { return maptest.Layer(ReadLayer, formattest.Stream(b), format.Options{}) })
 }
 
 func FuzzReadLayer(f *testing.F) {
@@ -164,11 +165,11 @@ func FuzzReadLayer(f *testing.F) {
 		f.Add([]byte(expand(text)))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		got := maptest.Layer(ReadLayer, maptest.Stream(text), format.Options{})
+		got := maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{})
 		// White space must not matter, except within an attribute that holds JSON.
 		var indented bytes.Buffer
 		if json.Indent(&indented, text, "", "\t") == nil && !maptest.Failed(got) && !strings.Contains(got, `\"`) {
-			maptest.Check(t, "indented", maptest.Layer(ReadLayer, maptest.Stream(indented.Bytes()), format.Options{}), got)
+			maptest.Check(t, "indented", maptest.Layer(ReadLayer, formattest.Stream(indented.Bytes()), format.Options{}), got)
 		}
 	})
 }

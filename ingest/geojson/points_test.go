@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
@@ -28,7 +29,7 @@ var points = map[string]string{
 
 func TestOpen(t *testing.T) {
 	for text, want := range points {
-		maptest.Check(t, text, maptest.Points(Open, maptest.Stream(expand(text)), format.Options{}), want)
+		maptest.Check(t, text, maptest.Points(Open, formattest.Stream(expand(text)), format.Options{}), want)
 	}
 }
 
@@ -36,7 +37,7 @@ func TestPropertyOfTheLastFeatureIsAColumn(t *testing.T) {
 	const rows = 10000
 	text := strings.Repeat(expand(`{FEAT,'properties':{'a':1},'geometry':SPOT}`+"\n"), rows) + expand(`{FEAT,'properties':{'b':true,'a':'007'}}`)
 	want := strings.Repeat(`{"a":"1","b":null,"geometry":"POINT (1 2)"}`+"\n", rows) + `{"a":"007","b":true,"geometry":null}`
-	maptest.Check(t, "late", maptest.Points(Open, maptest.Stream(text), format.Options{}), want)
+	maptest.Check(t, "late", maptest.Points(Open, formattest.Stream(text), format.Options{}), want)
 }
 
 func TestBlocksOfWideRowsAreShortAndNumberedThroughTheFile(t *testing.T) {
@@ -45,7 +46,7 @@ func TestBlocksOfWideRowsAreShortAndNumberedThroughTheFile(t *testing.T) {
 	for i := range rows {
 		fmt.Fprintf(&text, expand(`{FEAT,'properties':{'p%d':1},'geometry':SPOT}`), i%1000)
 	}
-	s, err := Open(maptest.Stream(text.String()), format.Options{})
+	s, err := Open(formattest.Stream(text.String()), format.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -68,7 +69,7 @@ func TestBlocksOfWideRowsAreShortAndNumberedThroughTheFile(t *testing.T) {
 
 // copyOf adds a column "n" of zeros, or else keeps only the rows that keep says.
 func copyOf(t *testing.T, text string, keep []bool) (string, error) {
-	s, err := Open(maptest.Stream(text), format.Options{})
+	s, err := Open(formattest.Stream(text), format.Options{})
 	if err != nil {
 		return "", err
 	}
@@ -132,12 +133,12 @@ func FuzzPoints(f *testing.F) {
 		f.Add(expand(text))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		before := maptest.Points(Open, maptest.Stream(text), format.Options{})
+		before := maptest.Points(Open, formattest.Stream(text), format.Options{})
 		copied, err := copyOf(t, text, nil)
 		if err != nil {
 			return
 		}
-		after := maptest.Points(Open, maptest.Stream(copied), format.Options{})
+		after := maptest.Points(Open, formattest.Stream(copied), format.Options{})
 		if maptest.Failed(after) || strings.Count(after, "\n") != strings.Count(before, "\n") || json.Valid([]byte(text)) && !json.Valid([]byte(copied)) {
 			t.Errorf("the copy %s gives %s, not %s", copied, after, before)
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/wkb"
@@ -27,7 +28,7 @@ func batchOf(t *testing.T, rows string, fields ...arrow.Field) arrow.RecordBatch
 
 func TestWriteLayerPutsRingsInOrder(t *testing.T) {
 	// A hole, its shell and an island, all in one part and each the wrong way round.
-	layer, err := ReadLayer(maptest.Stream(expand(`{'crs':'EPSG:2263',LIST:[AREA,SPOT,{'type':'Polygon','coordinates':
+	layer, err := ReadLayer(formattest.Stream(expand(`{'crs':'EPSG:2263',LIST:[AREA,SPOT,{'type':'Polygon','coordinates':
 		[[[1,1],[2,1],[1,2]], [[0,0],[0,9],[9,0]], [[20,0],[20,1],[21,0]], [[5,5]]]}]}`)), format.Options{})
 	if err != nil {
 		t.Fatal(err)

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
@@ -20,7 +21,7 @@ const areas = `[(0 0,8 0,8 8,0 8,0 0)(2 2,2 6,6 6,6 2,2 2)]{"fid":1,"name":"Zoë
 
 // edited returns the path of the sample after a script, and the editor, which is still open.
 func edited(t *testing.T, script string) (string, *sql.DB) {
-	path := maptest.Write(t, "both.gpkg", maptest.Sample(t, "both.gpkg"))
+	path := formattest.Save(t, "both.gpkg", maptest.Sample(t, "both.gpkg"))
 	db, err := sql.Open("sqlite", path)
 	if err == nil {
 		t.Cleanup(func() { db.Close() })
@@ -33,7 +34,7 @@ func edited(t *testing.T, script string) (string, *sql.DB) {
 }
 
 func layer(t *testing.T, path, name string) string {
-	return maptest.Layer(ReadLayer, maptest.File(t, path), format.Options{Layer: name})
+	return maptest.Layer(ReadLayer, formattest.File(t, path), format.Options{Layer: name})
 }
 
 func TestReadLayer(t *testing.T) {
@@ -69,7 +70,7 @@ func TestPointsComeInOrderOfTheirIDs(t *testing.T) {
 		fmt.Fprintf(&want, `{"fid":%d,"name":null,"big":null,"share":null,"open":null,"seen":null,"geometry":null}`+"\n", -i*i)
 	}
 	want.WriteString(`{"fid":3,"name":"東京","big":-3,"share":-1.5,"open":false,"seen":null,"geometry":"POINT Z (-4 3.25 8)"}`)
-	maptest.Check(t, "spots", maptest.Points(Open, maptest.File(t, path), format.Options{Layer: "spots"}), want.String())
+	maptest.Check(t, "spots", maptest.Points(Open, formattest.File(t, path), format.Options{Layer: "spots"}), want.String())
 }
 
 func TestRowsAgreeWithSQLiteAfterManyEdits(t *testing.T) {
@@ -84,7 +85,7 @@ func TestRowsAgreeWithSQLiteAfterManyEdits(t *testing.T) {
 	if err := db.QueryRow(`SELECT group_concat(json_object('id', id, 'n', n, 's', s, 'geometry', NULL), char(10) ORDER BY id) FROM spots`).Scan(&want); err != nil {
 		t.Fatal(err)
 	}
-	maptest.Check(t, "spots", maptest.Points(Open, maptest.File(t, path), format.Options{Layer: "spots"}), want)
+	maptest.Check(t, "spots", maptest.Points(Open, formattest.File(t, path), format.Options{Layer: "spots"}), want)
 }
 
 func TestWriteAheadLog(t *testing.T) {
@@ -106,14 +107,14 @@ func TestCoordinateSystem(t *testing.T) {
 		"UPDATE gpkg_spatial_ref_sys SET organization = 'NONE', definition = 'PROJCS'": "PROJCS",
 	} {
 		path, _ := edited(t, script)
-		if got, err := ReadLayer(maptest.File(t, path), format.Options{Layer: "areas"}); err != nil || got.CRS != want {
+		if got, err := ReadLayer(formattest.File(t, path), format.Options{Layer: "areas"}); err != nil || got.CRS != want {
 			t.Errorf("%s: got %v, %v; want %q", script, got, err, want)
 		}
 	}
 }
 
 func areasOf(t *testing.T, data []byte) string {
-	return layer(t, maptest.Write(t, "a b#%.gpkg", data), "areas")
+	return layer(t, formattest.Save(t, "a b#%.gpkg", data), "areas")
 }
 
 func TestDamage(t *testing.T) {
@@ -125,7 +126,7 @@ func TestDamage(t *testing.T) {
 // FuzzPages spends its time in our own code: the schema stays as it is.
 func FuzzPages(f *testing.F) {
 	sample := maptest.Sample(f, "both.gpkg")
-	in := maptest.File(f, maptest.Write(f, "a.gpkg", sample))
+	in := formattest.File(f, formattest.Save(f, "a.gpkg", sample))
 	db, err := connect(in)
 	if err != nil {
 		f.Fatal(err)

@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
 )
 
@@ -64,7 +65,7 @@ func TestReadsWhatArrowWrites(t *testing.T) {
 	batches := []arrow.RecordBatch{mixed(t), mixed(t).NewSlice(0, 0), mixed(t).NewSlice(1, 3)}
 	for _, options := range [][]ipc.Option{nil, {ipc.WithLZ4()}, {ipc.WithZstd()}} {
 		file, stream := arrowWrites(t, batches, options...)
-		for _, in := range []format.Input{table.File(t, file), table.Pipe(file), table.File(t, stream), table.Pipe(stream)} {
+		for _, in := range []format.Input{table.File(t, file), formattest.Stream(file), table.File(t, stream), formattest.Stream(stream)} {
 			_, rows := table.Read(t, Open, in)
 			table.Equal(t, rows, table.Rows(t, batches...))
 		}
@@ -82,7 +83,7 @@ func TestHugeBatchIsCutAndItsTextWrittenOnce(t *testing.T) {
 	file, _ := arrowWrites(t, []arrow.RecordBatch{whole})
 
 	var blocks []arrow.RecordBatch
-	_, err := table.Each(Open, table.Pipe(file), func(block arrow.RecordBatch) {
+	_, err := table.Each(Open, formattest.Stream(file), func(block arrow.RecordBatch) {
 		block.Retain()
 		blocks = append(blocks, block)
 	})
@@ -103,7 +104,7 @@ func TestDroppedRowsLeaveNoText(t *testing.T) {
 		if bytes.Contains(written, []byte("than twelve")) {
 			t.Error("the text of a row that was left out is in the file")
 		}
-		_, rows := table.Read(t, Open, table.Pipe(written))
+		_, rows := table.Read(t, Open, formattest.Stream(written))
 		table.Equal(t, rows, table.Rows(t, rest))
 	}
 }
@@ -139,7 +140,7 @@ func TestDictionariesThatCannotMerge(t *testing.T) {
 		}
 		stream, err := table.Write(CreateStream, batches...)
 		table.Must(t, err)
-		_, rows := table.Read(t, Open, table.Pipe(stream))
+		_, rows := table.Read(t, Open, formattest.Stream(stream))
 		table.Equal(t, rows, table.Rows(t, batches...))
 	}
 }
@@ -160,7 +161,7 @@ func TestStreamPassesEachBatchOn(t *testing.T) {
 	source, err := Open(format.Input{Reader: r}, format.Options{})
 	table.Must(t, err)
 	var places []string
-	for block, err := range source.Blocks(context.Background(), table.Everything(source)) {
+	for block, err := range source.Blocks(context.Background(), format.Everything(source.Schema())) {
 		table.Must(t, err)
 		places = append(places, block.Place(1))
 		received <- true
@@ -202,6 +203,6 @@ func FuzzOpen(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
 		table.Count(t, Open, data)
-		ReadLayer(table.Pipe(data), format.Options{})
+		ReadLayer(formattest.Stream(data), format.Options{})
 	})
 }

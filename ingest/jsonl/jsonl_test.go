@@ -4,8 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/texttest"
 )
 
@@ -36,8 +35,8 @@ func convert(in format.Input) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	err = texttest.Each(first, texttest.Whole(first), func(_ format.Block, batch arrow.RecordBatch) error {
-		return texttest.Write(sink, format.Rows{Record: batch})
+	err = formattest.Each(first, format.Everything(first.Schema()), func(_ format.Block, batch arrow.RecordBatch) error {
+		return formattest.Write(sink, format.Rows{Record: batch})
 	})
 	return out.String(), err
 }
@@ -65,16 +64,8 @@ func TestColumnsHoldEveryValue(t *testing.T) {
 
 func TestLateFieldsAndTypesAreKept(t *testing.T) {
 	content := "\ufeff" + filler + filler + `{"late":[1],"n0":0.5}`
-	path := filepath.Join(t.TempDir(), "late.jsonl")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	for _, in := range []format.Input{texttest.Input(content), {Reader: file, File: file, Size: int64(len(content))}} {
+	file := formattest.File(t, formattest.Save(t, "late.jsonl", []byte(content)))
+	for _, in := range []format.Input{texttest.Input(content), file} {
 		got, err := convert(in)
 		const last = `{"x":null,"y":null,"n0":0.5,"padding":null,"late":[1]}` + "\n"
 		if err != nil || strings.Count(got, "\n") != 2201 || !strings.HasPrefix(got, `{"x":1,"y":2,"n0":3.0,`) || !strings.HasSuffix(got, last) {
@@ -118,7 +109,7 @@ func TestFilesShareOneSchema(t *testing.T) {
 	second.Adopt(first.(format.Source))
 	other.Adopt(first.(format.Source))
 	s := second.(format.Source)
-	if rows, err := texttest.Rows(s, texttest.Whole(s)); fmt.Sprint(rows) != "[[0.5 text]]" || err != nil {
+	if rows, err := texttest.Rows(s, format.Everything(s.Schema())); fmt.Sprint(rows) != "[[0.5 text]]" || err != nil {
 		t.Errorf("got %v, %v", rows, err)
 	}
 	if !other.(format.Source).Schema().HasField("c") {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
 	"github.com/polyslab/polyslab/internal/geometa"
 )
@@ -44,7 +45,7 @@ func TestPolygonsInEveryEncoding(t *testing.T) {
 		{"multipolygon", arrow.ListOf(arrow.ListOf(arrow.ListOf(arrow.FixedSizeListOf(3, double)))), `[[[[0,0,9], [4,0,9], [0,2,9]]]]`},
 	} {
 		file := geometries(t, tc.encoding, `{"crs": "EPSG:3857"}`, tc.dataType, tc.triangle)
-		layer, err := ReadLayer(table.Pipe(file), format.Options{})
+		layer, err := ReadLayer(formattest.Stream(file), format.Options{})
 		table.Must(t, err)
 		p := layer.Polygons
 		if p.Len() != 2 || p.Edges() != 3 || p.Bounds() != (index.Box{MaxX: 4, MaxY: 2}) || !strings.Contains(layer.CRS, "3857") {
@@ -53,7 +54,7 @@ func TestPolygonsInEveryEncoding(t *testing.T) {
 		if got := layer.Attributes.Column(0).String(); layer.Attributes.NumCols() != 1 || got != `["a" "b"]` {
 			t.Errorf("%s: the attributes are %v", tc.encoding, layer.Attributes)
 		}
-		source, err := Open(table.Pipe(file), format.Options{})
+		source, err := Open(formattest.Stream(file), format.Options{})
 		table.Must(t, err)
 		if listed := geometa.Primary(source.Schema()) == "shape"; listed != (tc.encoding != "wkt") {
 			t.Errorf("%s: GeoParquet metadata is %v", tc.encoding, source.Schema().Metadata())
@@ -63,10 +64,10 @@ func TestPolygonsInEveryEncoding(t *testing.T) {
 
 func TestCurvedEdgesNeedConsent(t *testing.T) {
 	file := geometries(t, "wkt", `{"edges": "spherical"}`, text, `"POLYGON((0 0, 4 0, 0 2))"`)
-	if _, err := ReadLayer(table.Pipe(file), format.Options{}); err == nil || !strings.Contains(err.Error(), "PlanarEdges") {
+	if _, err := ReadLayer(formattest.Stream(file), format.Options{}); err == nil || !strings.Contains(err.Error(), "PlanarEdges") {
 		t.Errorf("got %v, want an error that names the option", err)
 	}
-	_, err := ReadLayer(table.Pipe(file), format.Options{PlanarEdges: true})
+	_, err := ReadLayer(formattest.Stream(file), format.Options{PlanarEdges: true})
 	table.Must(t, err)
 }
 
@@ -74,7 +75,7 @@ func TestUnmarkedColumnIsChosenByName(t *testing.T) {
 	file, err := table.Write(Create, table.Column(t, text, `["POLYGON((0 0, 4 0, 0 2))", "POLYGON(("]`))
 	table.Must(t, err)
 	for layer, want := range map[string]string{"": `Layer to the one with the polygons, of "c"`, "c": `row 2: column "c"`} {
-		if _, err := ReadLayer(table.Pipe(file), format.Options{Layer: layer}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ReadLayer(formattest.Stream(file), format.Options{Layer: layer}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -86,7 +87,7 @@ func TestDictionaryArraysMayStandForPlainColumns(t *testing.T) {
 		return Create(w, table.Column(t, text, `[]`).Schema())
 	}, coded)
 	table.Must(t, err)
-	schema, rows := table.Read(t, Open, table.Pipe(file))
+	schema, rows := table.Read(t, Open, formattest.Stream(file))
 	if table.Equal(t, rows, table.Rows(t, coded)); schema.Field(0).Type.ID() != arrow.STRING {
 		t.Errorf("came back as %v", schema.Field(0).Type)
 	}

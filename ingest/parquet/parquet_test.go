@@ -15,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
 	"github.com/polyslab/polyslab/ingest/parquet/internal/thrift"
 )
@@ -104,7 +105,7 @@ func TestEveryTypeComesBack(t *testing.T) {
 			batches := []arrow.RecordBatch{whole.NewSlice(1, whole.NumRows()), whole.NewSlice(1, 1), whole}
 			file, err := table.Write(Create, batches...)
 			table.Must(t, err)
-			schema, rows := table.Read(t, Open, table.Pipe(file))
+			schema, rows := table.Read(t, Open, formattest.Stream(file))
 			table.Equal(t, rows, table.Rows(t, batches...))
 			if tc.read == nil {
 				tc.read = tc.written
@@ -181,9 +182,9 @@ func checkCopies(t *testing.T, file []byte, rows []string, filters ...func(int) 
 				want = append(want, fmt.Sprintf("%s,%d]", row[:len(row)-1], i))
 			}
 		}
-		copied, err := copyFiles(t, keep, table.File(t, file), table.Pipe(file))
+		copied, err := copyFiles(t, keep, table.File(t, file), formattest.Stream(file))
 		table.Must(t, err)
-		_, got := table.Read(t, Open, table.Pipe(copied))
+		_, got := table.Read(t, Open, formattest.Stream(copied))
 		table.Equal(t, got, want)
 	}
 }
@@ -200,9 +201,9 @@ func TestCopiesAndFilters(t *testing.T) {
 func TestCopyLeavesChunksUntouched(t *testing.T) {
 	files, _ := fixtures(t)
 	file := files["brotli-split.parquet"]
-	copied, err := copyFiles(t, nil, table.Pipe(file))
+	copied, err := copyFiles(t, nil, formattest.Stream(file))
 	table.Must(t, err)
-	opened, err := Open(table.Pipe(file), format.Options{})
+	opened, err := Open(formattest.Stream(file), format.Options{})
 	table.Must(t, err)
 	if !bytes.HasPrefix(copied, file[:opened.(*source).dataEnd]) {
 		t.Error("the chunks were changed")
@@ -227,7 +228,7 @@ func TestBlocksSharePages(t *testing.T) {
 	file, err := table.Write(Create, batches...)
 	table.Must(t, err)
 	blocks := 0
-	_, err = table.Each(Open, table.Pipe(file), func(arrow.RecordBatch) { blocks++ })
+	_, err = table.Each(Open, formattest.Stream(file), func(arrow.RecordBatch) { blocks++ })
 	if table.Must(t, err); blocks != 2 {
 		t.Errorf("got %d blocks, want 2", blocks)
 	}
@@ -237,7 +238,7 @@ func TestBlocksSharePages(t *testing.T) {
 func TestFilterLeavesNoTraceOfDroppedRows(t *testing.T) {
 	file, err := table.Write(Create, table.Column(t, text, `["kept", "secret", "kept"]`))
 	table.Must(t, err)
-	filtered, err := copyFiles(t, func(row int) bool { return row != 1 }, table.Pipe(file))
+	filtered, err := copyFiles(t, func(row int) bool { return row != 1 }, formattest.Stream(file))
 	if table.Must(t, err); !bytes.Contains(file, []byte("secret")) || bytes.Contains(filtered, []byte("secret")) {
 		t.Error("the dropped value should be in the input and not in the output")
 	}
@@ -245,7 +246,7 @@ func TestFilterLeavesNoTraceOfDroppedRows(t *testing.T) {
 
 func TestFilesStoredDifferentlyAreNotJoined(t *testing.T) {
 	files, _ := fixtures(t)
-	_, err := copyFiles(t, nil, table.Pipe(files["brotli-split.parquet"]), table.Pipe(files["gzip-plain-int96.parquet"]))
+	_, err := copyFiles(t, nil, formattest.Stream(files["brotli-split.parquet"]), formattest.Stream(files["gzip-plain-int96.parquet"]))
 	if err == nil || !strings.Contains(err.Error(), `column "time"`) {
 		t.Errorf("got %v, want an error that names the column", err)
 	}
@@ -283,7 +284,7 @@ func TestSparkLearnsOfAddedColumns(t *testing.T) {
 func TestEncryptedFilesAreRefused(t *testing.T) {
 	footer := thrift.Struct{thrift.Nested(fileEncryption)}.Append(nil)
 	for _, file := range []string{"PARE....\x04\x00\x00\x00PARE", fmt.Sprintf("PAR1%s%c\x00\x00\x00PAR1", footer, len(footer))} {
-		if _, err := Open(table.Pipe([]byte(file)), format.Options{}); err != errEncrypted {
+		if _, err := Open(formattest.Stream([]byte(file)), format.Options{}); err != errEncrypted {
 			t.Errorf("got %v", err)
 		}
 	}
@@ -309,12 +310,12 @@ func FuzzOpen(f *testing.F) {
 	f.Add(small(f))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		// A few bytes can rightly hold billions of equal rows, which would only be slow.
-		if source, err := Open(table.Pipe(data), format.Options{}); err != nil || source.Rows() > 1<<16 {
+		if source, err := Open(formattest.Stream(data), format.Options{}); err != nil || source.Rows() > 1<<16 {
 			return
 		}
 		table.Count(t, Open, data)
-		ReadLayer(table.Pipe(data), format.Options{})
-		copyFiles(t, nil, table.Pipe(data))
-		copyFiles(t, func(row int) bool { return row%2 == 0 }, table.Pipe(data))
+		ReadLayer(formattest.Stream(data), format.Options{})
+		copyFiles(t, nil, formattest.Stream(data))
+		copyFiles(t, func(row int) bool { return row%2 == 0 }, formattest.Stream(data))
 	})
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
@@ -64,7 +65,7 @@ func (p parts) replace(extension, old, with string) {
 }
 
 func (p parts) layer(o format.Options) string {
-	return maptest.Layer(ReadLayer, maptest.Stream(p.zipped("a")), o)
+	return maptest.Layer(ReadLayer, formattest.Stream(p.zipped("a")), o)
 }
 
 func TestReadLayer(t *testing.T) {
@@ -110,7 +111,7 @@ func TestReadLayer(t *testing.T) {
 }
 
 func TestPoints(t *testing.T) {
-	maptest.Check(t, "spots", maptest.Points(Open, maptest.Stream(maptest.Sample(t, "spots.shp.zip")), format.Options{}),
+	maptest.Check(t, "spots", maptest.Points(Open, formattest.Stream(maptest.Sample(t, "spots.shp.zip")), format.Options{}),
 		`{"name":"Zoë","big":1152921504606846977,"share":0.25,"open":true,"geometry":"POINT Z (1 1.5 7)"}
 {"name":null,"big":null,"share":null,"open":null,"geometry":null}
 {"name":"東京","big":-3,"share":-1.5,"open":false,"geometry":"POINT Z (-4 3.25 8)"}`)
@@ -127,7 +128,7 @@ func TestLayersOfAZip(t *testing.T) {
 		{[]string{"x/a", `y\a`, "z/b"}, "y/a", areas},
 		{nil, "", "error: holds no .shp"},
 	} {
-		maptest.Check(t, fmt.Sprint(tc.stems), maptest.Layer(ReadLayer, maptest.Stream(p.zipped(tc.stems...)), format.Options{Layer: tc.layer}), tc.want)
+		maptest.Check(t, fmt.Sprint(tc.stems), maptest.Layer(ReadLayer, formattest.Stream(p.zipped(tc.stems...)), format.Options{Layer: tc.layer}), tc.want)
 	}
 }
 
@@ -138,27 +139,27 @@ func TestZipBombIsRefusedUnread(t *testing.T) {
 		t.Fatal(err)
 	}
 	z.Close()
-	maptest.Check(t, "bomb", maptest.Layer(ReadLayer, maptest.Stream(b.Bytes()), format.Options{}), "error: more than the limit")
+	maptest.Check(t, "bomb", maptest.Layer(ReadLayer, formattest.Stream(b.Bytes()), format.Options{}), "error: more than the limit")
 }
 
 func TestFilesBesideTheShp(t *testing.T) {
 	p := sample(t, "areas")
-	shp := maptest.Write(t, "a.b.shp", p[".shp"])
+	shp := formattest.Save(t, "a.b.shp", p[".shp"])
 	beside := func(name string) string { return filepath.Join(filepath.Dir(shp), name) }
 	for name, data := range map[string][]byte{"A.B.DBF": p[".dbf"], "a.b.prj": p[".prj"]} {
 		if err := os.WriteFile(beside(name), data, 0o600); err != nil {
 			t.Fatal(err)
 		}
 	}
-	maptest.Check(t, "plain", maptest.Layer(ReadLayer, maptest.File(t, shp), format.Options{}), areas)
-	if layer, err := ReadLayer(maptest.File(t, shp), format.Options{}); err != nil || layer.CRS != string(p[".prj"]) {
+	maptest.Check(t, "plain", maptest.Layer(ReadLayer, formattest.File(t, shp), format.Options{}), areas)
+	if layer, err := ReadLayer(formattest.File(t, shp), format.Options{}); err != nil || layer.CRS != string(p[".prj"]) {
 		t.Errorf("got %v, %v; want the .prj", layer, err)
 	}
-	maptest.Check(t, "stream", maptest.Layer(ReadLayer, maptest.Stream(p[".shp"]), format.Options{}), "error: needs the files beside it")
+	maptest.Check(t, "stream", maptest.Layer(ReadLayer, formattest.Stream(p[".shp"]), format.Options{}), "error: needs the files beside it")
 	if err := os.Mkdir(beside("a.b.cpg"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	maptest.Check(t, "folder", maptest.Layer(ReadLayer, maptest.File(t, shp), format.Options{}), "error: its .cpg: is not a regular file")
+	maptest.Check(t, "folder", maptest.Layer(ReadLayer, formattest.File(t, shp), format.Options{}), "error: its .cpg: is not a regular file")
 }
 
 func TestDamage(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
@@ -36,17 +37,17 @@ func TestReadLayer(t *testing.T) {
 		{single(`{"type":"Sphere"}`, ""), "", `error: "Sphere" is not`},
 		{`{"type":"Polygon","coordinates":[[[1,1],[4,1],[1,4]]]}`, "", "[(1 1,4 1,1 4,1 1)]"},
 	} {
-		maptest.Check(t, tc.text, maptest.Layer(ReadJSON, maptest.Stream(tc.text), format.Options{Layer: tc.layer}), tc.want)
+		maptest.Check(t, tc.text, maptest.Layer(ReadJSON, formattest.Stream(tc.text), format.Options{Layer: tc.layer}), tc.want)
 	}
 }
 
 func TestArcsUsedWithoutEndAreRefused(t *testing.T) {
 	text := `{"type":"Topology","arcs":[[` + strings.Repeat("[1,2],", 5000) + `[3,4]]],"objects":{"a":{"type":"Polygon","arcs":[[` + strings.Repeat("0,", 5000) + `0]]}}}`
-	maptest.Check(t, "bomb", maptest.Layer(ReadLayer, maptest.Stream(text), format.Options{}), "error: more than the limit")
+	maptest.Check(t, "bomb", maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{}), "error: more than the limit")
 }
 
 func states(text []byte) string {
-	return maptest.Layer(ReadLayer, maptest.Stream(text), format.Options{Layer: "states"})
+	return maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{Layer: "states"})
 }
 
 func TestDamage(t *testing.T) { maptest.CheckDamage(t, []byte(neighbours), 1, states) }

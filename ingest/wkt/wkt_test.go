@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
@@ -16,13 +17,13 @@ func TestReadLayer(t *testing.T) {
 		"SRID=4326;POINT(1 2)\nSRID=2263;POINT(1 2)":                   "error: SRID=2263 follows SRID=4326",
 		"\n": "error: is empty",
 	} {
-		maptest.Check(t, text, maptest.Layer(ReadLayer, maptest.Stream(text), format.Options{}), want)
+		maptest.Check(t, text, maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{}), want)
 	}
 }
 
 func TestSRIDGivesTheCoordinateSystem(t *testing.T) {
 	for text, want := range map[string]string{"SRID=2263;POLYGON EMPTY": "EPSG:2263", "SRID=0;POLYGON EMPTY": "", "POLYGON((0 0,4 0,0 4))": ""} {
-		if layer, err := ReadLayer(maptest.Stream(text), format.Options{}); err != nil || layer.CRS != want {
+		if layer, err := ReadLayer(formattest.Stream(text), format.Options{}); err != nil || layer.CRS != want {
 			t.Errorf("%s: got %v, %v; want %q", text, layer, err, want)
 		}
 	}

@@ -1,16 +1,14 @@
 // Package maptest is what the tests of the map formats share: samples written by
 // GDAL, and text that shows all that a reader made of a file.
 //
-// Only tests may import it.
+// It may import index, ingest/format, ingest/arrow18, ingest/internal and Arrow
+// v18, and only tests may import it.
 package maptest
 
 import (
 	"bytes"
-	"context"
 	"embed"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
@@ -33,34 +32,6 @@ func Sample(t testing.TB, name string) []byte {
 		t.Fatal(err)
 	}
 	return data
-}
-
-// Stream returns data as a stream.
-func Stream[T string | []byte](data T) format.Input {
-	return format.Input{Reader: bytes.NewReader([]byte(data))}
-}
-
-// Write returns the path of a new file that holds data.
-func Write(t testing.TB, name string, data []byte) string {
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
-// File opens a file until the test ends.
-func File(t testing.TB, path string) format.Input {
-	file, err := os.Open(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { file.Close() })
-	info, err := file.Stat()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return format.Input{Reader: file, Path: path, File: file, Size: info.Size()}
 }
 
 // Shape shows a polygon as [part][part], a part as (ring)(ring), and a ring with its closing vertex.
@@ -106,20 +77,13 @@ func Points(open format.SourceOpener, in format.Input, o format.Options) string 
 		return "error: " + err.Error()
 	}
 	defer source.Close()
-	request := format.Request{Whole: true}
-	for column := range source.Schema().NumFields() {
-		request.Columns = append(request.Columns, column)
-	}
 	var lines []string
-	for block, err := range source.Blocks(context.Background(), request) {
-		var batch arrow.RecordBatch
-		if err == nil {
-			batch, err = block.Decode()
-		}
-		if err != nil {
-			return "error: " + err.Error()
-		}
+	err = formattest.Each(source, format.Everything(source.Schema()), func(_ format.Block, batch arrow.RecordBatch) error {
 		lines = append(lines, rows(batch)...)
+		return nil
+	})
+	if err != nil {
+		return "error: " + err.Error()
 	}
 	return strings.Join(lines, "\n")
 }

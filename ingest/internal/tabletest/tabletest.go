@@ -1,15 +1,12 @@
 // Package tabletest helps the tests of the columnar formats to make, write, read
 // and compare tables.
 //
-// It may import ingest/format and Arrow v18, and only tests may import it.
+// It may import ingest/format, formattest and Arrow v18, and only tests may import it.
 package tabletest
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,6 +15,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 
 // Must stops the test on an error.
@@ -45,11 +43,7 @@ func Write(create format.SinkCreator, batches ...arrow.RecordBatch) ([]byte, err
 		return nil, err
 	}
 	for _, batch := range batches {
-		write, err := sink.Encode(format.Rows{Record: batch})
-		if err == nil {
-			err = write()
-		}
-		if err != nil {
+		if err := formattest.Write(sink, format.Rows{Record: batch}); err != nil {
 			return nil, err
 		}
 	}
@@ -57,27 +51,10 @@ func Write(create format.SinkCreator, batches ...arrow.RecordBatch) ([]byte, err
 	return file.Bytes(), err
 }
 
-// Pipe returns an input with no random access.
-func Pipe(data []byte) format.Input { return format.Input{Reader: bytes.NewReader(data)} }
-
 // File returns an input that is a file on disk.
 func File(t testing.TB, data []byte) format.Input {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "table")
-	Must(t, os.WriteFile(path, data, 0o600))
-	file, err := os.Open(path)
-	Must(t, err)
-	t.Cleanup(func() { file.Close() })
-	return format.Input{Reader: file, Path: path, File: file, Size: int64(len(data))}
-}
-
-// Everything asks for all of a source's columns.
-func Everything(s format.Source) format.Request {
-	request := format.Request{Whole: true}
-	for i := range s.Schema().NumFields() {
-		request.Columns = append(request.Columns, i)
-	}
-	return request
+	return formattest.File(t, formattest.Save(t, "table", data))
 }
 
 // Each calls use with every block of a file, decoded, and returns the schema.
@@ -87,20 +64,11 @@ func Each(open format.SourceOpener, in format.Input, use func(arrow.RecordBatch)
 		return nil, err
 	}
 	defer source.Close()
-	for block, err := range source.Blocks(context.Background(), Everything(source)) {
-		if err != nil {
-			return nil, err
-		}
-		batch, err := block.Decode()
-		if err == nil {
-			use(batch)
-			batch.Release()
-		}
-		if block.Release(); err != nil {
-			return nil, err
-		}
-	}
-	return source.Schema(), nil
+	err = formattest.Each(source, format.Everything(source.Schema()), func(_ format.Block, batch arrow.RecordBatch) error {
+		use(batch)
+		return nil
+	})
+	return source.Schema(), err
 }
 
 // Read returns the schema of a file, and its rows as Rows gives them.
@@ -169,7 +137,7 @@ func Damage(t *testing.T, open format.SourceOpener, file []byte) {
 // Count returns the number of rows in a file, and checks that its columns are safe to use.
 func Count(t testing.TB, open format.SourceOpener, file []byte) (rows int64, err error) {
 	t.Helper()
-	_, err = Each(open, Pipe(file), func(batch arrow.RecordBatch) {
+	_, err = Each(open, formattest.Stream(file), func(batch arrow.RecordBatch) {
 		rows += batch.NumRows()
 		for _, column := range batch.Columns() {
 			Must(t, array.Validate(column))

@@ -1,11 +1,10 @@
 // Package texttest runs a text format's sources and sinks as a job would, for their tests.
 //
-// It may import ingest/format and Arrow v18.
+// It may import ingest/format, formattest and Arrow v18, and only tests may import it.
 package texttest
 
 import (
 	"bytes"
-	"context"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -15,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 
 // Input returns a stream of the given text.
@@ -22,36 +22,9 @@ func Input(content string) format.Input {
 	return format.Input{Reader: strings.NewReader(content), Size: int64(len(content))}
 }
 
-// Whole requests every column, with those at the given paths as numbers.
-func Whole(s format.Source, numbers ...[]int) format.Request {
-	request := format.Request{Numbers: numbers, Whole: true}
-	for i := range s.Schema().NumFields() {
-		request.Columns = append(request.Columns, i)
-	}
-	return request
-}
-
-// Each decodes the blocks in order.
-func Each(s format.Source, request format.Request, use func(format.Block, arrow.RecordBatch) error) error {
-	for b, err := range s.Blocks(context.Background(), request) {
-		if err != nil {
-			return err
-		}
-		batch, err := b.Decode()
-		if err == nil {
-			err = use(b, batch)
-			batch.Release()
-		}
-		if b.Release(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Rows returns each value as Arrow prints it.
 func Rows(s format.Source, request format.Request) (rows [][]string, err error) {
-	err = Each(s, request, func(_ format.Block, batch arrow.RecordBatch) error {
+	err = formattest.Each(s, request, func(_ format.Block, batch arrow.RecordBatch) error {
 		for row := range int(batch.NumRows()) {
 			var values []string
 			for _, column := range batch.Columns() {
@@ -74,21 +47,12 @@ func Copy(request format.Request, sources ...format.Source) (string, error) {
 			err = sink.(format.Follower).Follow(s)
 		}
 		if err == nil {
-			err = Each(s, request, func(b format.Block, batch arrow.RecordBatch) error {
-				return Write(sink, format.Rows{Record: array.NewRecordBatch(added, batch.Columns()[:1], batch.NumRows()), Block: b})
+			err = formattest.Each(s, request, func(b format.Block, batch arrow.RecordBatch) error {
+				return formattest.Write(sink, format.Rows{Record: array.NewRecordBatch(added, batch.Columns()[:1], batch.NumRows()), Block: b})
 			})
 		}
 	}
 	return out.String(), err
-}
-
-// Write encodes and writes rows.
-func Write(sink format.Sink, rows format.Rows) error {
-	write, err := sink.Encode(rows)
-	if err != nil {
-		return err
-	}
-	return write()
 }
 
 // Create returns the file that a sink makes of rows given as JSON.
@@ -101,7 +65,7 @@ func Create(create format.SinkCreator, rows string, fields ...arrow.Field) (stri
 	var out strings.Builder
 	sink, err := create(&out, schema)
 	if err == nil {
-		err = Write(sink, format.Rows{Record: batch})
+		err = formattest.Write(sink, format.Rows{Record: batch})
 	}
 	return out.String(), err
 }
@@ -140,7 +104,7 @@ func Benchmark(b *testing.B, open format.SourceOpener, create format.SinkCreator
 		if err != nil {
 			return err
 		}
-		return Write(sink, format.Rows{Record: batch})
+		return formattest.Write(sink, format.Rows{Record: batch})
 	}
 	read := func(request format.Request) func() error {
 		return func() error {
@@ -148,7 +112,7 @@ func Benchmark(b *testing.B, open format.SourceOpener, create format.SinkCreator
 			if err != nil {
 				return err
 			}
-			return Each(s, request, func(format.Block, arrow.RecordBatch) error { return nil })
+			return formattest.Each(s, request, func(format.Block, arrow.RecordBatch) error { return nil })
 		}
 	}
 	if err := write(); err != nil {
