@@ -53,10 +53,10 @@ type Kind struct {
 // KindOf returns the kind called name, such as "csv" or "csv.gz". If name is
 // empty it goes by the extensions of path. Letter case does not matter.
 func KindOf(path, name string, role Role) (Kind, error) {
-	word, compression := Extension(path)
+	word, compression := splitExtension(path)
 	if name != "" {
 		var named Compression
-		if word, named = Extension("." + name); named != Plain {
+		if word, named = splitExtension("." + name); named != Plain {
 			compression = named
 		}
 	}
@@ -75,9 +75,9 @@ func KindOf(path, name string, role Role) (Kind, error) {
 	return Kind{}, option.Errorf("the extension .%s is not that of a format for %s; rename the file, or set %v to one of %s", word, role, option.Name("Format"), choices)
 }
 
-// Extension returns the extension of path in lower case and without its dot,
+// splitExtension returns the extension of path in lower case and without its dot,
 // looking past one that names a compression.
-func Extension(path string) (string, Compression) {
+func splitExtension(path string) (string, Compression) {
 	path = strings.ToLower(path)
 	compression := Plain
 	switch ext := filepath.Ext(path); ext {

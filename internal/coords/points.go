@@ -114,7 +114,7 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 	p.y.ClearNulls(valid, start, end)
 	x, y = b.X[:n], b.Y[:n]
 	if p.encoded {
-		text := IsText(p.x.Type)
+		text := isText(p.x.Type)
 		for i := range n {
 			if valid[i/64]>>(i%64)&1 == 0 {
 				continue
@@ -129,7 +129,7 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 	} else {
 		x, y = p.x.Floats(x, start), p.y.Floats(y, start)
 	}
-	for row := range Nulls(valid, n) {
+	for row := range nullRows(valid, n) {
 		if &x[0] != &b.X[0] {
 			x = b.X[:copy(b.X[:], x)]
 		}
@@ -138,8 +138,8 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 	return x, y, nil
 }
 
-// IsText reports whether a type is one of the string types.
-func IsText(t arrow.DataType) bool {
+// isText reports whether a type is one of the string types.
+func isText(t arrow.DataType) bool {
 	b, ok := t.(arrow.BinaryDataType)
 	return ok && b.IsUtf8()
 }

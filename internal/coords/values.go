@@ -87,8 +87,8 @@ func AllValid(room []uint64, n int) []uint64 {
 	return valid
 }
 
-// Nulls yields the rows before n whose bit is clear.
-func Nulls(valid []uint64, n int) iter.Seq[int] {
+// nullRows yields the rows before n whose bit is clear.
+func nullRows(valid []uint64, n int) iter.Seq[int] {
 	return func(yield func(row int) bool) {
 		for i, w := range valid {
 			for w = ^w; w != 0; w &= w - 1 {

@@ -40,7 +40,7 @@ func Parse(b []byte) (v float64, n int) {
 	case digits > maxDigits || end < len(b) && b[end]|0x20 == 'e':
 		return parseAny(b, end)
 	}
-	if v = Scaled(mantissa, decimals); negative {
+	if v = scaled(mantissa, decimals); negative {
 		v = -v
 	}
 	return v, end
@@ -72,8 +72,8 @@ func addDecimals(m uint64, b []byte, i int) (uint64, int) {
 	return addDigits(m, b, i)
 }
 
-// Scaled returns the float64 nearest to a / 10^decimals, for up to 19 decimals.
-func Scaled(a uint64, decimals int) float64 {
+// scaled returns the float64 nearest to a / 10^decimals, for up to 19 decimals.
+func scaled(a uint64, decimals int) float64 {
 	b := powersOfTen[decimals]
 	// With both top bits set, a*2^62/b has 62 or 63 bits, which is more than are
 	// kept. Setting the lowest when there is a remainder breaks a false tie.

@@ -10,7 +10,7 @@ const PointSize = 21
 
 // AppendPoint appends a little-endian point.
 func AppendPoint(b []byte, x, y float64) []byte {
-	return AppendFloat(AppendFloat(append(b, 1, byte(TypePoint), 0, 0, 0), x), y)
+	return appendFloat(appendFloat(append(b, 1, byte(TypePoint), 0, 0, 0), x), y)
 }
 
 // AppendPointZM appends an ISO point that has whichever of z and m is not NaN.
@@ -18,10 +18,10 @@ func AppendPointZM(b []byte, x, y, z, m float64) []byte {
 	start, code := len(b), uint32(TypePoint)
 	b = AppendPoint(b, x, y)
 	if !math.IsNaN(z) {
-		b, code = AppendFloat(b, z), code+1000
+		b, code = appendFloat(b, z), code+1000
 	}
 	if !math.IsNaN(m) {
-		b, code = AppendFloat(b, m), code+2000
+		b, code = appendFloat(b, m), code+2000
 	}
 	binary.LittleEndian.PutUint32(b[start+1:], code)
 	return b
@@ -37,8 +37,8 @@ func AppendRing(b, xy []byte) []byte {
 	return append(binary.LittleEndian.AppendUint32(b, uint32(len(xy)/16)), xy...)
 }
 
-// AppendFloat appends a little-endian number.
-func AppendFloat(b []byte, v float64) []byte {
+// appendFloat appends a little-endian number.
+func appendFloat(b []byte, v float64) []byte {
 	return binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
 }
 

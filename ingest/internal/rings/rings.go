@@ -14,8 +14,8 @@ import (
 	"github.com/polyslab/polyslab/index"
 )
 
-// MaxNesting is the most rings whose boxes may lie around another's. It bounds the work for each ring.
-const MaxNesting = 1 << 10
+// maxNesting is the most rings whose boxes may lie around another's. It bounds the work for each ring.
+const maxNesting = 1 << 10
 
 // Ring is one ring of a Set.
 type Ring struct {
@@ -134,15 +134,15 @@ func findParents(rings, candidates []*Ring, trusting bool) error {
 			if c.max[0] >= r.max[0] && c.max[1] >= r.max[1] && c.min[0] <= r.min[0] && c.min[1] <= r.min[1] && largestFirst(c, r) < 0 {
 				around = append(around, c)
 			}
-			return len(around) <= MaxNesting
+			return len(around) <= maxNesting
 		}
 		if tree.Search(r.min, r.min, consider); tree.Len() == 0 {
 			for _, c := range candidates {
 				consider(c.min, c.max, c)
 			}
 		}
-		if len(around) > MaxNesting {
-			return fmt.Errorf("its rings nest deeper than the limit of %d", MaxNesting)
+		if len(around) > maxNesting {
+			return fmt.Errorf("its rings nest deeper than the limit of %d", maxNesting)
 		}
 		slices.SortFunc(around, largestFirst)
 		r.parent = nil

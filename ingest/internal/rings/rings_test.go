@@ -48,7 +48,7 @@ func TestGrouping(t *testing.T) {
 		row = append(row, square(float64(4*i)+1, 1, 1), square(float64(4*i), 0, -3))
 		rowWant = append(rowWant, fmt.Sprint(2*i+1, "-", 2*i))
 	}
-	for i := range MaxNesting + 2 {
+	for i := range maxNesting + 2 {
 		onion = append(onion, square(float64(-i), float64(-i), float64(2*i+1)))
 	}
 	for _, tc := range []struct {

@@ -75,7 +75,7 @@ func (r *Reader) Bytes() float64 {
 func ReadHeader(file io.ReaderAt, offset, end int64) (thrift.Struct, int64) {
 	for size := int64(1 << 8); ; size <<= 3 {
 		b := make([]byte, min(size, end-offset))
-		ReadAt(file, b, offset)
+		readAt(file, b, offset)
 		if header, n, err := thrift.Parse(b); err == nil {
 			return header, int64(n)
 		} else if size >= min(end-offset, maxHeaderSize) {
@@ -84,8 +84,8 @@ func ReadHeader(file io.ReaderAt, offset, end int64) (thrift.Struct, int64) {
 	}
 }
 
-// ReadAt fills b.
-func ReadAt(file io.ReaderAt, b []byte, offset int64) {
+// readAt fills b.
+func readAt(file io.ReaderAt, b []byte, offset int64) {
 	if n, err := file.ReadAt(b, offset); n < len(b) && err == io.EOF {
 		Fail("the file ends early; it is truncated")
 	} else if n < len(b) {
@@ -204,7 +204,7 @@ func (p *Page) load() Run {
 
 func (p *Page) read(a *arena.Arena) []byte {
 	stored := arena.Make[byte](a, int(p.header.Int(pageCompressedSize)))
-	ReadAt(p.reader.file, stored, p.offset)
+	readAt(p.reader.file, stored, p.offset)
 	if p.header.Has(pageChecksum) && crc32.ChecksumIEEE(stored) != uint32(p.header.Int(pageChecksum)) {
 		Fail("damaged: the page at byte %d fails its checksum", p.offset)
 	}

@@ -34,8 +34,8 @@ const (
 
 const maxDepth = 32
 
-// ErrDamaged is the error for bytes that are not a whole struct.
-var ErrDamaged = errors.New("damaged: not valid Thrift")
+// errDamaged is the error for bytes that are not a whole struct.
+var errDamaged = errors.New("damaged: not valid Thrift")
 
 // Struct is a list of fields. Its getters return the zero value for a field that
 // is absent or of another type.
@@ -53,7 +53,7 @@ func Parse(b []byte) (s Struct, size int, err error) {
 	r := reader{rest: b}
 	r.fields(0, func(f Field) { s = append(s, f) })
 	if r.failed {
-		return nil, 0, ErrDamaged
+		return nil, 0, errDamaged
 	}
 	return s, len(b) - len(r.rest), nil
 }
