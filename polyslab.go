@@ -4,8 +4,8 @@
 // batches, a stream of them, or plain slices. Package ingest reads layers from
 // files. The caller releases every array, record and reader that is returned.
 //
-// It may import kernel, index, internal/coords, internal/crs, internal/option and
-// Arrow v15, and no file reader.
+// It may import kernel, index, internal/{coords,crs,option}, errgroup and Arrow
+// v15, and no file reader.
 package polyslab
 
 import (

@@ -3,8 +3,8 @@
 //
 // It chooses the format, undoes compression, adds the file's name to every
 // error, and turns a reader's panic on a damaged file into an error.
-// It may import polyslab, its own subpackages, internal/coords, internal/option
-// and Arrow v18.
+// It may import polyslab, its own subpackages, internal/coords, internal/option,
+// the compression libraries and Arrow v18.
 package ingest
 
 import (

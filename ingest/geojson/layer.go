@@ -2,7 +2,9 @@
 //
 // A file may hold collections, arrays of features, features and bare geometries,
 // one after another, so the sequence formats need no reader of their own.
-// It may import polyslab, index, Arrow, and the internal packages but job.
+// It may import polyslab, index, kernel, ingest/format, ingest/arrow18, the
+// internal packages that know no format, errgroup, the JSON library and Arrow
+// v18.
 package geojson
 
 import (

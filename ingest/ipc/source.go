@@ -1,6 +1,7 @@
 // Package ipc reads and writes Arrow IPC files (Feather) and streams.
 //
-// It may import polyslab, ingest/format, ingest/internal, internal/geometa and Arrow v18.
+// It may import polyslab, ingest/format, ingest/internal, internal/geometa, x/sys
+// and Arrow v18.
 package ipc
 
 import (

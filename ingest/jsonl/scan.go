@@ -19,7 +19,8 @@ import (
 // It takes what RFC 8259 does, and also Python's NaN and Infinity and bytes that
 // are not UTF-8. Its data ends with a line feed and has text.Padding, so no
 // token can run past it. After a failure it rests on that line feed, where
-// every loop ends.
+// every loop ends. That, and a line feed ending a row, set it apart from
+// jsonscan.Cursor, which checks for the end of its data at every step.
 type scanner struct {
 	data    []byte
 	at      int

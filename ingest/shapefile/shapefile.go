@@ -1,7 +1,7 @@
 // Package shapefile reads polygons and points from Esri Shapefiles, plain or zipped.
 //
-// It may import polyslab, Arrow v18, ingest/format, ingest/internal and the
-// internal packages that know no format.
+// It may import polyslab, ingest/format, the internal packages that know no
+// format, a zip reader, x/text and Arrow v18.
 package shapefile
 
 import (

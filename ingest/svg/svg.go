@@ -1,7 +1,7 @@
 // Package svg reads the shapes of an SVG drawing as polygons, in the units of
 // its viewBox. Paint, strokes, markers and filters play no part.
 //
-// It may import polyslab, index, ingest/format and ingest/internal.
+// It may import polyslab, index, ingest/format, ingest/internal and a CSS parser.
 package svg
 
 import (

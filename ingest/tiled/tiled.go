@@ -1,7 +1,8 @@
 // Package tiled reads the objects of a Tiled map, in XML or JSON, as polygons
 // in the pixels that the editor draws.
 //
-// It may import polyslab, index, ingest/format and ingest/internal.
+// It may import polyslab, index, ingest/format, ingest/internal and the JSON
+// library.
 package tiled
 
 import (

@@ -2,7 +2,8 @@
 // points, works on them in parallel and writes them in order, and the output
 // that appears only when it is complete.
 //
-// It may import polyslab, ingest and the internal packages that those use.
+// It may import polyslab, kernel, ingest, ingest/format, ingest/arrow18,
+// internal/coords, internal/option, errgroup and Arrow.
 package job
 
 import (

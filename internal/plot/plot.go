@@ -1,7 +1,7 @@
 // Package plot draws polygons and a stream of classified points as a picture,
 // in memory that does not grow with the number of points.
 //
-// It may import polyslab, index and internal/crs.
+// It may import polyslab, index, internal/crs, x/image and go-humanize.
 package plot
 
 import (

@@ -2,7 +2,7 @@
 // under a click, and finds the points in a loop drawn by hand. The page only
 // draws; every answer comes from package index.
 //
-// It may import polyslab, index and internal/plot.
+// It may import polyslab, index, internal/plot, the JSON library and Arrow v15.
 package view
 
 import (

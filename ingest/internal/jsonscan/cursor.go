@@ -2,7 +2,8 @@
 // are nearly all numbers, which a general tokenizer reads several times slower.
 //
 // It also accepts the NaN and Infinity that Python writes.
-// It may import ingest/format, its sibling packages and internal/decimal.
+// It may import ingest/format, its sibling packages, internal/decimal and
+// jsontext.
 package jsonscan
 
 import (

@@ -1,7 +1,8 @@
 // Package level holds what the readers of game levels and drawings share:
 // affine transforms, flattening of curves, bounded XML, and the making of a layer.
 //
-// It may import polyslab, index, ingest/format and ingest/internal/attrs.
+// It may import polyslab, index, ingest/format, ingest/internal/attrs,
+// internal/option and x/text.
 package level
 
 import (

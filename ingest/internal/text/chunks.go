@@ -1,7 +1,8 @@
 // Package text holds what the line-based formats share: decoding, cutting a
 // stream into chunks of whole rows, and reading and writing values.
 //
-// It may import ingest/format, internal/option and Arrow v18, and no format.
+// It may import ingest/format, internal/option, x/text and Arrow v18, and no
+// format.
 package text
 
 import (
