@@ -78,11 +78,8 @@ func (p *Polygons) AddRing(xy []float64) error {
 	start := len(p.x)
 	p.Grow(n + 1)
 	x, y := p.x[start:start+n+1], p.y[start:start+n+1]
-	for i := range n {
-		x[i], y[i] = xy[2*i], xy[2*i+1]
-		if !kernel.Finite(x[i], y[i]) {
-			return fmt.Errorf("vertex %d of a ring is (%v, %v); every vertex must be finite", i, x[i], y[i])
-		}
+	if i := copyFinite(x[:n], y[:n], xy); i < n {
+		return fmt.Errorf("vertex %d of a ring is (%v, %v); every vertex must be finite", i, xy[2*i], xy[2*i+1])
 	}
 	if n == 1 || x[0] != x[n-1] || y[0] != y[n-1] {
 		x[n], y[n] = x[0], y[0]
@@ -91,6 +88,19 @@ func (p *Polygons) AddRing(xy []float64) error {
 	p.x, p.y = p.x[:start+n], p.y[:start+n]
 	p.rings = append(p.rings, uint32(start))
 	return nil
+}
+
+// copyFinite separates pairs until one is not finite, and returns how many it copied.
+func copyFinite(x, y, xy []float64) int {
+	y = y[:len(x)]
+	for i := range x {
+		pair := (*[2]float64)(xy[2*i:])
+		if !kernel.Finite(pair[0], pair[1]) {
+			return i
+		}
+		x[i], y[i] = pair[0], pair[1]
+	}
+	return len(x)
 }
 
 // Grow makes room for so many more vertices, so that adding them copies nothing.

@@ -21,7 +21,6 @@ type Answers struct {
 // Classify answers for the points x[i], y[i] on the calling goroutine.
 func (ix *Index) Classify(x, y []float64, out Answers) {
 	b := blocks.Get().(*block)
-	defer blocks.Put(b)
 	for start := 0; start < len(x); start += blockSize {
 		end := min(start+blockSize, len(x))
 		owners := b.words[:end-start]
@@ -45,6 +44,7 @@ func (ix *Index) Classify(x, y []float64, out Answers) {
 			}
 		}
 	}
+	blocks.Put(b) // not deferred: a fault on mapped points may leave a carry in it
 }
 
 // resolve sets the owner of each point of a block, and lists those on a boundary.
