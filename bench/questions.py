@@ -1,4 +1,4 @@
-"""Time --pick, --keep, count and --nearest: python bench/questions.py
+"""Time each command and option: python bench/questions.py
 
 The first table sets each beside a plain classify of the same Parquet file. The
 second sets --nearest beside geopandas, whose reading of the files is not timed.
@@ -18,7 +18,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from timing import DEFAULT_CACHE, cached, call, command, interleave, print_table, shared_data
+from timing import (
+    DEFAULT_CACHE,
+    Timing,
+    cached,
+    call,
+    command,
+    interleave,
+    print_table,
+    shared_data,
+)
 
 METRES_PER_DEGREE = 111_320
 
@@ -47,29 +56,47 @@ def write_trips(name: str, rows: int, path: Path) -> None:
     pq.write_table(pa.table(columns), path)
 
 
-def beside_classify(name: str, rows: int, runs: int, output: Path) -> Iterator[list[object]]:
+JOBS = [
+    "classify",
+    "classify --results-only",
+    "classify --boundary exclude --fill nonzero",
+    "classify --scale 1.0001",
+    "classify --id",
+    "classify --id --pick last",
+    "classify --id --pick smallest",
+    "classify --id --pick all",
+    "classify --location",
+    "classify --keep zone",
+    "classify --keep size",
+    "classify --id --nearest 500m",
+    "filter",
+    "count",
+    "count --sum fare",
+    "count --sum fare --by vendor",
+    "plot",
+]
+
+
+def time_jobs(name: str, rows: int, runs: int, output: Path) -> list[Timing]:
     zones = cached(DEFAULT_CACHE / f"questions-{name}.geojson", partial(write_zones, name))
     trips = cached(
         DEFAULT_CACHE / f"questions-{name}-{rows}.parquet", partial(write_trips, name, rows)
     )
-    jobs = [
-        "classify",
-        "classify --id",
-        "classify --id --pick last",
-        "classify --id --pick smallest",
-        "classify --id --pick all",
-        "classify --location",
-        "classify --keep zone",
-        "classify --keep size",
-        "classify --id --nearest 500m",
-        "count",
-        "count --sum fare",
-        "count --sum fare --by vendor",
+    outputs = {"plot": output.with_suffix(".png")}
+    commands = [
+        command("polyslab", *job.split(), zones, trips, "-o", outputs.get(job, output))
+        for job in JOBS
     ]
-    commands = [command("polyslab", *job.split(), zones, trips, "-o", output) for job in jobs]
-    timings = interleave(commands, runs)
-    for job, timing in zip(jobs, timings, strict=True):
-        yield [f"`{job}`", timing.seconds, timing.seconds / timings[0].seconds, timing.peak_mb]
+    return interleave(commands, runs)
+
+
+def beside_classify(rows: int, runs: int, output: Path) -> Iterator[list[object]]:
+    usual = time_jobs("taxi-zones-lonlat", rows, runs, output)
+    few_rows = time_jobs("taxi-zones-lonlat", 1000, runs, output)
+    many_polygons = time_jobs("tracts", rows, 1, output)
+    for job, t, few, many in zip(JOBS, usual, few_rows, many_polygons, strict=True):
+        ratio = t.seconds / usual[0].seconds
+        yield [f"`{job}`", t.seconds, ratio, t.peak_mb, few.seconds, many.seconds]
 
 
 def beside_geopandas(kilometres: list[float], rows: int, output: Path) -> Iterator[list[object]]:
@@ -94,8 +121,7 @@ def beside_geopandas(kilometres: list[float], rows: int, output: Path) -> Iterat
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=10_000_000)
-    parser.add_argument("--runs", type=int, default=5)
-    parser.add_argument("--polygons", default="taxi-zones-lonlat", help="a set in lon/lat")
+    parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--km", type=float, nargs="+", default=[10], help="limits for --nearest")
     parser.add_argument("--only", choices=["options", "nearest"])
     args = parser.parse_args()
@@ -103,8 +129,15 @@ def main() -> None:
         output = Path(folder) / "out.parquet"
         if args.only != "nearest":
             print_table(
-                [f"{args.rows:,} rows, {args.polygons}", "Seconds", "Times classify", "Peak MB"],
-                beside_classify(args.polygons, args.rows, args.runs, output),
+                [
+                    f"{args.rows:,} rows",
+                    "Seconds",
+                    "× classify",
+                    "Peak MB",
+                    "1,000 rows, s",
+                    "Tracts, s",
+                ],
+                beside_classify(args.rows, args.runs, output),
             )
         if args.only != "options":
             print_table(
