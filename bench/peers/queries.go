@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -110,16 +111,13 @@ func details(sets []set) table {
 	return t
 }
 
-// touched keeps the compiler from dropping the loads of read.
-var touched uint64
-
 // read brings every cache line of the points in from memory.
 func read(p points) {
 	var sum uint64
 	for i := 0; i < len(p.x); i += 8 {
 		sum += math.Float64bits(p.x[i]) ^ math.Float64bits(p.y[i])
 	}
-	touched = sum
+	runtime.KeepAlive(sum)
 }
 
 func size(p *index.Polygons, o ours) []string {
