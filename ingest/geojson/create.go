@@ -1,6 +1,7 @@
 package geojson
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -19,16 +20,17 @@ import (
 // Create starts a file with a Point feature for each row. Rows that
 // have no coordinates, such as results alone, get a null geometry.
 func (f Form) Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
-	return f.CreateAt(coords.Names{})(w, schema)
+	return f.CreateAt(coords.Names{}, "")(w, schema)
 }
 
-// CreateAt returns Create for points whose columns the user has named.
-func (f Form) CreateAt(names coords.Names) format.SinkCreator {
+// CreateAt returns Create for points whose columns the user has named. Their
+// coordinate system is crs or, if that is empty, the one that the columns declare.
+func (f Form) CreateAt(names coords.Names, crs string) format.SinkCreator {
 	return func(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 		s := &sink{fields: schema.Fields(), geometry: -1}
 		system := ""
 		if points, err := coords.Find(arrow18.SchemaToV15(schema), names); err == nil {
-			s.points, system = points, points.CRS
+			s.points, system = points, cmp.Or(crs, points.CRS)
 			// Only WKB's height is carried over, so other columns of points stay as properties too.
 			if path := points.Paths[0]; len(points.Paths) == 1 && len(path) == 1 && s.fields[path[0]].Type.ID() == arrow.BINARY {
 				s.geometry = path[0]

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -141,6 +142,9 @@ func appendPosition(b []byte, x, y, z float64) []byte {
 func crsMember(name string) [][]byte {
 	if system, err := crs.Parse(name); err == nil && (system == nil || system.Geographic() && isLonLat(name)) {
 		return nil
+	}
+	if _, err := strconv.Atoi(name); err == nil {
+		name = "EPSG:" + name
 	}
 	member, _ := jsontext.AppendQuote([]byte(`"crs":{"type":"name","properties":{"name":`), name) // it mends bad UTF-8
 	return [][]byte{append(member, "}}"...)}

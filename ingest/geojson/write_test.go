@@ -67,7 +67,7 @@ func TestCreate(t *testing.T) {
 	}{
 		{Collection.Create, batchOf(t, `[{'lat':2,'lon':1},{'lat':2}]`, number("lat"), number("lon")),
 			"{'lat':2.0,'lon':1.0},'geometry':SPOT},\n{FEAT,'properties':{'lat':2.0,'lon':null},'geometry':null"},
-		{Collection.CreateAt(coords.Names{X: "a", Y: "b"}), batchOf(t, `[{'a':1,'b':2}]`, number("a"), number("b")), "{'a':1.0,'b':2.0},'geometry':SPOT"},
+		{Collection.CreateAt(coords.Names{X: "a", Y: "b"}, ""), batchOf(t, `[{'a':1,'b':2}]`, number("a"), number("b")), "{'a':1.0,'b':2.0},'geometry':SPOT"},
 		{Collection.Create, batchOf(t, `[{'geometry':'`+pointZ+`','a':1}]`, geometry, number("a")), "{'a':1.0},'geometry':{'type':'Point','coordinates':[1,2,3]}"},
 		{Collection.Create, batchOf(t, `[{'a':1}]`, number("a")), "{'a':1.0},'geometry':null"},
 	} {

@@ -56,7 +56,7 @@ type Alignment struct {
 // system (empty if unknown) and extent.
 func Align(points Points, polygons string, extent Extent) (*Alignment, error) {
 	a := &Alignment{extent: extent}
-	if strings.EqualFold(strings.TrimSpace(points.Given), Same) {
+	if isSame(points.Given) {
 		return a, nil
 	}
 	to, unreadable := Parse(polygons)
@@ -131,6 +131,22 @@ func (p Points) system() (*System, error) {
 	}
 	return s, nil
 }
+
+// TakenAs returns the system that the points' numbers are taken to be in, beside
+// polygons in the given one. It is empty if neither side's is known.
+func (p Points) TakenAs(polygons string) string {
+	for _, name := range []string{p.Given, p.Declared} {
+		if s, _ := Parse(name); s != nil {
+			return name
+		}
+	}
+	if !isSame(p.Given) && namesLongitude(p.X) && namesLatitude(p.Y) {
+		return LonLat
+	}
+	return cmp.Or(p.Declared, polygons)
+}
+
+func isSame(given string) bool { return strings.EqualFold(strings.TrimSpace(given), Same) }
 
 // checkDegrees refuses polygons that would be taken for degrees and cannot be.
 func (a *Alignment) checkDegrees() error {

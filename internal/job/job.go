@@ -20,6 +20,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/internal/crs"
 )
 
 // Spec says what a job reads and how it classifies.
@@ -99,6 +100,19 @@ func (j *Job) survey(ctx context.Context) error {
 		return err
 	}
 	return j.findColumns()
+}
+
+// pointsCRS returns the system of the points' numbers as their file has them, or "" if unknown.
+func (j *Job) pointsCRS() string {
+	o := j.spec.Options
+	if cmp.Or(o.Scale, 1) != 1 || o.FlipY || o.Offset != [2]float64{} {
+		return "" // the run knows only what they are once moved
+	}
+	points := crs.Points{Given: o.PointsCRS, Declared: j.columns.CRS}
+	if names := j.columns.Names; len(names) == 2 {
+		points.X, points.Y = names[0], names[1]
+	}
+	return points.TakenAs(j.Layer.CRS)
 }
 
 // coordinates asks for the points' coordinates alone. A column of points is needed whole.

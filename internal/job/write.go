@@ -69,7 +69,7 @@ func (w *writer) start(ctx context.Context) (err error) {
 			return err
 		}
 		if at := w.out.format.CreateAt; at != nil {
-			create = at(w.names())
+			create = at(w.names(), w.pointsCRS())
 		}
 	}
 	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, create, w.declared(w.schema, len(w.added)))
