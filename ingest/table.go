@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -34,7 +35,12 @@ func OpenPoints(paths []string, o Options, output string) (*Table, error) {
 		return nil, err
 	}
 	t := &Table{options: o, members: members, passed: passed}
-	if t.first, err = openSource(members[0], o); err != nil {
+	t.first, err = openSource(members[0], o)
+	for errors.Is(err, format.ErrNoRows) && len(t.members) > 1 {
+		t.members = t.members[1:]
+		t.first, err = openSource(t.members[0], o)
+	}
+	if err != nil {
 		return nil, err
 	}
 	t.describe()
@@ -76,7 +82,7 @@ func (t *Table) Survey(ctx context.Context) error {
 		if err == nil {
 			err = cmp.Or(survey(s), s.release())
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, format.ErrNoRows) {
 			return err
 		}
 	}
@@ -181,7 +187,7 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 				}
 				return nil
 			})
-			if err != nil && more {
+			if err != nil && more && !errors.Is(err, format.ErrNoRows) {
 				yield(nil, err)
 				return
 			}

@@ -2,6 +2,7 @@ package format
 
 import (
 	"context"
+	"errors"
 	"io"
 	"iter"
 
@@ -11,6 +12,10 @@ import (
 
 // SourceOpener opens a file of points, reading no more than its schema takes.
 type SourceOpener func(Input, Options) (Source, error)
+
+// ErrNoRows is a SourceOpener's error for a well-formed file that has no rows,
+// and therefore no columns.
+var ErrNoRows = errors.New("the file is empty")
 
 // Source is a table of points, read once, in blocks.
 type Source interface {

@@ -66,7 +66,7 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 			s.rows, s.sampled = s.lines.Rows(), slices.Sorted(maps.Keys(s.shape.names.index))
 			return s, s.describe()
 		case whole:
-			return nil, errors.New("the file is empty; it needs a JSON object with a point on each line")
+			return nil, fmt.Errorf("%w; it needs a JSON object with a point on each line", format.ErrNoRows)
 		}
 		if err := s.lines.Extend(); err != nil {
 			return nil, err
