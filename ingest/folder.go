@@ -1,8 +1,10 @@
 package ingest
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"net/url"
 	"os"
@@ -15,6 +17,7 @@ import (
 type member struct {
 	path         string
 	size         int64
+	format       string   // by name; empty to go by the extension
 	keys, values []string // of the key=value folders that it lies in
 }
 
@@ -46,7 +49,26 @@ func list(paths []string, o Options, output string) (members []member, passed []
 			return nil, nil, err
 		}
 	}
+	for i, m := range members {
+		if members[i].format = o.Format; o.Format == "" && m.size > 0 && holdsGeoJSON(m.path) {
+			members[i].format = "geojson"
+		}
+	}
 	return members, passed, addKeys(members, folders)
+}
+
+// holdsGeoJSON reports whether path is a .json file that begins as a FeatureCollection.
+func holdsGeoJSON(path string) bool {
+	if !IsJSON(path) {
+		return false
+	}
+	in, err := open(path, "", Points)
+	if err != nil {
+		return false // the error comes again when the file is read
+	}
+	defer in.close()
+	head, _ := io.ReadAll(io.LimitReader(in, 64))
+	return bytes.Contains(head, []byte(`"FeatureCollection"`))
 }
 
 // walk lists the files of points in and below a folder, in name order.

@@ -88,3 +88,9 @@ func splitExtension(path string) (string, Compression) {
 	}
 	return strings.TrimPrefix(filepath.Ext(path), "."), compression
 }
+
+// IsJSON reports whether path has the extension .json, which JSON Lines and GeoJSON share.
+func IsJSON(path string) bool {
+	word, _ := splitExtension(path)
+	return word == "json"
+}

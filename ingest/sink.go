@@ -44,7 +44,7 @@ func (t *Table) Copy(w io.Writer, path string, f *Format, added *arrow.Schema, f
 
 func (t *Table) allOf(f *Format) bool {
 	for _, m := range t.members {
-		if kind, _ := KindOf(m.path, t.options.Format, Points); kind.Format != f {
+		if kind, _ := KindOf(m.path, m.format, Points); kind.Format != f {
 			return false
 		}
 	}

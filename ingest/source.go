@@ -18,7 +18,7 @@ func openSource(m member, o Options) (*source, error) {
 	s := &source{member: m}
 	s.users.Store(1)
 	err := guard(m.path, Points, func() (err error) {
-		if s.in, err = open(m.path, o.Format, Points); err == nil {
+		if s.in, err = open(m.path, m.format, Points); err == nil {
 			s.Source, err = s.in.kind.Open(s.in.Input, o)
 		}
 		return err

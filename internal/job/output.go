@@ -61,6 +61,9 @@ func (o Output) write(ctx context.Context, points *ingest.Format, inputs []strin
 }
 
 func (o Output) kind(points *ingest.Format) (ingest.Kind, error) {
+	if ingest.IsJSON(o.Path) && o.Format == "" && points != nil && points.Name == "geojson" {
+		o.Format = points.Name
+	}
 	kind, err := ingest.KindOf(o.Path, o.Format, ingest.Output)
 	if err == nil || o.Format != "" || !isStream(o.Path) {
 		return kind, err
