@@ -43,6 +43,9 @@ func showNotes(path string, layer *polyslab.Layer) {
 	for _, note := range layer.Notes {
 		fmt.Fprintln(os.Stderr, printable(path+": "+note))
 	}
+	if layer.Polygons.Vertices() == 0 {
+		fmt.Fprintln(os.Stderr, printable(path+": no feature is an area, so no point can be inside; lines and points enclose nothing"))
+	}
 }
 
 func summary(s polyslab.Stats, guarded int64, took time.Duration) string {
