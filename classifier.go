@@ -24,6 +24,7 @@ type Classifier struct {
 	*engine
 	names    coords.Names
 	lastPlan atomic.Pointer[plan]
+	lastSRID atomic.Pointer[sridAlignment]
 
 	survey               crs.Survey
 	points, inside, null atomic.Int64

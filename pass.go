@@ -64,6 +64,13 @@ func over[T any](c *Classifier, batch arrow.Record, use func(*pass, *plan) (T, e
 	if err := p.batch.Bind(plan.columns, batch); err != nil {
 		return result, err
 	}
+	if c.opts.PointsCRS == "" && plan.columns.CRS == "" {
+		if srid := p.batch.SRID(p.rows); srid != 0 {
+			if p.alignment, err = c.alignSRID(srid); err != nil {
+				return result, err
+			}
+		}
+	}
 	return use(p, plan)
 }
 

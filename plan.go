@@ -2,6 +2,7 @@ package polyslab
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -49,6 +50,27 @@ func (c *Classifier) planFor(schema *arrow.Schema) (*plan, error) {
 	})
 	c.lastPlan.Store(p)
 	return p, nil
+}
+
+// sridAlignment is the alignment of points whose values name their system.
+type sridAlignment struct {
+	srid      int
+	alignment *crs.Alignment
+}
+
+func (c *Classifier) alignSRID(srid int) (*crs.Alignment, error) {
+	if last := c.lastSRID.Load(); last != nil && last.srid == srid {
+		return last.alignment, nil
+	}
+	alignment, err := crs.Align(crs.Points{Declared: "EPSG:" + strconv.Itoa(srid)}, c.layer.CRS, c.extent)
+	if err == nil {
+		err = c.checkReach(alignment)
+	}
+	if err != nil {
+		return nil, err
+	}
+	c.lastSRID.Store(&sridAlignment{srid, alignment})
+	return alignment, nil
 }
 
 func sameSchema(a, b *arrow.Schema) bool { return a.Equal(b) && a.Metadata().Equal(b.Metadata()) }

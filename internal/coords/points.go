@@ -38,13 +38,16 @@ type Points struct {
 	x, y    Values
 	encoded bool // x holds whole geometries, and y is unused
 	name    string
+	srid    int // that every point must declare, or anySRID
 }
+
+const anySRID = -1
 
 // Bind points p at a batch that has the schema in which c was found.
 func (p *Points) Bind(c *Columns, batch arrow.Record) error {
 	p.x.Bind(batch, c.Paths[0])
 	p.y.Bind(batch, c.Paths[len(c.Paths)-1])
-	p.encoded, p.name = false, c.Names[0]
+	p.encoded, p.name, p.srid = false, c.Names[0], anySRID
 	if len(c.Paths) == 1 && !p.enterGeometry() {
 		return mistyped(batch, c.Names[0], p.x.Type, "points")
 	}
@@ -56,6 +59,25 @@ func (p *Points) Bind(c *Columns, batch arrow.Record) error {
 		return mistyped(batch, c.Names[len(c.Names)-1], p.y.Type, "numbers")
 	}
 	return nil
+}
+
+// SRID returns the system's number that the first point of so many rows carries
+// as EWKB or EWKT, or 0. From then on, Read refuses a point with another.
+func (p *Points) SRID(rows int) int {
+	if !p.encoded {
+		return 0
+	}
+	var scratch []byte
+	for row := range rows {
+		if p.x.IsNull(row) {
+			continue
+		}
+		if x, y, srid, err := decode(p.x.Bytes(row), isText(p.x.Type), &scratch); err == nil && kernel.Finite(x, y) {
+			p.srid = srid
+			return srid
+		}
+	}
+	return 0
 }
 
 // Unbind lets go of the batch.
@@ -119,11 +141,14 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 			if valid[i/64]>>(i%64)&1 == 0 {
 				continue
 			}
-			if x[i], y[i], err = b.decode(p.x.Bytes(start+i), text); err != nil {
+			var srid int
+			if x[i], y[i], srid, err = decode(p.x.Bytes(start+i), text, &b.wkb); err != nil {
 				if !p.BadRowsNull {
 					return nil, nil, &RowError{start + i, p.name, err}
 				}
 				x[i] = math.NaN()
+			} else if srid != p.srid && p.srid != anySRID && kernel.Finite(x[i], y[i]) {
+				return nil, nil, fmt.Errorf("column %q has points with SRID %d and with %d; convert them to one coordinate system", p.name, p.srid, srid)
 			}
 		}
 	} else {
@@ -145,22 +170,29 @@ func isText(t arrow.DataType) bool {
 }
 
 // decode reads WKB, or text: WKT, or WKB in hexadecimal, which starts with a 0.
-func (b *Block) decode(value []byte, text bool) (x, y float64, err error) {
+// The SRID is 0 if there is none.
+func decode(value []byte, text bool, scratch *[]byte) (x, y float64, srid int, err error) {
 	if text {
 		value = bytes.TrimPrefix(bytes.TrimSpace(value), []byte(`\x`)) // as PostgreSQL writes bytes
 	}
 	switch {
 	case len(value) == 0 || text && isNullWord(value):
-		return math.NaN(), math.NaN(), nil
-	case !text:
-		return wkb.Point(value)
-	case value[0] != '0':
-		return wkt.Point(value)
+		return math.NaN(), math.NaN(), 0, nil
+	case text && value[0] != '0':
+		if x, y, err = wkt.Point(value); err == nil && (value[0] == 'S' || value[0] == 's') {
+			srid = wkt.SRID(value)
+		}
+		return x, y, max(srid, 0), err
+	case text:
+		if *scratch, err = hex.AppendDecode((*scratch)[:0], value); err != nil {
+			return 0, 0, 0, fmt.Errorf("neither WKT nor hexadecimal WKB: %w", err)
+		}
+		value = *scratch
 	}
-	if b.wkb, err = hex.AppendDecode(b.wkb[:0], value); err != nil {
-		return 0, 0, fmt.Errorf("neither WKT nor hexadecimal WKB: %w", err)
+	if x, y, err = wkb.Point(value); err == nil && len(value) > wkb.PointSize {
+		srid = wkb.SRID(value)
 	}
-	return wkb.Point(b.wkb)
+	return x, y, max(srid, 0), err
 }
 
 func isNullWord(text []byte) bool {

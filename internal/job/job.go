@@ -111,8 +111,9 @@ func (j *Job) pointsCRS() string {
 	points := crs.Points{Given: o.PointsCRS, Declared: j.columns.CRS}
 	if names := j.columns.Names; len(names) == 2 {
 		points.X, points.Y = names[0], names[1]
+		return points.TakenAs(j.Layer.CRS)
 	}
-	return points.TakenAs(j.Layer.CRS)
+	return points.TakenAs("") // each geometry may have an SRID of its own
 }
 
 // coordinates asks for the points' coordinates alone. A column of points is needed whole.
