@@ -37,6 +37,11 @@ func (f Form) CreateAt(names coords.Names, crs string) format.SinkCreator {
 				s.fields = slices.Delete(s.fields, s.geometry, s.geometry+1)
 			}
 		}
+		for _, field := range s.fields {
+			if len(schema.FieldIndices(field.Name)) > 1 {
+				return nil, fmt.Errorf("several columns are named %q, and a feature can keep only one; rename them", field.Name)
+			}
+		}
 		s.list, s.featureStart = f.start(w, system)
 		return s, nil
 	}
