@@ -63,8 +63,9 @@ func (l *Layer) attribute(name string) (int, error) {
 
 // Where returns a layer with only the features whose attribute has one of the
 // values. The others keep their numbers, match nothing and get no row from a
-// Counter. Numbers and booleans are compared by value, all else as text, and ""
-// also selects null. Selecting nothing is an error, since it is usually a slip.
+// Counter. Numbers, booleans and timestamps (in UTC if no zone is given) are
+// compared by value, all else as text, and "" also selects null.
+// Selecting nothing is an error, since it is usually a slip.
 func (l *Layer) Where(name string, values ...string) (*Layer, error) {
 	if err := l.check(); err != nil {
 		return nil, err
@@ -117,6 +118,11 @@ func canonical(text string, t arrow.DataType) string {
 	case t.ID() == arrow.BOOL:
 		if b, err := strconv.ParseBool(trimmed); err == nil {
 			return strconv.FormatBool(b)
+		}
+	case t.ID() == arrow.TIMESTAMP:
+		unit := t.(*arrow.TimestampType).Unit
+		if instant, err := arrow.TimestampFromString(trimmed, unit); err == nil {
+			return instant.ToTime(unit).Format("2006-01-02 15:04:05.999999999")
 		}
 	case coords.IsNumber(t):
 		if n, err := strconv.ParseInt(trimmed, 10, 64); err == nil {

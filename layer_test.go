@@ -2,10 +2,12 @@ package polyslab_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/polyslab/polyslab"
 )
@@ -84,4 +86,21 @@ func TestWhere(t *testing.T) {
 	wantError(t, err, "no feature", `"hall"`)
 	_, err = layer.Where("colour", "red")
 	wantError(t, err, `["name" "floor"]`)
+}
+
+func TestWhereComparesTimestampsByValue(t *testing.T) {
+	layer := roomLayer()
+	schema := arrow.NewSchema([]arrow.Field{{Name: "built", Type: &arrow.TimestampType{Unit: arrow.Second}, Nullable: true}}, nil)
+	rows := `[{"built": "2020-01-01"}` + strings.Repeat(`, {"built": "2020-01-01 12:00:00"}`, layer.Polygons.Len()-1) + `]`
+	var err error
+	if layer.Attributes, _, err = array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows)); err != nil {
+		t.Fatal(err)
+	}
+	for _, value := range []string{"2020-01-01", "2020-01-01T00:00:00", "2020-01-01 01:00:00+01:00"} {
+		if selected := must(layer.Where("built", value)); !selected.Selected(0) || selected.Selected(1) {
+			t.Errorf("%s does not select polygon 0 alone", value)
+		}
+	}
+	_, err = layer.Where("built", "", "2020", "2020-01-01T")
+	wantError(t, err, "no feature")
 }
