@@ -21,10 +21,10 @@ type member struct {
 	keys, values []string // of the key=value folders that it lies in
 }
 
-// list finds the files that paths name, and says which others it passed over.
-func list(paths []string, o Options, output string) (members []member, passed []string, err error) {
+// list finds the files that paths name, and notes which others it passed over.
+func (t *Table) list(paths []string, output string) error {
 	if len(paths) == 0 {
-		return nil, nil, errors.New("no file of points was named")
+		return errors.New("no file of points was named")
 	}
 	written, _ := os.Stat(output)
 	if output == Stdin {
@@ -38,23 +38,27 @@ func list(paths []string, o Options, output string) (members []member, passed []
 				return err
 			}
 			if !info.IsDir() {
-				members, folders = append(members, member{path: path, size: info.Size()}), append(folders, filepath.Dir(path))
+				t.members, folders = append(t.members, member{path: path, size: info.Size()}), append(folders, filepath.Dir(path))
 				return nil
 			}
-			found, others, err := walk(path, o.Format, written)
-			members, passed, folders = append(members, found...), append(passed, others...), append(folders, path)
-			return err
+			folders = append(folders, path)
+			return t.walk(path, written)
 		})
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
 	}
-	for i, m := range members {
-		if members[i].format = o.Format; o.Format == "" && m.size > 0 && holdsGeoJSON(m.path) {
-			members[i].format = "geojson"
-		}
+	for i, m := range t.members {
+		t.members[i].format = t.formatOf(m)
 	}
-	return members, passed, addKeys(members, folders)
+	return addKeys(t.members, folders)
+}
+
+func (t *Table) formatOf(m member) string {
+	if t.options.Format == "" && m.size > 0 && holdsGeoJSON(m.path) {
+		return "geojson"
+	}
+	return t.options.Format
 }
 
 // holdsGeoJSON reports whether path is a .json file that begins as a FeatureCollection.
@@ -72,8 +76,9 @@ func holdsGeoJSON(path string) bool {
 }
 
 // walk lists the files of points in and below a folder, in name order.
-func walk(folder, formatName string, written fs.FileInfo) (found []member, passed []string, err error) {
-	err = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+func (t *Table) walk(folder string, written fs.FileInfo) error {
+	before := len(t.members)
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || name == "." {
 			return err
 		}
@@ -87,20 +92,22 @@ func walk(folder, formatName string, written fs.FileInfo) (found []member, passe
 		}
 		path := filepath.Join(folder, filepath.FromSlash(name))
 		info, err := os.Stat(path)
-		if err != nil || os.SameFile(info, written) {
+		if err != nil {
 			return err
 		}
-		if _, err := KindOf(path, formatName, Points); err != nil || !info.Mode().IsRegular() {
-			passed = append(passed, path)
+		if os.SameFile(info, written) {
+			t.output = member{path: path, size: info.Size()}
+		} else if _, err := KindOf(path, t.options.Format, Points); err != nil || !info.Mode().IsRegular() {
+			t.passed = append(t.passed, path)
 		} else {
-			found = append(found, member{path: path, size: info.Size()})
+			t.members = append(t.members, member{path: path, size: info.Size()})
 		}
 		return nil
 	})
-	if err == nil && len(found) == 0 {
+	if err == nil && len(t.members) == before {
 		err = fmt.Errorf("the folder has no file of points; the formats are %s", strings.Join(Names(Points), ", "))
 	}
-	return found, passed, err
+	return err
 }
 
 // addKeys reads the key=value folders of each member, below the deepest folder

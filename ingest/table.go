@@ -20,6 +20,7 @@ type Table struct {
 	options Options
 	members []member
 	passed  []string
+	output  member // the output file, if a folder held it
 	first   *source
 	keys    []int // the keys that are columns; one that the files hold themselves is not
 	schema  *arrow.Schema
@@ -30,12 +31,12 @@ type Table struct {
 // skips names that begin with _ or a dot, and the file output, for which "-"
 // is standard output. Folders named key=value become text columns after the files' own.
 func OpenPoints(paths []string, o Options, output string) (*Table, error) {
-	members, passed, err := list(paths, o, output)
+	t := &Table{options: o}
+	err := t.list(paths, output)
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{options: o, members: members, passed: passed}
-	t.first, err = openSource(members[0], o)
+	t.first, err = openSource(t.members[0], o)
 	for errors.Is(err, format.ErrNoRows) && len(t.members) > 1 {
 		t.members = t.members[1:]
 		t.first, err = openSource(t.members[0], o)
@@ -107,6 +108,25 @@ func (t *Table) Paths() (paths []string) {
 
 // PassedOver lists what a folder held that is no file of points.
 func (t *Table) PassedOver() []string { return t.passed }
+
+// OutputLikePoints returns the path of the output if it was skipped in a folder
+// although it has the columns of the table's own files, and otherwise "".
+func (t *Table) OutputLikePoints() string {
+	m := t.output
+	if m.size == 0 {
+		return ""
+	}
+	m.format = t.formatOf(m)
+	s, err := openSource(m, t.options)
+	if err != nil {
+		return "" // it is no file of points
+	}
+	defer s.release()
+	if !slices.Equal(columnNames(s.Schema()), columnNames(t.first.Schema())) {
+		return ""
+	}
+	return m.path
+}
 
 // Format returns the format of the first file.
 func (t *Table) Format() *Format { return t.first.in.kind.Format }

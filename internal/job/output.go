@@ -29,9 +29,14 @@ type destination struct {
 	flush   func() error // passes on what a compressor holds, if a reader may be waiting
 }
 
-// output calls write with the job's output, which appears if write succeeds.
-func (j *Job) output(ctx context.Context, write func(destination) error) error {
-	return j.spec.Output.write(ctx, j.Points.Format(), j.inputs(), write)
+// output calls write with the job's output, which appears if write succeeds. A file
+// in the points' folder with just their columns is one of them, unless a filter wrote it.
+func (j *Job) output(ctx context.Context, filter bool, write func(destination) error) error {
+	inputs := j.inputs()
+	if !filter {
+		inputs = append(inputs, j.Points.OutputLikePoints())
+	}
+	return j.spec.Output.write(ctx, j.Points.Format(), inputs, write)
 }
 
 // write calls write with the open output. A stream's format defaults to that of the points, if given.

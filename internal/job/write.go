@@ -41,7 +41,7 @@ type writer struct {
 }
 
 func (j *Job) write(ctx context.Context, w *writer) error {
-	return j.output(ctx, func(out destination) error {
+	return j.output(ctx, w.filter, func(out destination) error {
 		w.Job, w.out = j, out
 		if err := w.start(ctx); err != nil {
 			return err
