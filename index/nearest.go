@@ -3,8 +3,6 @@ package index
 import (
 	"cmp"
 	"math"
-	"math/bits"
-	"slices"
 	"sync/atomic"
 )
 
@@ -21,6 +19,7 @@ type Nearest struct {
 	turn    float64 // units in 360°
 	step    float64 // the radius to try first, so that a wide limit does not list every part
 	packed  []atomic.Pointer[chainTree]
+	patches [patchesASide * patchesASide]atomic.Uint32
 }
 
 // Nearest returns a search that measures on the plane, in the polygons' units.
@@ -42,6 +41,55 @@ func (ix *Index) NearestOnEarth(limit, degrees float64) *Nearest {
 // Find returns the nearest polygon and the distance to its boundary, or None.
 // Of polygons that are equally near, but for rounding, it gives the lowest-numbered.
 func (n *Nearest) Find(x, y float64) (polygon int32, distance float64) {
+	if n.isFar(x, y) {
+		return None, 0
+	}
+	return n.within(x, y, n.limit)
+}
+
+// The polygons' box is cut into patches, and each remembers whether any edge is
+// in reach of it. Most unmatched points are far from all, and need no search.
+const patchesASide = 256
+
+// A patch's states. It is probed on its second point, so scattered points pay nothing.
+const (
+	unseen = iota
+	seenOnce
+	far
+	near
+)
+
+func (n *Nearest) isFar(x, y float64) bool {
+	b := n.ix.bounds
+	width, height := (b.MaxX-b.MinX)/patchesASide, (b.MaxY-b.MinY)/patchesASide
+	column, row := math.Floor((x-b.MinX)/width), math.Floor((y-b.MinY)/height)
+	// No path to the centre is longer than the one along the axes; that is checked, against rounding.
+	cx, cy, radius := b.MinX+(column+0.5)*width, b.MinY+(row+0.5)*height, (width+height)/2
+	if !(0 <= column && column < patchesASide && 0 <= row && row < patchesASide && math.Abs(x-cx)+math.Abs(y-cy) <= radius && radius < math.MaxFloat64) {
+		return false
+	}
+	patch := &n.patches[int(row)*patchesASide+int(column)]
+	state := patch.Load()
+	switch state {
+	case unseen:
+		patch.Store(seenOnce)
+	case seenOnce:
+		if n.radians != 0 {
+			radius *= n.radians * equatorRadius
+		}
+		// The margin is for the flattening of the Earth, and the error in measuring on it.
+		reach := 1.02 * (n.limit + radius)
+		if state = near; n.radians == 0 || math.Abs(cy) <= n.turn/4 {
+			if polygon, _ := n.within(cx, cy, reach); polygon == None {
+				state = far
+			}
+		}
+		patch.Store(state)
+	}
+	return state == far
+}
+
+func (n *Nearest) within(x, y, limit float64) (polygon int32, distance float64) {
 	s := nearSearch{Nearest: n, x: x, y: y, polygon: None}
 	tie := 0x1p-40
 	if n.radians != 0 {
@@ -50,10 +98,10 @@ func (n *Nearest) Find(x, y float64) (polygon int32, distance float64) {
 			return None, 0
 		}
 	}
-	if len(n.packed) == 0 || n.radians == 0 && !(s.toBox(n.ix.bounds) <= n.limit*(1+tie)) {
+	if len(n.packed) == 0 || n.radians == 0 && !(s.toBox(n.ix.bounds) <= limit*(1+tie)) {
 		return None, 0
 	}
-	for radius := min(n.limit, cmp.Or(n.step, n.limit)); ; radius = min(n.limit, 4*radius) {
+	for radius := min(limit, cmp.Or(n.step, limit)); ; radius = min(limit, 4*radius) {
 		s.best = s.key(radius)
 		s.around(radius*(1+0x1p-20), func(low, high [2]float64, position int32) bool {
 			s.try(position, Box{low[0], low[1], high[0], high[1]}, tie)
@@ -61,10 +109,10 @@ func (n *Nearest) Find(x, y float64) (polygon int32, distance float64) {
 		})
 		switch {
 		case s.polygon != None && n.radians != 0:
-			return s.polygon, min(s.earth.metres(s.best), n.limit)
+			return s.polygon, min(s.earth.metres(s.best), limit)
 		case s.polygon != None:
-			return s.polygon, min(s.best, n.limit)
-		case radius >= n.limit:
+			return s.polygon, min(s.best, limit)
+		case radius >= limit:
 			return None, 0
 		}
 	}
@@ -228,57 +276,4 @@ func length(x, y float64) float64 {
 		return math.Sqrt(square)
 	}
 	return math.Hypot(x, y)
-}
-
-const fanOut = 8
-
-// chainTree is a part's chains under nested boxes. Level 0 has a box for each
-// run, and each level above has one for every fanOut of the level below.
-type chainTree struct {
-	runs   []run
-	levels [][]Box
-}
-
-// run is a chain's range of vertices.
-type run struct{ first, end uint32 }
-
-func (ix *Index) packChains(p *part) *chainTree {
-	type boxed struct {
-		run
-		Box
-	}
-	var chains []boxed
-	for slab := int(p.firstSlab); slab < int(p.endSlab); slab++ {
-		for _, chain := range ix.slabs.chainsOf(slab) {
-			r := run{chain.Start, chain.Start + uint32(bits.Len8(chain.Lanes)) + 1}
-			// A chain is taken from the slab in which it begins.
-			if box := boxOf(ix.polygons.x[r.first:r.end], ix.polygons.y[r.first:r.end]); box.MinY >= ix.slabs.floors[slab] {
-				chains = append(chains, boxed{r, box})
-			}
-		}
-	}
-	// Bands of neighbouring slabs, each ordered by x, give roughly square boxes.
-	band := fanOut
-	for band*band < fanOut*len(chains) {
-		band *= fanOut
-	}
-	t, boxes := &chainTree{runs: make([]run, 0, len(chains))}, make([]Box, 0, len(chains))
-	for some := range slices.Chunk(chains, band) {
-		slices.SortFunc(some, func(a, b boxed) int { return cmp.Compare(a.MinX, b.MinX) })
-		for _, chain := range some {
-			t.runs, boxes = append(t.runs, chain.run), append(boxes, chain.Box)
-		}
-	}
-	for t.levels = [][]Box{boxes}; len(boxes) > fanOut; t.levels = append(t.levels, boxes) {
-		var above []Box
-		for group := range slices.Chunk(boxes, fanOut) {
-			all := group[0]
-			for _, box := range group[1:] {
-				all = all.Union(box)
-			}
-			above = append(above, all)
-		}
-		boxes = above
-	}
-	return t
 }

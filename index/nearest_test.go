@@ -66,6 +66,7 @@ func TestNearestAgreesWithBruteForce(t *testing.T) {
 					}
 				})
 			}
+			nearest.Find(x, y) // so that the next call probes the patch
 			got, distance := nearest.Find(x, y)
 			if got != want || want != index.None && math.Abs(distance/scale-least) > 1e-11 {
 				t.Fatalf("seed %d, limit %v: Find(%v, %v) = %d, %v; want %d, %v", seed, limit, x/scale, y/scale, got, distance/scale, want, least)
@@ -131,6 +132,7 @@ func TestNearestOnEarthIsNearTheGeodesicDistance(t *testing.T) {
 			if least < 100e3 {
 				tolerance = 0.0001*least + 0.01
 			}
+			nearest.Find(x, y) // so that the next call probes the patch
 			got, distance := nearest.Find(x, y)
 			if got == index.None && least > limit-tolerance {
 				continue
@@ -193,6 +195,29 @@ func BenchmarkNearest(b *testing.B) {
 					on.Find((20+gap.degrees)*math.Cos(angle), (20+gap.degrees)*math.Sin(angle))
 				}
 			})
+		}
+	}
+}
+
+func TestNearestDoesNotDependOnEarlierPoints(t *testing.T) {
+	ix := index.New(polygons(t, "POLYGON((0 60,1 60,0 61))", "POLYGON((40 80,39 80,40 79))"), index.Options{})
+	for _, fresh := range []func() *index.Nearest{
+		func() *index.Nearest { return ix.Nearest(0.3) },
+		func() *index.Nearest { return ix.NearestOnEarth(20e3, 1) },
+	} {
+		used, r, found := fresh(), rand.New(rand.NewPCG(1, 2)), 0
+		for range 1500 {
+			x, y := 2*r.Float64(), 60+1.5*r.Float64()
+			want, _ := fresh().Find(x, y)
+			if got, _ := used.Find(x, y); got != want {
+				t.Fatalf("Find(%v, %v) = %d, but %d at first", x, y, got, want)
+			}
+			if want != index.None {
+				found++
+			}
+		}
+		if found < 100 || found > 1400 {
+			t.Errorf("%d points were in reach, which tests little", found)
 		}
 	}
 }

@@ -1,0 +1,60 @@
+package index
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
+
+const fanOut = 8
+
+// chainTree is a part's chains under nested boxes. Level 0 has a box for each
+// run, and each level above has one for every fanOut of the level below.
+type chainTree struct {
+	runs   []run
+	levels [][]Box
+}
+
+// run is a chain's range of vertices.
+type run struct{ first, end uint32 }
+
+func (ix *Index) packChains(p *part) *chainTree {
+	type boxed struct {
+		run
+		Box
+	}
+	var chains []boxed
+	for slab := int(p.firstSlab); slab < int(p.endSlab); slab++ {
+		for _, chain := range ix.slabs.chainsOf(slab) {
+			r := run{chain.Start, chain.Start + uint32(bits.Len8(chain.Lanes)) + 1}
+			// A chain is taken from the slab in which it begins.
+			if box := boxOf(ix.polygons.x[r.first:r.end], ix.polygons.y[r.first:r.end]); box.MinY >= ix.slabs.floors[slab] {
+				chains = append(chains, boxed{r, box})
+			}
+		}
+	}
+	// Bands of neighbouring slabs, each ordered by x, give roughly square boxes.
+	band := fanOut
+	for band*band < fanOut*len(chains) {
+		band *= fanOut
+	}
+	t, boxes := &chainTree{runs: make([]run, 0, len(chains))}, make([]Box, 0, len(chains))
+	for some := range slices.Chunk(chains, band) {
+		slices.SortFunc(some, func(a, b boxed) int { return cmp.Compare(a.MinX, b.MinX) })
+		for _, chain := range some {
+			t.runs, boxes = append(t.runs, chain.run), append(boxes, chain.Box)
+		}
+	}
+	for t.levels = [][]Box{boxes}; len(boxes) > fanOut; t.levels = append(t.levels, boxes) {
+		var above []Box
+		for group := range slices.Chunk(boxes, fanOut) {
+			all := group[0]
+			for _, box := range group[1:] {
+				all = all.Union(box)
+			}
+			above = append(above, all)
+		}
+		boxes = above
+	}
+	return t
+}
