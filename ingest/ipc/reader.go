@@ -95,6 +95,9 @@ func (r *reader) readFooter() error {
 	// A footer that has lost entries would pass for that of a shorter table.
 	last := int64(startSize)
 	for _, e := range slices.Concat(footer.Dictionaries, footer.Batches) {
+		if min(e.Offset, e.HeaderSize, e.BodySize) < 0 || max(e.Offset, e.HeaderSize, e.BodySize) > start {
+			return errors.New("damaged: the footer lists a batch that lies outside the file")
+		}
 		last = max(last, e.Offset+e.HeaderSize+e.BodySize)
 	}
 	for rest := io.NewSectionReader(r.file, last, start-last); ; {
