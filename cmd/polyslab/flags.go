@@ -94,6 +94,13 @@ type columnFlags struct {
 
 func (f columnFlags) apply(o *polyslab.Options) { o.X, o.Y, o.Geometry = f.X, f.Y, f.Geometry }
 
+// badRowFlags say what to do with a value that is no point.
+type badRowFlags struct {
+	BadRows string `group:"Points" enum:"error,null" default:"error" placeholder:"error|null" help:"What text that is no coordinate gives. Default: error."`
+}
+
+func (f badRowFlags) apply(o *polyslab.Options) { o.BadRowsNull = f.BadRows == "null" }
+
 // ownerFlags say more about the polygon that owns a point.
 type ownerFlags struct {
 	Nearest string   `group:"Matching" placeholder:"DISTANCE" help:"Give an unmatched point the nearest polygon within this distance: 500m or 2km for lon/lat, else a number in the data's units."`
@@ -131,15 +138,14 @@ type inputFlags struct {
 	columnFlags
 	From        pointsFormat `group:"Points" placeholder:"FORMAT" help:"Their format, for standard input or where the extension does not tell: ${points}. Add .gz or .zst if compressed."`
 	PointsLayer string       `group:"Points" placeholder:"NAME" help:"The layer of points, of a file that has several."`
-	BadRows     string       `group:"Points" enum:"error,null" default:"error" placeholder:"error|null" help:"What text that is no coordinate gives. Default: error."`
+	badRowFlags
 	placeFlags
 	ruleFlags
 }
 
 // spec describes the job of classifying points against polygons.
 func (f inputFlags) spec(polygons string, points []string) job.Spec {
-	o := options(f.columnFlags, f.placeFlags, f.ruleFlags)
-	o.BadRowsNull = f.BadRows == "null"
+	o := options(f.columnFlags, f.badRowFlags, f.placeFlags, f.ruleFlags)
 	read := ingest.Options{Format: string(f.From), Layer: f.PointsLayer, Encoding: f.Encoding}
 	return job.Spec{Polygons: f.source(polygons), Points: points, Read: read, Options: o}
 }

@@ -17,6 +17,7 @@ type serveCommand struct {
 	Snapshot bool   `hidden:"" help:"The file holds polygons that another process has already read."`
 
 	polygonFlags
+	badRowFlags
 	placeFlags
 	ruleFlags
 	resultFlags
@@ -41,6 +42,6 @@ func (c *serveCommand) load() (layer *polyslab.Layer, classifier *polyslab.Class
 	if err != nil {
 		return nil, nil, err
 	}
-	classifier, err = polyslab.New(layer, options(c.placeFlags, c.ruleFlags, c.resultFlags))
+	classifier, err = polyslab.New(layer, options(c.badRowFlags, c.placeFlags, c.ruleFlags, c.resultFlags))
 	return layer, classifier, err
 }

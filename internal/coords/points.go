@@ -30,6 +30,11 @@ func (e *RowError) Error() string {
 
 func (e *RowError) Unwrap() error { return e.Err }
 
+// Placed words e for a user, who knows its row as place, with the remedy.
+func Placed(e *RowError, place string) error {
+	return option.Errorf("%s: column %q: %w; correct it, or set %v", place, e.Column, e.Err, option.Name("BadRowsNull"))
+}
+
 // Points is a view of the points of one batch. Once bound, it may be read from
 // several goroutines. Binding it again reuses its memory.
 type Points struct {

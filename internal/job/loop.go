@@ -13,7 +13,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/format"
-	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/coords"
 )
 
 // work is what a job does with one block, on a worker.
@@ -79,7 +79,7 @@ func (j *Job) run(ctx context.Context, request format.Request, do work) error {
 // inBlock gives an error its place in the points' file.
 func (j *Job) inBlock(t *task, err error) error {
 	if bad, ok := errors.AsType[*polyslab.RowError](err); ok {
-		return option.Errorf("%s: column %q: %w; correct it, or set %v", t.block.Place(bad.Row), bad.Column, bad.Err, option.Name("BadRowsNull"))
+		return coords.Placed(bad, t.block.Place(bad.Row))
 	}
 	return j.inPoints(err)
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/arrow18"
+	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/geometa"
 )
 
@@ -76,7 +77,7 @@ func (r *run) write(ctx context.Context, writer *ipc.Writer, record arrow15.Reco
 	results, err := compute(ctx, record)
 	if bad, ok := errors.AsType[*polyslab.RowError](err); ok {
 		// As in the command, rows count from 1 and from the start of the input.
-		return fmt.Errorf("row %d: column %q: %w", r.rows+int(bad.Row)+1, bad.Column, bad.Err)
+		return coords.Placed(bad, fmt.Sprint("row ", r.rows+bad.Row+1))
 	} else if err != nil {
 		return err
 	}

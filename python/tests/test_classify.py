@@ -227,6 +227,12 @@ def test_bad_polygons_get_the_commands_message(path: str, options: polyslab.Opti
     assert said.stderr.decode().strip() == f"polyslab: {caught.value}"
 
 
+def test_bad_rows_can_be_null() -> None:
+    with polyslab.Classifier(COUNTRIES, bad_rows="null") as countries:
+        table = countries.classify(pa.table({"wkb": [WKB[0], b"\1\2"]}))
+    assert table["inside"].to_pylist() == [True, None]
+
+
 @pytest.mark.parametrize(
     ("points", "words"),
     [

@@ -22,6 +22,7 @@ class Options(TypedDict, total=False):
     tolerance: float
     # Placing the points
     points_crs: object
+    bad_rows: Literal["error", "null"]
     scale: float
     flip_y: bool
     offset: tuple[float, float]
