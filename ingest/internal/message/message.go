@@ -153,8 +153,10 @@ func (m *Message) SetBody(body *memory.Buffer) (err error) {
 		size := int64(len(stored))
 		end = max(end, word(buffers)+size)
 		if compressed && size > 0 && word(stored) != -1 {
-			// Only a long run of equal values shrinks more than a few hundred times.
-			if size = word(stored); size < 0 || size > max(1<<26, 256*int64(len(stored)), 32*values) {
+			// Only a long run of equal values shrinks more than a few hundred times,
+			// and nothing more than Zstandard's longest run: 128 KiB from four bytes.
+			packed := size
+			if size = word(stored); size < 0 || size > min(max(1<<26, 256*packed, 32*values), packed<<15) {
 				return fmt.Errorf("damaged: %d compressed bytes claim to hold %d", len(stored), size)
 			}
 		}
