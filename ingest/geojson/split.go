@@ -85,17 +85,12 @@ func refill(rest []byte, r io.Reader) (data []byte, last bool, err error) {
 	if len(rest) >= maxFeature {
 		return nil, false, fmt.Errorf("a feature is longer than the limit of %d GiB, or its braces do not match", maxFeature>>30)
 	}
-	data = make([]byte, min(max(chunkSize, 2*len(rest)), maxFeature))
-	n := copy(data, rest)
-	for n < len(data) && err == nil {
-		var more int
-		more, err = r.Read(data[n:])
-		n += more
+	size, more := min(max(chunkSize, 2*len(rest)), maxFeature), new(bytes.Buffer)
+	if rest != nil { // the first chunk grows as it is read, since the file may be tiny
+		more = bytes.NewBuffer(append(make([]byte, 0, size+bytes.MinRead), rest...))
 	}
-	if err == io.EOF {
-		return data[:n], true, nil
-	}
-	return data, false, err
+	_, err = more.ReadFrom(io.LimitReader(r, int64(size-len(rest))))
+	return more.Bytes(), more.Len() < size, err
 }
 
 // split lists the whole features in a chunk's data, and returns how many bytes it is done with.

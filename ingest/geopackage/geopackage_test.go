@@ -22,6 +22,10 @@ const areas = `[(0 0,8 0,8 8,0 8,0 0)(2 2,2 6,6 6,6 2,2 2)]{"fid":1,"name":"Zoë
 // edited returns the path of the sample after a script, and the editor, which is still open.
 func edited(t *testing.T, script string) (string, *sql.DB) {
 	path := formattest.Save(t, "both.gpkg", maptest.Sample(t, "both.gpkg"))
+	return path, edit(t, path, script)
+}
+
+func edit(t testing.TB, path, script string) *sql.DB {
 	db, err := sql.Open("sqlite", path)
 	if err == nil {
 		t.Cleanup(func() { db.Close() })
@@ -30,7 +34,7 @@ func edited(t *testing.T, script string) (string, *sql.DB) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return path, db
+	return db
 }
 
 func layer(t *testing.T, path, name string) string {
@@ -147,7 +151,32 @@ func FuzzPages(f *testing.F) {
 	})
 }
 
+// FuzzReadLayer starts from the least that is a GeoPackage to us, so that changes fall on what we read.
 func FuzzReadLayer(f *testing.F) {
-	f.Add(maptest.Sample(f, "both.gpkg"))
-	f.Fuzz(func(t *testing.T, data []byte) { areasOf(t, data) })
+	path := formattest.Save(f, "a.gpkg", nil)
+	edit(f, path, `PRAGMA page_size = 512;
+		CREATE TABLE gpkg_geometry_columns(table_name, column_name, srs_id); INSERT INTO gpkg_geometry_columns VALUES ('a', 'g', 0);
+		CREATE TABLE a(id INTEGER PRIMARY KEY, g, t DATETIME, s TEXT);
+		INSERT INTO a VALUES (1, x'475000010000000001030000000100000001000000' || zeroblob(16), '2024-02-29T13:30:00Z', 's');
+		ALTER TABLE a ADD n INT DEFAULT 7`).Close()
+	seed, err := os.ReadFile(path)
+	if err != nil {
+		f.Fatal(err)
+	}
+	in := formattest.File(f, path)
+	maptest.Check(f, "seed", maptest.Layer(ReadLayer, in, format.Options{}), `[(0 0,0 0)]{"id":1,"t":"2024-02-29T13:30:00.000000Z","s":"s","n":7}`)
+	// One file for all inputs, never emptied: some file systems flush a file that is emptied and closed.
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if err != nil {
+		f.Fatal(err)
+	}
+	defer file.Close()
+	f.Add(seed)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		in.Size = int64(len(data))
+		if _, err := file.WriteAt(data, 0); err != nil || file.Truncate(in.Size) != nil {
+			t.Fatal("cannot write the input: ", err)
+		}
+		maptest.Layer(ReadLayer, in, format.Options{})
+	})
 }

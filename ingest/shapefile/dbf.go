@@ -103,7 +103,7 @@ func (d *dbf) settleIntegers() error {
 			wide = append(wide, c)
 		}
 	}
-	r, row := bufio.NewReaderSize(io.NewSectionReader(d.rows, 0, d.rows.Size()), 1<<16), make([]byte, d.width)
+	r, row := bufio.NewReaderSize(io.NewSectionReader(d.rows, 0, d.rows.Size()), int(min(d.rows.Size(), 1<<16))), make([]byte, d.width)
 	for n := d.count; n > 0 && len(wide) > 0; n-- {
 		if _, err := io.ReadFull(r, row); err != nil {
 			return err

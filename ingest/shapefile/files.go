@@ -1,7 +1,6 @@
 package shapefile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -23,7 +22,6 @@ import (
 const (
 	freeSize  = 1 << 28
 	maxGrowth = 500
-	inMemory  = 1 << 25 // a larger member is unpacked to a temporary file
 )
 
 // files is where a Shapefile's parts are: in a zip, or beside the .shp.
@@ -167,12 +165,7 @@ func (f *files) unzip(name string) (*io.SectionReader, error) {
 		return nil, fmt.Errorf("%w; unzip it first", err)
 	}
 	defer r.Close()
-	in := format.Input{Reader: r, Size: int64(member.UncompressedSize64)}
-	if in.Size <= inMemory {
-		whole, err := in.Bytes()
-		return io.NewSectionReader(bytes.NewReader(whole), 0, int64(len(whole))), err
-	}
-	data, done, err := features.Seekable(in)
+	data, done, err := features.Seekable(format.Input{Reader: r, Size: int64(member.UncompressedSize64)})
 	if err == nil {
 		f.closers = append(f.closers, done)
 	}

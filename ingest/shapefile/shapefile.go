@@ -49,11 +49,6 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return f.table(o)
-}
-
-// table opens a layer, which takes over the closing of the files.
-func (f *files) table(o format.Options) (*features.Table, error) {
 	s := new(shapefile)
 	if err := s.open(f, o); err != nil {
 		return nil, errors.Join(err, f.close())

@@ -16,7 +16,6 @@ import (
 	"github.com/klauspost/compress/zip"
 
 	"github.com/polyslab/polyslab/ingest/format"
-	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
@@ -181,15 +180,8 @@ func FuzzShapefile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, shp, shx, dbf, cpg []byte) {
 		p := parts{".shp": shp, ".shx": shx, ".dbf": dbf, ".cpg": cpg}
 		maps.DeleteFunc(p, func(_ string, data []byte) bool { return len(data) == 0 })
-		// In memory, because a temporary file for each input would take most of the time.
-		data := p.zipped("a")
-		z, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
-		if err != nil {
-			t.Fatal(err)
-		}
-		open := features.Opener(func(_ format.Input, o format.Options) (*features.Table, error) { return (&files{zip: z}).table(o) })
-		table := maptest.Points(open.Open, format.Input{}, format.Options{})
-		if !maptest.Failed(maptest.Layer(open.ReadLayer, format.Input{}, format.Options{})) && maptest.Failed(table) {
+		table := maptest.Points(Open, formattest.Stream(p.zipped("a")), format.Options{})
+		if !maptest.Failed(p.layer(format.Options{})) && maptest.Failed(table) {
 			t.Errorf("it is a sound layer but not a sound table: %s", table)
 		}
 	})

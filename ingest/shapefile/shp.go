@@ -44,7 +44,7 @@ func openShapes(shp, shx *io.SectionReader) (s *shapes, err error) {
 	if s.end != entries.Size() && (s.end > entries.Size() || !isPadding(entries, s.end)) {
 		return nil, fmt.Errorf("the %s has %d bytes where its header says %d; it is cut short or damaged", name, entries.Size(), s.end)
 	}
-	s.entries = bufio.NewReaderSize(io.NewSectionReader(entries, headerSize, s.end-headerSize), 1<<16)
+	s.entries = bufio.NewReaderSize(io.NewSectionReader(entries, headerSize, s.end-headerSize), int(min(s.end, 1<<16)))
 	return s, nil
 }
 
