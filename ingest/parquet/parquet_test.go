@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,6 +19,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
 	"github.com/polyslab/polyslab/ingest/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/internal/geometa"
 )
 
 var (
@@ -302,20 +304,70 @@ func small(t testing.TB) []byte {
 
 func TestDamage(t *testing.T) { table.Damage(t, Open, small(t)) }
 
+// eachColumn returns a small file for each column of a file's first row group.
+func eachColumn(t testing.TB, file []byte) (files [][]byte) {
+	opened, err := Open(formattest.Stream(file), format.Options{})
+	table.Must(t, err)
+	s := opened.(*source)
+	g := &group{Struct: s.groups[0], source: s, chunks: s.groups[0].Structs(groupChunks)}
+	elements := s.footer.Structs(fileSchema)[1:]
+	for _, n := range s.columns {
+		_, rest := unflatten(elements, 0)
+		root := thrift.Struct{thrift.String(elementName, "schema"), thrift.I32(elementChildren, 1)}
+		schema := append([]thrift.Struct{root}, elements[:len(elements)-len(rest)]...)
+		elements = rest
+
+		var out bytes.Buffer
+		w := newWriter(&out, nil, 0)
+		var chunks []writtenChunk
+		for leaf := n.first; leaf < n.last; leaf++ {
+			start, size := g.extent(leaf)
+			chunks = append(chunks, g.moved(leaf, s.leaves[leaf].path, w.position-start))
+			w.Write(file[start:][:size])
+		}
+		w.pending = g.Int(groupRows)
+		table.Must(t, w.endGroup(nil, chunks))
+		table.Must(t, w.close(thrift.Struct{thrift.Structs(fileSchema, schema)}))
+		_, err := table.Count(t, Open, out.Bytes())
+		table.Must(t, err)
+		files = append(files, out.Bytes())
+	}
+	return files
+}
+
+// FuzzOpen does one job on one column, since a run takes time for every column and page.
 func FuzzOpen(f *testing.F) {
+	const read, readLayer, copyAll, filter, jobs = 0, 1, 2, 3, 4
 	files, _ := fixtures(f)
 	for _, file := range files {
-		f.Add(file)
+		for i, column := range eachColumn(f, file) {
+			f.Add(column, uint8(read))
+			f.Add(column, uint8(copyAll+i%2))
+		}
 	}
-	f.Add(small(f))
-	f.Fuzz(func(t *testing.T, data []byte) {
+	for job := range uint8(jobs) {
+		f.Add(small(f), job)
+	}
+	shapes := table.Column(f, text, `["POLYGON ((0 0, 1 0, 0 1))", null]`)
+	named := arrow.NewSchema([]arrow.Field{geometa.WithExtension(shapes.Schema().Field(0), "geoarrow.wkt", "{}")}, nil)
+	layer, err := table.Write(Create, array.NewRecordBatch(named, shapes.Columns(), shapes.NumRows()))
+	table.Must(f, err)
+	f.Add(layer, uint8(readLayer))
+
+	f.Fuzz(func(t *testing.T, data []byte, job uint8) {
 		// A few bytes can rightly hold billions of equal rows, which would only be slow.
-		if source, err := Open(formattest.Stream(data), format.Options{}); err != nil || source.Rows() > 1<<16 {
+		if footer, _, err := readFooter(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil || footer.Int(fileRows) > 1<<12 {
 			return
 		}
-		table.Count(t, Open, data)
-		ReadLayer(formattest.Stream(data), format.Options{})
-		copyFiles(t, nil, formattest.Stream(data))
-		copyFiles(t, func(row int) bool { return row%2 == 0 }, formattest.Stream(data))
+		switch job % jobs {
+		case read:
+			table.Count(t, Open, data)
+		case readLayer:
+			ReadLayer(formattest.Stream(data), format.Options{})
+		case copyAll:
+			copyFiles(t, nil, formattest.Stream(data))
+		case filter:
+			copyFiles(t, func(row int) bool { return row%2 == 0 }, formattest.Stream(data))
+		}
 	})
 }

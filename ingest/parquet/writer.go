@@ -44,7 +44,7 @@ type writtenChunk struct {
 
 // newWriter returns a writer that holds about memory bytes of each leaf.
 func newWriter(w io.Writer, leaves []*leaf, memory int) *writer {
-	f := &writer{out: bufio.NewWriterSize(w, 1<<16), raw: w, leaves: leaves}
+	f := &writer{out: bufio.NewWriter(w), raw: w, leaves: leaves}
 	for _, l := range leaves {
 		f.chunks = append(f.chunks, column.NewWriter(&l.Leaf, memory))
 	}

@@ -53,8 +53,10 @@ func ReadHeader(r io.Reader) (*Message, error) {
 	case size > MaxHeader:
 		return nil, fmt.Errorf("a message's header is over the limit of %d MiB", MaxHeader>>20)
 	default:
-		header = make([]byte, size)
-		_, err = io.ReadFull(r, header)
+		// The size is believed only as far as bytes arrive to back it.
+		if header, err = io.ReadAll(io.LimitReader(r, int64(size))); err == nil && len(header) < int(size) {
+			err = io.EOF
+		}
 	}
 	if err == io.EOF {
 		return nil, io.ErrUnexpectedEOF

@@ -51,11 +51,12 @@ type Field struct {
 // Parse reads the struct at the start of b, and returns its size. It keeps b.
 func Parse(b []byte) (s Struct, size int, err error) {
 	r := reader{rest: b}
-	r.fields(0, func(f Field) { s = append(s, f) })
+	fields := make(Struct, 0, 16) // on the stack, so that the result is allocated once
+	r.fields(0, func(f Field) { fields = append(fields, f) })
 	if r.failed {
 		return nil, 0, errDamaged
 	}
-	return s, len(b) - len(r.rest), nil
+	return append(s, fields...), len(b) - len(r.rest), nil
 }
 
 // reader takes values from the front of some bytes. Once it has failed it has none left.
