@@ -1,5 +1,9 @@
 // Package geopackage reads polygons and points from the feature tables of a GeoPackage.
 //
+// SQLite is asked only about the schema. Its Go driver allocates for every value
+// and steps through rows on one core, several times slower than GDAL, so the
+// rows are read straight from the table's pages.
+//
 // It may import polyslab, Arrow v18, SQLite, ingest/format and ingest/internal.
 package geopackage
 

@@ -9,9 +9,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/features"
 )
 
-// This file and record.go read a table's rows straight from its pages, as
-// "Database File Format" on sqlite.org lays them out. Stepping through them in
-// SQL takes several times as long as GDAL does, so SQLite is asked only about the schema.
+// This file and record.go follow "Database File Format" on sqlite.org.
 
 var errPages = errors.New("its table is damaged: a page, a size or an offset is out of range")
 

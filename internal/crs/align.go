@@ -5,6 +5,9 @@
 // Coordinates are always in x, y order (longitude or easting first), whatever
 // order a system's authority gives its axes.
 //
+// PROJ needs cgo. wroge/wgs84, the Go library, reads no WKT or PROJJSON, and
+// transforms a point at a time where these projections take a block.
+//
 // It may import the standard library and internal/option.
 package crs
 

@@ -1,6 +1,10 @@
 // Package wkb reads points and areas from well-known binary, in its ISO and
 // PostGIS (EWKB) dialects. Z and M are ignored, and rings need not be closed.
 //
+// The geometry libraries allocate an object for each point, and none reads both
+// dialects with one decoder: go-geom has two, simplefeatures lacks EWKB, and
+// orb misreads EWKB with Z.
+//
 // It may import index and the standard library.
 package wkb
 

@@ -2,6 +2,9 @@
 // with or without PostGIS's SRID= prefix. Z and M are ignored, and rings need
 // not be closed.
 //
+// The geometry libraries allocate an object for each point. Also, go-geom
+// refuses the prefix and rings that are not closed.
+//
 // It may import index, internal/decimal, internal/wkb and the standard library.
 package wkt
 

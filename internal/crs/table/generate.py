@@ -3,7 +3,7 @@
 Run it with a Python that has pyproj: python internal/crs/table/generate.py
 
 The database holds the EPSG Geodetic Parameter Dataset, owned by IOGP, and
-Esri's projection engine data. README.md in this folder gives the terms.
+Esri's projection engine data. NOTICE.md at the root gives the terms.
 """
 
 import math
