@@ -95,11 +95,14 @@ func (t *Table) walk(folder string, written fs.FileInfo) error {
 		if err != nil {
 			return err
 		}
-		if os.SameFile(info, written) {
-			t.output = member{path: path, size: info.Size()}
-		} else if _, err := KindOf(path, t.options.Format, Points); err != nil || !info.Mode().IsRegular() {
+		switch _, unknown := KindOf(path, t.options.Format, Points); {
+		case os.SameFile(info, written):
+			if unknown == nil && info.Size() > 0 {
+				t.output = path
+			}
+		case unknown != nil || !info.Mode().IsRegular():
 			t.passed = append(t.passed, path)
-		} else {
+		default:
 			t.members = append(t.members, member{path: path, size: info.Size()})
 		}
 		return nil

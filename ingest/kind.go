@@ -89,6 +89,20 @@ func splitExtension(path string) (string, Compression) {
 	return strings.TrimPrefix(filepath.Ext(path), "."), compression
 }
 
+// Sidecars lists the files that may lie beside path and hold a part of its data.
+// Their letter case may differ.
+func Sidecars(path string) (paths []string) {
+	switch extension := filepath.Ext(path); strings.ToLower(extension) {
+	case ".shp":
+		for _, other := range [...]string{".shx", ".dbf", ".prj", ".cpg"} {
+			paths = append(paths, strings.TrimSuffix(path, extension)+other)
+		}
+	case ".gpkg":
+		paths = []string{path + "-wal", path + "-journal"}
+	}
+	return paths
+}
+
 // IsJSON reports whether path has the extension .json, which JSON Lines and GeoJSON share.
 func IsJSON(path string) bool {
 	word, _ := splitExtension(path)

@@ -20,7 +20,7 @@ type Table struct {
 	options Options
 	members []member
 	passed  []string
-	output  member // the output file, if a folder held it
+	output  string
 	first   *source
 	keys    []int // the keys that are columns; one that the files hold themselves is not
 	schema  *arrow.Schema
@@ -109,24 +109,9 @@ func (t *Table) Paths() (paths []string) {
 // PassedOver lists what a folder held that is no file of points.
 func (t *Table) PassedOver() []string { return t.passed }
 
-// OutputLikePoints returns the path of the output if it was skipped in a folder
-// although it has the columns of the table's own files, and otherwise "".
-func (t *Table) OutputLikePoints() string {
-	m := t.output
-	if m.size == 0 {
-		return ""
-	}
-	m.format = t.formatOf(m)
-	s, err := openSource(m, t.options)
-	if err != nil {
-		return "" // it is no file of points
-	}
-	defer s.release()
-	if !slices.Equal(columnNames(s.Schema()), columnNames(t.first.Schema())) {
-		return ""
-	}
-	return m.path
-}
+// SkippedOutput returns the path of the output if it would otherwise have been
+// one of the table's files, and "" if not.
+func (t *Table) SkippedOutput() string { return t.output }
 
 // Format returns the format of the first file.
 func (t *Table) Format() *Format { return t.first.in.kind.Format }

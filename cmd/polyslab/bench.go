@@ -48,7 +48,7 @@ func (c *benchCommand) Run(ctx context.Context) error {
 	spec := c.spec(c.Polygons, c.Files)
 	var layer *polyslab.Layer
 	polygonReads, err := bench.Repeat(c.reads(c.Polygons), func() (err error) {
-		layer, err = benchLayer(spec.Polygons)
+		layer, err = benchLayer(&spec.Polygons)
 		return err
 	}, bench.Drop(&layer))
 	if err != nil {
@@ -60,7 +60,7 @@ func (c *benchCommand) Run(ctx context.Context) error {
 		Method: c.Method, Workers: o.Workers, Owners: c.ID, Verify: c.Verify, Runs: int(c.Runs),
 	}
 
-	inputs, pointReads := []string{c.Polygons}, []time.Duration{0}
+	inputs, pointReads := spec.Polygons.Paths(), []time.Duration{0}
 	if affordable := c.Method.Affordable(layer.Polygons); len(c.Files) == 0 {
 		timed.X, timed.Y, err = workload.Points(layer.Polygons, c.Dist, cmp.Or(int(c.Points), min(defaultPoints, affordable)), c.Seed)
 	} else {
@@ -68,7 +68,7 @@ func (c *benchCommand) Run(ctx context.Context) error {
 		spec.Polygons.Loaded = layer
 		pointReads, err = bench.Repeat(c.reads(c.Files...), func() (err error) {
 			defer points.Close()
-			inputs = append(inputs[:1], points.Points.Paths()...)
+			inputs = points.Inputs()
 			timed.X, timed.Y, err = points.Load(ctx, cmp.Or(int(c.Points), affordable))
 			return err
 		}, bench.Drop(&timed.X), bench.Drop(&timed.Y), func() (err error) {
@@ -118,7 +118,7 @@ func (c *benchCommand) Validate() error {
 	return nil
 }
 
-func benchLayer(source job.Polygons) (*polyslab.Layer, error) {
+func benchLayer(source *job.Polygons) (*polyslab.Layer, error) {
 	name, generated := strings.CutPrefix(source.Path, "generated:")
 	if !generated {
 		return source.ReadLayer()

@@ -42,8 +42,8 @@ type polygonFlags struct {
 }
 
 // source says how to read the polygons at path.
-func (f polygonFlags) source(path string) job.Polygons {
-	p := job.Polygons{Path: path, CRS: string(f.PolygonsCRS), Read: ingest.Options{
+func (f polygonFlags) source(path string) *job.Polygons {
+	p := &job.Polygons{Path: path, CRS: string(f.PolygonsCRS), Read: ingest.Options{
 		Format:      string(f.PolygonsFormat),
 		Layer:       f.Layer,
 		Encoding:    cmp.Or(f.PolygonsEncoding, f.Encoding),
@@ -147,7 +147,7 @@ type inputFlags struct {
 func (f inputFlags) spec(polygons string, points []string) job.Spec {
 	o := options(f.columnFlags, f.badRowFlags, f.placeFlags, f.ruleFlags)
 	read := ingest.Options{Format: string(f.From), Layer: f.PointsLayer, Encoding: f.Encoding}
-	return job.Spec{Polygons: f.source(polygons), Points: points, Read: read, Options: o}
+	return job.Spec{Polygons: *f.source(polygons), Points: points, Read: read, Options: o}
 }
 
 // fileFlags are the arguments and flags of a command that writes a table.

@@ -45,7 +45,7 @@ func (c *inspectCommand) Run(ctx context.Context) error {
 	return show(facts, err)
 }
 
-func (c *inspectCommand) describe(ctx context.Context, source job.Polygons) ([]inspect.Fact, error) {
+func (c *inspectCommand) describe(ctx context.Context, source *job.Polygons) ([]inspect.Fact, error) {
 	layer, err := source.ReadLayer()
 	if err != nil {
 		return nil, err

@@ -101,7 +101,7 @@ func (f pictureFlags) open(ctx context.Context, polygons string, points []string
 	spec := f.spec(polygons, points)
 	if len(points) > 0 {
 		return runJob(spec, f.Quiet, func(j *job.Job) error {
-			return use(subject{j.Layer, j.Classifier, append([]string{polygons}, j.Points.Paths()...), func(add func(x, y []float64, owners []int32)) error {
+			return use(subject{j.Layer, j.Classifier, j.Inputs(), func(add func(x, y []float64, owners []int32)) error {
 				return j.Each(ctx, func(b job.Batch) error { add(b.X, b.Y, b.Owners); return nil })
 			}})
 		})
@@ -117,5 +117,5 @@ func (f pictureFlags) open(ctx context.Context, polygons string, points []string
 	if err != nil {
 		return err
 	}
-	return use(subject{layer, classifier, []string{polygons}, func(func(x, y []float64, owners []int32)) error { return nil }})
+	return use(subject{layer, classifier, spec.Polygons.Paths(), func(func(x, y []float64, owners []int32)) error { return nil }})
 }

@@ -50,6 +50,10 @@ type Options struct {
 	PlanarEdges bool    // take edges as straight although the file declares them curved
 	Tolerance   float64 // how far a flattened curve may stray, in the file's units; 0 for the default
 	Workers     int     // 0 for all cores
+
+	// Referenced, if set, is told of each file that is read because the input
+	// names it, such as a Tiled template.
+	Referenced func(path string)
 }
 
 // LayerReader reads a file of polygons.

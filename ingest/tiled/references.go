@@ -30,7 +30,8 @@ type references struct {
 	templates map[string]object
 	tilesets  map[string]*tileset
 	bytes     int64
-	volume    string // of the map, on Windows
+	volume    string            // of the map, on Windows
+	tell      func(path string) // may be nil
 }
 
 // resolve completes an object with its tile and with whatever its template supplies.
@@ -147,6 +148,9 @@ func (r *references) read(path string, v any) error {
 	}
 	if r.bytes += info.Size(); r.bytes > level.MaxExpansion {
 		return fmt.Errorf("templates and tilesets exceed the limit of %d MiB in all", level.MaxExpansion>>20)
+	}
+	if r.tell != nil {
+		r.tell(path)
 	}
 	file, err := os.Open(path)
 	if err != nil {

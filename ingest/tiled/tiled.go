@@ -30,7 +30,7 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 	r := reader{
 		wanted:     options.Layer,
 		scope:      scope{filepath.Dir(in.Path), m.Tilesets},
-		references: references{templates: map[string]object{}, tilesets: map[string]*tileset{}, volume: filepath.VolumeName(in.Path)},
+		references: references{templates: map[string]object{}, tilesets: map[string]*tileset{}, volume: filepath.VolumeName(in.Path), tell: options.Referenced},
 	}
 	if r.projection, err = m.projection(); err != nil {
 		return nil, err

@@ -17,7 +17,7 @@ import (
 
 // Count writes a row for each polygon, with its shape if the format has shapes.
 func (j *Job) Count(ctx context.Context, o polyslab.CountOptions) error {
-	return j.output(ctx, false, func(out destination) error {
+	return j.output(ctx, j.spec.Options.Prefix+"count", func(out destination) error {
 		counts, err := j.count(ctx, o)
 		if err != nil {
 			return err

@@ -60,9 +60,9 @@ func create(path string, inputs []string) (*file, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, cause(err)
 	}
-	for _, input := range inputs {
-		if read, err := stat(input, os.Stdin); err == nil && read.Mode().IsRegular() && os.SameFile(read, old) {
-			return nil, fmt.Errorf("is also the input %s; write to another file", input)
+	if old != nil {
+		if err := spare(inputs, path, old); err != nil {
+			return nil, err
 		}
 	}
 	if path == Stdout {

@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/polyslab/polyslab"
@@ -56,7 +55,7 @@ func Open(spec Spec) (*Job, error) {
 	j := &Job{spec: spec}
 
 	// A mistake in the points is told at once, without waiting for a large map.
-	layer := sync.OnceValues(spec.Polygons.ReadLayer)
+	layer := sync.OnceValues(j.spec.Polygons.ReadLayer)
 	go layer()
 	var err error
 	if j.Points, err = ingest.OpenPoints(spec.Points, spec.Read, spec.Output.Path); err != nil {
@@ -130,7 +129,5 @@ func (j *Job) inPoints(err error) error {
 	return fmt.Errorf("%s: %w", j.Points.Name(), err)
 }
 
-// inputs lists every file that the job reads.
-func (j *Job) inputs() []string {
-	return slices.Concat([]string{j.spec.Polygons.Path}, j.Points.Paths())
-}
+// Inputs lists the files that the job reads.
+func (j *Job) Inputs() []string { return append(j.spec.Polygons.Paths(), j.Points.Paths()...) }

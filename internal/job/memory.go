@@ -37,5 +37,9 @@ func (j *Job) Load(ctx context.Context, limit int) (x, y []float64, err error) {
 func Save(ctx context.Context, path string, inputs []string, record arrow.Record) error {
 	batch := arrow18.FromV15(record)
 	defer batch.Release()
-	return Output{Path: path}.write(ctx, nil, inputs, func(out destination) error { return out.writeTable(path, batch.Schema(), batch) })
+	encode, err := Output{Path: path}.encoder(nil, func(out destination) error { return out.writeTable(path, batch.Schema(), batch) })
+	if err != nil {
+		return err
+	}
+	return WriteFile(ctx, path, inputs, encode)
 }

@@ -29,25 +29,33 @@ type destination struct {
 	flush   func() error // passes on what a compressor holds, if a reader may be waiting
 }
 
-// output calls write with the job's output, which appears if write succeeds. A file
-// in the points' folder with just their columns is one of them, unless a filter wrote it.
-func (j *Job) output(ctx context.Context, filter bool, write func(destination) error) error {
-	inputs := j.inputs()
-	if !filter {
-		inputs = append(inputs, j.Points.OutputLikePoints())
+// output calls write with the job's output, which appears if write succeeds. Mark
+// is a column that the job adds, if any, by which an earlier result of it is known.
+func (j *Job) output(ctx context.Context, mark string, write func(destination) error) error {
+	o := j.spec.Output
+	encode, err := o.encoder(j.Points.Format(), write)
+	if err != nil {
+		return err
 	}
-	return j.spec.Output.write(ctx, j.Points.Format(), inputs, write)
+	inputs := j.Inputs()
+	switch old := j.Points.SkippedOutput(); {
+	case old != "" && o.Path == Stdout:
+		inputs = append(inputs, old)
+	case old != "" && !j.isResult(old, mark):
+		return confirm(old, encode)
+	}
+	return WriteFile(ctx, o.Path, inputs, encode)
 }
 
-// write calls write with the open output. A stream's format defaults to that of the points, if given.
-func (o Output) write(ctx context.Context, points *ingest.Format, inputs []string, write func(destination) error) error {
+// encoder adapts write to a stream of bytes. A stream's format defaults to that of the points, if given.
+func (o Output) encoder(points *ingest.Format, write func(destination) error) (func(io.Writer) error, error) {
 	kind, err := o.kind(points)
 	if err != nil {
-		return &ingest.FileError{Path: o.Path, Role: ingest.Output, Err: err}
+		return nil, &ingest.FileError{Path: o.Path, Role: ingest.Output, Err: err}
 	}
 	out := destination{format: kind.Format, flush: func() error { return nil }}
 	out.guarded = !o.RawText && (kind.Name == "csv" || kind.Name == "tsv")
-	return WriteFile(ctx, o.Path, inputs, func(w io.Writer) error {
+	return func(w io.Writer) error {
 		compressor, err := kind.Compression.Compress(w, cmp.Or(o.workers, runtime.GOMAXPROCS(0)))
 		if err != nil {
 			return err
@@ -62,7 +70,7 @@ func (o Output) write(ctx context.Context, points *ingest.Format, inputs []strin
 			return err
 		}
 		return compressor.Close()
-	})
+	}, nil
 }
 
 func (o Output) kind(points *ingest.Format) (ingest.Kind, error) {

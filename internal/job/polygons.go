@@ -17,7 +17,8 @@ type Polygons struct {
 	// Loaded, if set, is the layer itself, and nothing is read.
 	Loaded *polyslab.Layer
 
-	where map[string][]string
+	where      map[string][]string
+	referenced []string
 }
 
 // Allow selects features by an attribute. A feature is used if it has, for every
@@ -30,11 +31,13 @@ func (p *Polygons) Allow(name, value string) {
 }
 
 // ReadLayer reads the layer.
-func (p Polygons) ReadLayer() (*polyslab.Layer, error) {
+func (p *Polygons) ReadLayer() (*polyslab.Layer, error) {
 	if p.Loaded != nil {
 		return p.Loaded, nil
 	}
-	layer, err := ingest.ReadLayer(p.Path, p.Read)
+	read := p.Read
+	read.Referenced = func(path string) { p.referenced = append(p.referenced, path) }
+	layer, err := ingest.ReadLayer(p.Path, read)
 	if err != nil {
 		return nil, err
 	}
@@ -49,8 +52,11 @@ func (p Polygons) ReadLayer() (*polyslab.Layer, error) {
 	return layer, nil
 }
 
+// Paths lists the files that ReadLayer has read.
+func (p *Polygons) Paths() []string { return append([]string{p.Path}, p.referenced...) }
+
 // Layers names the layers of the file. It names none for a stream, which can be read only once.
-func (p Polygons) Layers() ([]string, error) {
+func (p *Polygons) Layers() ([]string, error) {
 	if isStream(p.Path) {
 		return nil, nil
 	}

@@ -41,8 +41,16 @@ type writer struct {
 }
 
 func (j *Job) write(ctx context.Context, w *writer) error {
-	return j.output(ctx, w.filter, func(out destination) error {
-		w.Job, w.out = j, out
+	w.Job = j
+	if err := w.nameResults(); err != nil {
+		return err
+	}
+	mark := ""
+	if len(w.added) > 0 {
+		mark = w.added[0].Name
+	}
+	return j.output(ctx, mark, func(out destination) error {
+		w.out = out
 		if err := w.start(ctx); err != nil {
 			return err
 		}
