@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"image/png"
 	"io"
 	"os"
 	"path/filepath"
@@ -55,10 +54,10 @@ func (c *plotCommand) Run(ctx context.Context) error {
 			if err := s.each(picture.Add); err != nil {
 				return err
 			}
-			if err := s.classifier.Expect(ctx, picture.Pixels()); err != nil {
-				return err
-			}
-			return png.Encode(w, picture.Image(s.classifier.Index()))
+			return plot.WritePNG(w, picture.Image(func(points int64) *index.Index {
+				s.classifier.Expect(ctx, points) // it fails only when ctx is done, which WriteFile sees
+				return s.classifier.Index()
+			}))
 		})
 	})
 }

@@ -64,7 +64,7 @@ func (c *viewCommand) scene(ctx context.Context) (*view.Scene, error) {
 		if err := s.each(scene.Points.Add); err != nil {
 			return err
 		}
-		err := s.classifier.Prepare(ctx) // every picture asks for each of its pixels
+		err := s.classifier.Prepare(ctx) // every picture asks about many of its pixels
 		scene.Layer, scene.Index = s.layer, s.classifier.Index()
 		return err
 	})

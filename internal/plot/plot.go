@@ -1,7 +1,7 @@
 // Package plot draws polygons and a stream of classified points as a picture,
 // in memory that does not grow with the number of points.
 //
-// It may import polyslab, index, internal/crs, x/image and go-humanize.
+// It may import polyslab, index, internal/crs, x/image, go-humanize and klauspost/compress.
 package plot
 
 import (
@@ -57,17 +57,15 @@ func (p *Plot) frame(extent index.Box) Frame {
 	return fit(p.layer, Padded(extent), p.page.frameWidth())
 }
 
-// Pixels returns about how many points Image will put to the index.
-func (p *Plot) Pixels() int64 { return int64(p.density.Width * p.density.Height) }
-
 // Add takes points in the polygons' coordinates, with their owners.
 func (p *Plot) Add(x, y []float64, owners []int32) {
 	p.sample.Add(x, y, owners)
 	p.density.add(x, y, owners)
 }
 
-// Image draws the picture. ix is an index of the layer's polygons.
-func (p *Plot) Image(ix *index.Index) *image.RGBA {
+// Image draws the picture. indexFor returns an index of the layer's polygons,
+// given about how many points will be put to it.
+func (p *Plot) Image(indexFor func(points int64) *index.Index) *image.RGBA {
 	counted := p.density
 	key := legend{polygons: p.layer.Polygons.Len(), inside: counted.inside, outside: p.sample.Seen - counted.inside, null: counted.null}
 	kept := int64(len(p.sample.X))
@@ -82,12 +80,13 @@ func (p *Plot) Image(ix *index.Index) *image.RGBA {
 	}
 	key.beyond = counted.beyond
 
-	area := Regions(p.layer.Polygons, ix, counted.Frame, index.None)
+	edges := trace(p.layer.Polygons, counted.Frame)
+	area := edges.regions(indexFor(edges.covered()), index.None)
 	if p.sample.Seen <= maxDots {
 		drawDots(area, counted.Frame, p.sample)
 	} else {
 		key.densest = counted.draw(area)
-		drawEdges(area, p.layer.Polygons, counted.Frame, 0.35) // again, or the points would bury them
+		edges.draw(area, 0.35) // again, or the points would bury them
 	}
 	picture, corner := p.page.draw(counted.Frame, key)
 	draw.Draw(picture, area.Rect.Add(corner), area, image.Point{}, draw.Src)

@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"bytes"
 	"image"
 	"image/color"
 	"image/png"
@@ -20,6 +21,10 @@ func layerOf(t testing.TB, ring ...float64) (*polyslab.Layer, *index.Index) {
 		t.Fatal(err)
 	}
 	return &polyslab.Layer{Polygons: polygons}, index.New(polygons, index.Options{})
+}
+
+func always(ix *index.Index) func(int64) *index.Index {
+	return func(int64) *index.Index { return ix }
 }
 
 // add gives the plot each point so many times.
@@ -52,7 +57,7 @@ func TestPointsAreColouredAndLevelsAreYDown(t *testing.T) {
 			layer.YDown = yDown
 			p := New(layer, Options{Width: MinWidth})
 			add(p, ix, times, 2, 1, 18, 9, math.NaN(), 0)
-			picture := p.Image(ix)
+			picture := p.Image(always(ix))
 			in, out := find(p, picture, bluish), find(p, picture, reddish)
 			across, down := float64(out.Min.X-in.Min.X), float64(out.Min.Y-in.Min.Y)
 			if !yDown {
@@ -73,7 +78,7 @@ func TestOnePointAmongAMillionIsDrawn(t *testing.T) {
 	p := New(layer, Options{})
 	add(p, ix, 1e6, 2, 1)
 	add(p, ix, 1, 18, 9)
-	if find(p, p.Image(ix), reddish).Empty() {
+	if find(p, p.Image(always(ix)), reddish).Empty() {
 		t.Error("the point outside is missing")
 	}
 }
@@ -96,7 +101,7 @@ func TestFrameShowsPointsThatDoNotLineUp(t *testing.T) {
 		p := New(layer, Options{Width: MinWidth, Extent: tc.extent})
 		add(p, ix, tc.home, 2, 1)
 		add(p, ix, tc.away, tc.x, 5)
-		if visible := !find(p, p.Image(ix), reddish).Empty(); visible != tc.visible {
+		if visible := !find(p, p.Image(always(ix)), reddish).Empty(); visible != tc.visible {
 			t.Errorf("%s: visible is %v", tc.name, visible)
 		}
 	}
@@ -110,7 +115,7 @@ func TestDegenerateExtentsStillShowTheirPoint(t *testing.T) {
 		layer, ix := layerOf(t, ring...)
 		p := New(layer, Options{Width: MinWidth})
 		add(p, ix, 1, append(ring, 3, 3)[:2]...)
-		if find(p, p.Image(ix), func(c color.RGBA) bool { return bluish(c) || reddish(c) }).Empty() {
+		if find(p, p.Image(always(ix)), func(c color.RGBA) bool { return bluish(c) || reddish(c) }).Empty() {
 			t.Errorf("%v: no point is drawn", ring)
 		}
 	}
@@ -129,6 +134,56 @@ func TestRegionsFollowTheIndex(t *testing.T) {
 		if edge := picture.RGBAAt(110, 60); edge.R > 140 {
 			t.Errorf("fill %d: the edge is %v, want it dark", fill, edge)
 		}
+	}
+}
+
+func TestEveryClearPixelHasItsOwnersTint(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	f := Frame{ScaleX: 1, ScaleY: 1, Width: 40, Height: 40}
+	for round := range 500 {
+		ring := make([]float64, 10)
+		for i := range ring {
+			if ring[i] = 60*random.Float64() - 10; round%2 == 0 {
+				ring[i] = math.Round(2*ring[i]) / 2 // on the centres and sides of pixels
+			}
+		}
+		if round%5 == 0 {
+			ring[0], ring[1] = -1e30*ring[0], 1e30*ring[1]
+		}
+		layer, ix := layerOf(t, ring...)
+		edges := trace(layer.Polygons, f)
+		picture := edges.regions(ix, index.None)
+		for i, coverage := range edges.coverage {
+			x, y := i%f.Width, i/f.Width
+			if owner, _ := ix.Locate(float64(x)+0.5, float64(y)+0.5); coverage == 0 && picture.RGBAAt(x, y) != tint(owner, index.None) {
+				t.Fatalf("ring %v: pixel %d, %d is %v, but its owner is %d", ring, x, y, picture.RGBAAt(x, y), owner)
+			}
+		}
+	}
+}
+
+func TestTheScaleLeavesOutTheFullestPixels(t *testing.T) {
+	for _, factor := range []uint32{0, 1, 5} {
+		d := newDensity(Frame{Width: 2000, Height: 1})
+		for i := range uint32(1000) {
+			d.counts[2*i] = factor * (1000 - i)
+		}
+		if got, want := d.nearlyFullest(), int64(999*factor); got != want {
+			t.Errorf("the top is %d, want %d", got, want)
+		}
+	}
+}
+
+func TestPNGDecodesToThePicture(t *testing.T) {
+	layer, ix := layerOf(t, 0, 0, 20, 0, 0, 10)
+	picture := New(layer, Options{Width: MinWidth}).Image(always(ix))
+	var file bytes.Buffer
+	if err := WritePNG(&file, picture); err != nil {
+		t.Fatal(err)
+	}
+	decoded, err := png.Decode(&file)
+	if err != nil || decoded.Bounds() != picture.Rect || !bytes.Equal(decoded.(*image.RGBA).Pix, picture.Pix) {
+		t.Errorf("the file holds another picture; error %v", err)
 	}
 }
 
@@ -179,7 +234,7 @@ func BenchmarkTenMillionPoints(b *testing.B) {
 		for range 10 {
 			p.Add(x, y, owners)
 		}
-		if err := png.Encode(io.Discard, p.Image(ix)); err != nil {
+		if err := WritePNG(io.Discard, p.Image(always(ix))); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -61,25 +61,55 @@ func (d *density) add(xs, ys []float64, owners []int32) {
 // draw paints the counts on a logarithmic scale, and returns the count at its
 // top. That leaves out the few fullest pixels, which would make the rest pale.
 func (d *density) draw(picture *image.RGBA) (top int64) {
-	var totals []int64
-	for c := range slices.Chunk(d.counts, 2) {
-		if c[0]|c[1] > 0 {
-			totals = append(totals, int64(c[0])+int64(c[1]))
-		}
-	}
-	slices.Sort(totals)
-	if top = 10; len(totals) > 0 {
-		top = max(top, totals[len(totals)*998/1000])
-	}
+	top = max(d.nearlyFullest(), 10)
 	scale := 1 / math.Log(float64(top))
+	colour := func(inside, outside uint32) color.RGBA {
+		total := float64(inside) + float64(outside)
+		t := math.Log(total) * scale
+		return mix(outsideRamp.at(t), insideRamp.at(t), float64(inside)/total)
+	}
+	const few = 64
+	var known [few][few]color.RGBA
 	for i := range d.Width * d.Height {
-		inside := float64(d.counts[2*i])
-		if total := inside + float64(d.counts[2*i+1]); total > 0 {
-			t := math.Log(total) * scale
-			picture.SetRGBA(i%d.Width, i/d.Width, mix(outsideRamp.at(t), insideRamp.at(t), inside/total))
+		var c color.RGBA
+		switch inside, outside := d.counts[2*i], d.counts[2*i+1]; {
+		case inside|outside == 0:
+			continue
+		case inside|outside >= few:
+			c = colour(inside, outside)
+		default:
+			if known[inside][outside].A == 0 {
+				known[inside][outside] = colour(inside, outside)
+			}
+			c = known[inside][outside]
 		}
+		*(*[4]byte)(picture.Pix[4*i:]) = [4]byte{c.R, c.G, c.B, c.A}
 	}
 	return top
+}
+
+// nearlyFullest returns the count that 1 in 500 of the pixels with points exceed.
+func (d *density) nearlyFullest() int64 {
+	var pixels [1 << 10]int // by their count; higher counts are listed
+	var high []int64
+	for c := range slices.Chunk(d.counts, 2) {
+		if total := int64(c[0]) + int64(c[1]); total < int64(len(pixels)) {
+			pixels[total]++
+		} else {
+			high = append(high, total)
+		}
+	}
+	rank := (len(d.counts)/2 - pixels[0]) * 998 / 1000
+	for total := 1; total < len(pixels); total++ {
+		if rank -= pixels[total]; rank < 0 {
+			return int64(total)
+		}
+	}
+	if len(high) == 0 {
+		return 0
+	}
+	slices.Sort(high)
+	return high[rank]
 }
 
 // drawDots paints each point, smaller when there are more.

@@ -3,7 +3,6 @@ package plot
 import (
 	"image"
 	"image/color"
-	"math"
 
 	"github.com/polyslab/polyslab/index"
 )
@@ -21,78 +20,48 @@ var (
 // Each pixel takes the tint of its owner, so the picture shows the index's own
 // answers, fill rules and overlaps included.
 func Regions(polygons *index.Polygons, ix *index.Index, f Frame, selected int32) *image.RGBA {
-	picture := image.NewRGBA(image.Rect(0, 0, f.Width, f.Height))
-	xs, ys, owners := make([]float64, f.Width), make([]float64, f.Width), make([]int32, f.Width)
-	for row := range f.Height {
-		for column := range xs {
-			xs[column], ys[column] = f.fromPixel(float64(column)+0.5, float64(row)+0.5)
-		}
-		ix.Classify(xs, ys, index.Answers{Owner: owners})
-		for column, owner := range owners {
-			switch {
-			case owner < 0:
-				picture.SetRGBA(column, row, paper)
-			case owner == selected:
-				picture.SetRGBA(column, row, highlight)
-			default:
-				picture.SetRGBA(column, row, tints[int(owner)%len(tints)])
+	return trace(polygons, f).regions(ix, selected)
+}
+
+// regions asks the index about few pixels beside those covered. An edge that passes
+// between two neighbours covers one of them, so a run of clear pixels has one owner.
+func (o outline) regions(ix *index.Index, selected int32) *image.RGBA {
+	picture := image.NewRGBA(image.Rect(0, 0, o.Width, o.Height))
+	xs, ys, owners := make([]float64, o.Width), make([]float64, o.Width), make([]int32, o.Width)
+	starts := make([]int, 0, o.Width+1) // of the runs
+	for row := range o.Height {
+		coverage := o.coverage[row*o.Width:][:o.Width]
+		starts = starts[:0]
+		for column, c := range coverage {
+			if column == 0 || c|coverage[column-1] > 0 {
+				xs[len(starts)], ys[len(starts)] = o.fromPixel(float64(column)+0.5, float64(row)+0.5)
+				starts = append(starts, column)
 			}
 		}
+		runs := len(starts)
+		ix.Classify(xs[:runs], ys[:runs], index.Answers{Owner: owners[:runs]})
+		starts = append(starts, o.Width)
+		for i, owner := range owners[:runs] {
+			fill(picture.Pix[row*picture.Stride:][4*starts[i]:4*starts[i+1]], tint(owner, selected))
+		}
 	}
-	drawEdges(picture, polygons, f, 0.8)
+	o.draw(picture, 0.8)
 	return picture
 }
 
-// drawEdges strokes every ring. A pixel takes the most that any edge covers,
-// so that shared borders and intricate coasts are no darker than the rest.
-func drawEdges(picture *image.RGBA, polygons *index.Polygons, f Frame, opacity float64) {
-	mask := image.NewAlpha(picture.Rect)
-	for polygon := range polygons.Len() {
-		for part := range polygons.Parts(polygon) {
-			for xs, ys := range part.Rings() {
-				ax, ay := f.toPixel(xs[0], ys[0])
-				for i := 1; i < len(xs); i++ {
-					bx, by := f.toPixel(xs[i], ys[i])
-					stroke(mask, ax, ay, bx, by)
-					ax, ay = bx, by
-				}
-			}
-		}
+func tint(owner, selected int32) color.RGBA {
+	switch {
+	case owner < 0:
+		return paper
+	case owner == selected:
+		return highlight
 	}
-	for i, coverage := range mask.Pix {
-		if coverage > 0 {
-			blend(picture, i%f.Width, i/f.Width, edgeInk, opacity*float64(coverage)/255)
-		}
-	}
+	return tints[int(owner)%len(tints)]
 }
 
-// stroke covers a line one pixel wide. Along its longer axis it shares each step between two pixels.
-func stroke(mask *image.Alpha, ax, ay, bx, by float64) {
-	length, breadth, along, across := mask.Rect.Dx(), mask.Rect.Dy(), 1, mask.Stride
-	if math.Abs(by-ay) > math.Abs(bx-ax) {
-		ax, ay, bx, by = ay, ax, by, bx
-		length, breadth, along, across = breadth, length, across, along
-	}
-	if ax > bx {
-		ax, ay, bx, by = bx, by, ax, ay
-	}
-	slope := (by - ay) / (bx - ax)
-	if !(bx >= 0 && ax < float64(length) && math.Abs(slope) <= 1) { // NaN too
-		return
-	}
-	for step := int(max(ax, 0)); step <= int(min(bx, float64(length-1))); step++ {
-		y := ay + (min(max(float64(step)+0.5, ax), bx)-ax)*slope + 0.5
-		if !(y >= 0 && y < float64(breadth+1)) {
-			continue
-		}
-		second := int(y)
-		share := uint8(255 * (y - float64(second)))
-		if at := step*along + second*across; second < breadth {
-			mask.Pix[at] = max(mask.Pix[at], share)
-		}
-		if at := step*along + (second-1)*across; second > 0 {
-			mask.Pix[at] = max(mask.Pix[at], 255-share)
-		}
+func fill(pixels []byte, c color.RGBA) {
+	for done := copy(pixels, []byte{c.R, c.G, c.B, c.A}); done < len(pixels); {
+		done += copy(pixels[done:], pixels[:done])
 	}
 }
 

@@ -14,12 +14,13 @@ type Sample struct {
 	Owners []int32
 	Seen   int64 // not counting null points
 
-	size   int
 	random rand.PCG
 }
 
 // NewSample starts a sample of at most size points.
-func NewSample(size int) *Sample { return &Sample{size: size} }
+func NewSample(size int) *Sample {
+	return &Sample{X: make([]float64, 0, size), Y: make([]float64, 0, size), Owners: make([]int32, 0, size)}
+}
 
 // Add offers points with their owners.
 func (s *Sample) Add(x, y []float64, owners []int32) {
@@ -28,9 +29,9 @@ func (s *Sample) Add(x, y []float64, owners []int32) {
 			continue
 		}
 		s.Seen++
-		if len(s.X) < s.size {
+		if len(s.X) < cap(s.X) {
 			s.X, s.Y, s.Owners = append(s.X, x[i]), append(s.Y, y[i]), append(s.Owners, owner)
-		} else if slot, _ := bits.Mul64(s.random.Uint64(), uint64(s.Seen)); slot < uint64(s.size) {
+		} else if slot, _ := bits.Mul64(s.random.Uint64(), uint64(s.Seen)); slot < uint64(len(s.X)) {
 			s.X[slot], s.Y[slot], s.Owners[slot] = x[i], y[i], owner
 		}
 	}

@@ -7,7 +7,6 @@ package view
 
 import (
 	"fmt"
-	"image/png"
 	"math"
 	"math/rand/v2"
 	"net/http"
@@ -93,7 +92,7 @@ func (s *Scene) regions(r regionsRequest) (any, error) {
 		defer s.drawing.Unlock()
 		picture := plot.Regions(s.Layer.Polygons, s.Index, r.Frame, r.Selected)
 		w.Header().Set("Content-Type", "image/png")
-		return (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(w, picture)
+		return plot.WritePNG(w, picture)
 	}), nil
 }
 
