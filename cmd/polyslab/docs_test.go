@@ -11,8 +11,6 @@ import (
 	"strings"
 	"testing"
 	"time"
-
-	"github.com/alecthomas/kong"
 )
 
 // example matches a block of commands in a page, with the optional mark before
@@ -74,7 +72,7 @@ func TestEveryFlagIsDocumented(t *testing.T) {
 	for _, page := range pages {
 		docs += readFile(t, page)
 	}
-	for _, command := range kong.Must(new(commands), formatVars()).Model.Children {
+	for _, command := range newParser("").Model.Children {
 		for _, flag := range command.Flags {
 			if !command.Hidden && !flag.Hidden && !regexp.MustCompile("--"+flag.Name+`[^\w-]`).MatchString(docs) {
 				t.Errorf("no page mentions %s --%s", command.Name, flag.Name)

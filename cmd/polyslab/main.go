@@ -20,19 +20,40 @@ import (
 	"github.com/polyslab/polyslab/kernel"
 )
 
-// commands has one line for each command, whose type lies in the file of its
-// name and has the method Run(context.Context) error.
-type commands struct {
-	Classify classifyCommand `cmd:"" help:"Add a column that says whether each point is inside a polygon."`
-	Filter   filterCommand   `cmd:"" help:"Keep only the points that are inside, or only those outside."`
-	Count    countCommand    `cmd:"" help:"Count the points in each polygon."`
-	Bench    benchCommand    `cmd:"" help:"Time polyslab, or a classic method, on your polygons."`
-	Inspect  inspectCommand  `cmd:"" help:"Describe a file of polygons, or explain the answer for one point."`
-	Plot     plotCommand     `cmd:"" help:"Draw the polygons and the points as a PNG."`
-	View     viewCommand     `cmd:"" help:"Serve a page on which to click regions and draw loops."`
-	Serve    serveCommand    `cmd:"" hidden:"" help:"Answer the Python package on standard input and output."`
-
-	Version kong.VersionFlag `help:"Show the version."`
+// newParser knows every command, or just the one called only if there is such a one:
+// describing them all to kong would take longer than a small job does. A command's
+// type lies in the file of its name and has the method Run(context.Context) error.
+func newParser(only string) *kong.Kong {
+	options := []kong.Option{
+		kong.Name("polyslab"), kong.Description(description),
+		kong.WithHyphenPrefixedParameters(true), // --offset -3,4
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
+		kong.Vars{"version": "polyslab " + versionText()}, formatVars(),
+	}
+	var commands []kong.Option
+	for _, c := range []struct {
+		name, help string
+		flags      any
+		tags       string
+	}{
+		{"classify", "Add a column that says whether each point is inside a polygon.", new(classifyCommand), ""},
+		{"filter", "Keep only the points that are inside, or only those outside.", new(filterCommand), ""},
+		{"count", "Count the points in each polygon.", new(countCommand), ""},
+		{"bench", "Time polyslab, or a classic method, on your polygons.", new(benchCommand), ""},
+		{"inspect", "Describe a file of polygons, or explain the answer for one point.", new(inspectCommand), ""},
+		{"plot", "Draw the polygons and the points as a PNG.", new(plotCommand), ""},
+		{"view", "Serve a page on which to click regions and draw loops.", new(viewCommand), ""},
+		{"serve", "Answer the Python package on standard input and output.", new(serveCommand), "hidden"},
+	} {
+		command := kong.DynamicCommand(c.name, c.help, "", c.flags, c.tags)
+		if commands = append(commands, command); c.name == only {
+			commands = []kong.Option{command}
+			break
+		}
+	}
+	return kong.Must(new(struct {
+		Version kong.VersionFlag `help:"Show the version."`
+	}), append(options, commands...)...)
 }
 
 const description = `Find which polygons hold which points, exactly and fast.
@@ -55,11 +76,11 @@ var version string
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	parser := kong.Must(new(commands), kong.Name("polyslab"), kong.Description(description),
-		kong.WithHyphenPrefixedParameters(true), // --offset -3,4
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 100}),
-		kong.Vars{"version": "polyslab " + versionText()}, formatVars())
-	command, err := parser.Parse(args)
+	first := ""
+	if len(args) > 0 {
+		first = args[0]
+	}
+	command, err := newParser(first).Parse(args)
 	if err != nil {
 		help := "polyslab"
 		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
