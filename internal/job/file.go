@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"syscall"
+	"time"
 
 	"github.com/polyslab/polyslab/ingest"
 )
@@ -32,7 +34,9 @@ func WriteFile(ctx context.Context, path string, inputs []string, write func(io.
 	defer context.AfterFunc(ctx, f.discard)()
 	defer f.discard()
 
+	stop := f.syncMeanwhile()
 	err = write(f)
+	stop()
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
@@ -49,6 +53,9 @@ type file struct {
 	os     *os.File
 	path   string // as the user gave it
 	target string // what the temporary file will replace; empty for a stream
+	// durable is set if target exists. Were the new name to reach the disk before
+	// the data, a crash would leave neither the old file nor the new one.
+	durable bool
 
 	mutex sync.Mutex
 	err   error // of the first write that failed
@@ -89,6 +96,7 @@ func create(path string, inputs []string) (*file, error) {
 	}
 	if old != nil {
 		f.os.Chmod(mode) // past the umask; some file systems have no modes
+		f.durable = old.Size() > 0
 	}
 	return f, nil
 }
@@ -166,9 +174,43 @@ func (f *file) failure() error {
 	return f.err
 }
 
+// syncMeanwhile keeps the disk busy until stop, so that commit has little to wait for.
+func (f *file) syncMeanwhile() (stop func()) {
+	const pause = 20 * time.Millisecond
+	done := make(chan struct{})
+	var syncer sync.WaitGroup
+	syncer.Go(func() {
+		for f.durable {
+			select {
+			case <-time.After(pause):
+				f.fail(f.sync()) // the system reports a failure only once
+			case <-done:
+				return
+			}
+		}
+	})
+	return func() { close(done); syncer.Wait() }
+}
+
+// syncFile is replaced in tests.
+var syncFile = (*os.File).Sync
+
+func (f *file) sync() error {
+	if !f.durable {
+		return nil
+	}
+	if err := syncFile(f.os); !errors.Is(err, errors.ErrUnsupported) && !errors.Is(err, syscall.EINVAL) {
+		return err
+	}
+	return nil // some file systems cannot
+}
+
 func (f *file) commit() error {
 	if f.path == Stdout {
 		return nil
+	}
+	if err := f.sync(); err != nil {
+		return err
 	}
 	if err := f.os.Close(); err != nil || f.target == "" {
 		return err
