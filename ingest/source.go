@@ -32,6 +32,9 @@ func openSource(m member, o Options) (*source, error) {
 	return s, nil
 }
 
+// isEmpty reports whether the file has no rows, and so no columns either.
+func (s *source) isEmpty() bool { return s.Schema().NumFields() == 0 && s.Rows() == 0 }
+
 func (s *source) release() error {
 	if s.users.Add(-1) > 0 {
 		return nil

@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"iter"
 	"slices"
@@ -25,6 +24,8 @@ type Table struct {
 	keys    []int // the keys that are columns; one that the files hold themselves is not
 	schema  *arrow.Schema
 	follow  format.Follower
+	assumed []arrow.Field // the columns of an empty table
+	notes   []string
 }
 
 // OpenPoints opens files and folders of points as one table. In a folder it
@@ -37,7 +38,8 @@ func OpenPoints(paths []string, o Options, output string) (*Table, error) {
 		return nil, err
 	}
 	t.first, err = openSource(t.members[0], o)
-	for errors.Is(err, format.ErrNoRows) && len(t.members) > 1 {
+	for err == nil && t.first.isEmpty() && len(t.members) > 1 {
+		t.first.release() // only read from, so nothing can be lost
 		t.members = t.members[1:]
 		t.first, err = openSource(t.members[0], o)
 	}
@@ -50,7 +52,7 @@ func OpenPoints(paths []string, o Options, output string) (*Table, error) {
 
 func (t *Table) describe() {
 	own := t.first.Schema()
-	fields, metadata := own.Fields(), own.Metadata()
+	fields, metadata := append(own.Fields(), t.assumed...), own.Metadata()
 	t.keys = nil
 	for i, key := range t.first.keys {
 		if !slices.ContainsFunc(fields, func(f arrow.Field) bool { return f.Name == key }) {
@@ -60,6 +62,21 @@ func (t *Table) describe() {
 	}
 	t.schema = arrow.NewSchema(fields, &metadata)
 }
+
+// Assume gives the named columns to a table that has none, for want of rows to
+// name them. It leaves any other table as it is.
+func (t *Table) Assume(names ...string) {
+	for _, name := range names {
+		if t.first.isEmpty() && name != "" && !t.schema.HasField(name) {
+			t.assumed = append(t.assumed, arrow.Field{Name: name, Type: arrow.Null, Nullable: true})
+			t.describe()
+		}
+	}
+}
+
+// Notes returns what the readers tell of the rows, each after its file's name.
+// It may be called once Blocks has ended.
+func (t *Table) Notes() []string { return t.notes }
 
 // Survey completes Schema for a format that takes it from a sample. It must come
 // before a request for every column.
@@ -83,7 +100,7 @@ func (t *Table) Survey(ctx context.Context) error {
 		if err == nil {
 			err = cmp.Or(survey(s), s.release())
 		}
-		if err != nil && !errors.Is(err, format.ErrNoRows) {
+		if err != nil {
 			return err
 		}
 	}
@@ -181,18 +198,26 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 					return err
 				}
 				defer s.release()
+				if s.isEmpty() {
+					return nil
+				}
 				for b, err := range s.Blocks(ctx, request) {
 					if err != nil {
 						return err
 					}
 					s.users.Add(1)
 					if more = yield(&block{b, t, s, keys}, nil); !more {
-						break
+						return nil
+					}
+				}
+				if noter, ok := s.Source.(format.Noter); ok {
+					for _, note := range noter.Notes() {
+						t.notes = append(t.notes, display(s.path, Points)+": "+note)
 					}
 				}
 				return nil
 			})
-			if err != nil && more && !errors.Is(err, format.ErrNoRows) {
+			if err != nil && more {
 				yield(nil, err)
 				return
 			}
@@ -218,6 +243,9 @@ func (t *Table) reach(i int) (*source, error) {
 
 // admit readies a later file to follow the first.
 func (t *Table) admit(s *source) error {
+	if s.isEmpty() {
+		return nil
+	}
 	if surveyor, ok := s.Source.(format.Surveyor); ok {
 		surveyor.Adopt(t.first.Source)
 	}

@@ -34,6 +34,9 @@ func runJob(spec job.Spec, quiet bool, do func(*job.Job) error) error {
 	err = do(j)
 	bar.clear()
 	if err == nil && !quiet {
+		for _, note := range j.Points.Notes() {
+			fmt.Fprintln(os.Stderr, printable(note))
+		}
 		fmt.Fprintln(os.Stderr, summary(j.Classifier.Stats(), j.Guarded(), time.Since(start)))
 	}
 	return err

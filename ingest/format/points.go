@@ -2,7 +2,6 @@ package format
 
 import (
 	"context"
-	"errors"
 	"io"
 	"iter"
 
@@ -13,15 +12,12 @@ import (
 // SourceOpener opens a file of points, reading no more than its schema takes.
 type SourceOpener func(Input, Options) (Source, error)
 
-// ErrNoRows is a SourceOpener's error for a well-formed file that has no rows,
-// and therefore no columns.
-var ErrNoRows = errors.New("the file is empty")
-
 // Source is a table of points, read once, in blocks.
 type Source interface {
 	// Schema describes every column. Untyped text is a string column. A column
 	// of geometries has GeoArrow's ARROW:extension:name and
 	// ARROW:extension:metadata keys in its field's metadata, and its storage type.
+	// A file whose rows name the columns has none if it is empty.
 	Schema() *arrow.Schema
 	// Rows estimates the number of rows, or is 0 if there is no telling.
 	Rows() int64
@@ -40,6 +36,12 @@ type Surveyor interface {
 	Survey(ctx context.Context, of Source) error
 	// Adopt takes the Schema of the first source, if its own rows are like those.
 	Adopt(first Source)
+}
+
+// Noter is a Source that may have something to tell of its rows.
+type Noter interface {
+	// Notes is called when Blocks has yielded every block.
+	Notes() []string
 }
 
 // Request says what Block.Decode must return.

@@ -189,7 +189,7 @@ func FuzzScanner(f *testing.F) {
 func FuzzOpen(f *testing.F) {
 	f.Add(`{"x":1,"y":"2","p":{"a":[1,{"b":null}]}}` + "\n\n" + `{"p":{"a":[]},"x":1e3,"s":"\u00e9"}`)
 	f.Fuzz(func(t *testing.T, content string) {
-		if s, err := Open(texttest.Input(content), format.Options{}); err == nil {
+		if s, err := Open(texttest.Input(content), format.Options{}); err == nil && s.Schema().NumFields() > 0 {
 			request := format.Request{Columns: []int{0}, Numbers: [][]int{{0}}, BadRowsNull: true}
 			if copied, err := texttest.Copy(request, s); err == nil {
 				if _, err := Open(texttest.Input(copied), format.Options{}); err != nil {

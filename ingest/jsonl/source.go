@@ -59,14 +59,14 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 		switch {
 		case sample.err != nil:
 			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(head[:sample.errAt], []byte("\n")), sample.err)
-		case len(s.shape.members) > 0:
+		case len(s.shape.members) > 0 || whole && s.shape.kinds != 0:
 			if line, _, _ := bytes.Cut(head, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {
 				s.newline = "\r\n"
 			}
 			s.rows, s.sampled = s.lines.Rows(), slices.Sorted(maps.Keys(s.shape.names.index))
 			return s, s.describe()
 		case whole:
-			return nil, fmt.Errorf("%w; it needs a JSON object with a point on each line", format.ErrNoRows)
+			return s, s.describe()
 		}
 		if err := s.lines.Extend(); err != nil {
 			return nil, err

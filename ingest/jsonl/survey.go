@@ -78,7 +78,7 @@ func observeChunk(chunk text.Chunk) (*shape, error) {
 
 // Adopt takes the schema of first, if both start with the same fields in whatever order and types.
 func (s *source) Adopt(first format.Source) {
-	if f, ok := first.(*source); ok && slices.Equal(s.sampled, f.sampled) {
+	if f, ok := first.(*source); ok && (s.sampled == nil || slices.Equal(s.sampled, f.sampled)) {
 		s.shape, s.schema, s.surveyed, s.added = f.shape, f.schema, f.surveyed, f.added
 	}
 }

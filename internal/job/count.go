@@ -41,6 +41,7 @@ func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordB
 			return nil, err
 		}
 	}
+	j.Points.Assume(slices.Concat(o.Sum, o.By)...)
 	request, err := j.countRequest(o)
 	if err != nil {
 		return nil, j.inPoints(err)

@@ -89,6 +89,11 @@ func (j *Job) names() coords.Names {
 }
 
 func (j *Job) findColumns() (err error) {
+	if names := j.names(); names.Geometry != "" {
+		j.Points.Assume(names.Geometry)
+	} else {
+		j.Points.Assume(cmp.Or(names.X, "x"), cmp.Or(names.Y, "y"))
+	}
 	j.columns, err = coords.Find(arrow18.SchemaToV15(j.Points.Schema()), j.names())
 	return j.inPoints(err)
 }
