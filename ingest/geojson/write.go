@@ -130,9 +130,10 @@ func appendRing(b []byte, xy []float64, backward bool) []byte {
 
 // appendPosition leaves out a z that is not finite.
 func appendPosition(b []byte, x, y, z float64) []byte {
-	b = jsontext.AppendFloat(append(jsontext.AppendFloat(append(b, '['), x, 64), ','), y, 64)
+	b = strconv.AppendFloat(append(b, '['), x, 'f', -1, 64)
+	b = strconv.AppendFloat(append(b, ','), y, 'f', -1, 64)
 	if !math.IsNaN(z) && !math.IsInf(z, 0) {
-		b = jsontext.AppendFloat(append(b, ','), z, 64)
+		b = strconv.AppendFloat(append(b, ','), z, 'f', -1, 64)
 	}
 	return append(b, ']')
 }
