@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -16,10 +17,21 @@ import (
 // block is a chunk of a file's rows.
 type block struct {
 	*plan
-	chunk   text.Chunk
-	spans   []span // of the rows, once decoded
-	columns []text.Column
-	checked bool // whether each text value must be checked for UTF-8
+	chunk     text.Chunk
+	spans     []span // of the rows, once decoded
+	columns   []text.Column
+	checked   bool // whether each text value must be checked for UTF-8
+	isTrailer bool // whether it is the last, and ends with a row labelled as totals
+
+	once  sync.Once // a row of totals may need the block decoded before its worker does
+	batch arrow.RecordBatch
+	err   error
+}
+
+func (p *plan) newBlock(chunk text.Chunk) *block {
+	b := &block{plan: p, chunk: chunk}
+	p.sums.await(b)
+	return b
 }
 
 // span is a row's bytes, without the line end and any separators too many.
@@ -29,9 +41,21 @@ type span struct {
 }
 
 func (b *block) Place(row int) string { return b.chunk.Place(int(b.spans[row].start)) }
-func (b *block) Release()             { b.chunk.Release() }
+
+func (b *block) Release() {
+	b.once.Do(func() { b.sums.add(b) })
+	b.chunk.Release()
+}
 
 func (b *block) Decode() (arrow.RecordBatch, error) {
+	b.once.Do(func() {
+		b.batch, b.err = b.decode()
+		b.sums.add(b)
+	})
+	return b.batch, b.err
+}
+
+func (b *block) decode() (arrow.RecordBatch, error) {
 	data, rows := b.chunk.Data, b.chunk.Lines
 	b.spans = make([]span, 0, rows)
 	b.columns = make([]text.Column, len(b.uses))

@@ -26,6 +26,7 @@ type header struct {
 	syntax
 	row
 	below []row
+	data  bool   // whether a row below holds a point
 	score [3]int // whether the rows below fit it, its coordinate names, all its names
 }
 
@@ -37,8 +38,9 @@ type row struct {
 }
 
 // findHeader chooses the separator and the header row from the head of a file.
-func findHeader(lines *text.Splitter, usual byte) (best header, err error) {
+func findHeader(lines *text.Splitter, usual byte) (header, error) {
 	for {
+		var best header
 		head, whole := lines.Head()
 		eol := lineEnd(head)
 		if whole && !bytes.HasSuffix(head, []byte{eol}) {
@@ -54,11 +56,11 @@ func findHeader(lines *text.Splitter, usual byte) (best header, err error) {
 			}
 		}
 		switch {
-		case best.cells != nil:
+		case best.cells != nil && (!lines.Paused() || best.data || len(best.below) >= fitRows):
 			return best, nil
 		case whole && len(bytes.TrimSpace(head)) == 0:
 			return best, errors.New("the file is empty; it needs a header row that names the columns")
-		case whole || bytes.Count(head, []byte{eol}) > sampleRows:
+		case whole || best.cells == nil && bytes.Count(head, []byte{eol}) > sampleRows:
 			return best, errors.New("no header row found; the file needs one that names the columns, with every quote in it closed")
 		}
 		if err := lines.Extend(); err != nil {
@@ -137,13 +139,16 @@ func (s syntax) headers(rows []row, usual bool) (headers []header) {
 		isData := numbers >= 2 && coordinates < 2
 		unsplit := len(r.cells) == 1 && (!usual || !r.quoted && bytes.ContainsAny(r.cells[0], separators))
 		if !unsplit && (!isData || i == 0) {
-			h := header{s, r, rows[i+1:], [3]int{0, min(coordinates, 2), names}}
+			h := header{s, r, rows[i+1:], false, [3]int{0, min(coordinates, 2), names}}
 			if h.fits() && (len(h.below) > 0 || i == 0 || coordinates > 0) {
 				h.score[0] = 1
 			}
 			headers = append(headers, h)
 		}
 		if isData {
+			for j := range headers {
+				headers[j].data = headers[j].next < r.next
+			}
 			break
 		}
 	}

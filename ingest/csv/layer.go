@@ -2,7 +2,6 @@ package csv
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
@@ -38,8 +36,8 @@ func ReadLayerTSV(in format.Input, options format.Options) (*polyslab.Layer, err
 // piece is a block of a layer's rows.
 type piece struct {
 	*block
-	rows     arrow.RecordBatch
 	polygons index.Polygons
+	first    int   // its first row that is a feature
 	srids    []int // the first two that its shapes declare
 }
 
@@ -55,8 +53,8 @@ func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.L
 	for _, p := range pieces {
 		defer p.Release()
 	}
-	err = forEach(pieces, options.Workers, func(p *piece) (err error) {
-		p.rows, err = p.Decode()
+	err = forEach(pieces, options.Workers, func(p *piece) error {
+		_, err := p.Decode()
 		return err
 	})
 	if err != nil {
@@ -66,10 +64,10 @@ func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.L
 	if err != nil {
 		return nil, err
 	}
+	layer := &polyslab.Layer{Polygons: new(index.Polygons), Notes: s.dropMargins(pieces, column)}
 	if err := forEach(pieces, options.Workers, func(p *piece) error { return p.parse(column) }); err != nil {
 		return nil, err
 	}
-	layer := &polyslab.Layer{Polygons: new(index.Polygons)}
 	var sets []*index.Polygons
 	var srids []int
 	for _, p := range pieces {
@@ -104,26 +102,21 @@ func (s *source) readPieces() (pieces []*piece, err error) {
 
 // forEach works on the pieces in parallel, and returns the error nearest the top of the file.
 func forEach(pieces []*piece, workers int, work func(*piece) error) error {
-	var group errgroup.Group
-	group.SetLimit(parallel.Workers(workers))
-	errs := make([]error, len(pieces))
-	for i, p := range pieces {
-		group.Go(func() error {
-			errs[i] = work(p)
-			return nil
-		})
+	all := func(yield func(*piece, error) bool) {
+		for i := 0; i < len(pieces) && yield(pieces[i], nil); i++ {
+		}
 	}
-	return cmp.Or(group.Wait(), cmp.Or(errs...))
+	return parallel.InOrder(all, workers, func(p *piece) (*piece, error) { return p, work(p) }, func(*piece) error { return nil })
 }
 
 func (p *piece) value(column, row int) []byte {
-	values := p.rows.Column(column).(*array.String)
+	values := p.batch.Column(column).(*array.String)
 	offsets := values.ValueOffsets()
 	return values.ValueBytes()[offsets[row]:offsets[row+1]]
 }
 
-// shape returns a geometry's text, which is empty if it is missing.
-func (p *piece) shape(column, row int) []byte {
+// cell returns a value without the spaces around it, or nil if it is missing.
+func (p *piece) cell(column, row int) []byte {
 	if value := bytes.TrimSpace(p.value(column, row)); !text.IsMissing(value) {
 		return value
 	}
@@ -133,7 +126,7 @@ func (p *piece) shape(column, row int) []byte {
 func firstValue(pieces []*piece, column int) []byte {
 	for _, p := range pieces {
 		for row := range p.spans {
-			if shape := p.shape(column, row); shape != nil {
+			if shape := p.cell(column, row); shape != nil && !isUnit(shape) {
 				return shape
 			}
 		}
@@ -197,9 +190,9 @@ func addShape(to *index.Polygons, shape []byte) (srid int, err error) {
 }
 
 func (p *piece) parse(column int) error {
-	for row := range p.spans {
+	for row := p.first; row < len(p.spans); row++ {
 		p.polygons.AddPolygon()
-		srid, err := addShape(&p.polygons, p.shape(column, row))
+		srid, err := addShape(&p.polygons, p.cell(column, row))
 		if err != nil {
 			return fmt.Errorf("%s: column %q: %w", p.Place(row), p.schema.Field(column).Name, err)
 		}
@@ -220,12 +213,12 @@ func attributes(schema *arrow.Schema, pieces []*piece, geometry int) *attrs.Tabl
 	}
 	table := new(attrs.Table)
 	for _, p := range pieces {
-		for row := range p.spans {
+		for row := p.first; row < len(p.spans); row++ {
 			table.AddRow()
 			for i, name := range names {
 				switch {
 				case i == geometry:
-				case p.rows.Column(i).IsNull(row):
+				case p.batch.Column(i).IsNull(row):
 					table.Put(name, attrs.Value{})
 				default:
 					table.Put(name, attrs.Text(p.value(i, row)))

@@ -37,6 +37,28 @@ func TestReadLayer(t *testing.T) {
 	}
 }
 
+func TestUnitsAndTotalsAreNoPolygons(t *testing.T) {
+	const header, rows = "id,area,shape\n", "a,8," + triangle + "\nb,8.5," + triangle + "\n"
+	for content, want := range map[string]string{
+		header + ",km²,\n" + rows:                      "2 [line 2: left out a row of units]",
+		header + "-,[ha],-\n" + rows + "Total,16.5,": "2 [line 2: left out a row of units line 5: left out a row of totals",
+		header + "c,unknown,\n" + rows:                 "3 [line 2: the row has no shape",
+		header + "c,,\n" + rows:                        "3 []",
+		header + "m,1,\n" + rows:                       "3 []",
+		header + rows + "Total,3,":                     `3 [line 4: the row labelled "Total"`,
+		header + rows + "Total,16.5," + triangle:       "3 []",
+	} {
+		layer, err := ReadLayer(texttest.Input(content), format.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := fmt.Sprint(layer.Polygons.Len(), layer.Notes)
+		if !strings.HasPrefix(got, want) || layer.Attributes.NumRows() != int64(layer.Polygons.Len()) {
+			t.Errorf("%q: got %s, want %s", content, got, want)
+		}
+	}
+}
+
 func TestOneColumnOfTSVNeedsNoQuotes(t *testing.T) {
 	layer, err := ReadLayerTSV(texttest.Input("geometry\n"+strings.Trim(triangle, `"`)+"\n\nPOLYGON EMPTY\n"), format.Options{})
 	if err != nil || layer.Polygons.Len() != 3 || layer.Polygons.Edges() != 3 {
@@ -46,6 +68,7 @@ func TestOneColumnOfTSVNeedsNoQuotes(t *testing.T) {
 
 func FuzzReadLayer(f *testing.F) {
 	f.Add("id,wkt\na," + triangle + "\nb," + triangleWKB + "\n")
+	f.Add("id,area,wkt\n,ha,\na,1," + triangle + "\nb,2,\nTotal,3,\n")
 	f.Fuzz(func(t *testing.T, content string) {
 		layer, err := ReadLayer(texttest.Input(content), format.Options{})
 		if err == nil && layer.Attributes != nil && layer.Attributes.NumRows() != int64(layer.Polygons.Len()) {

@@ -127,16 +127,6 @@ func (s syntax) blankLine(data []byte, start int) int {
 	}
 }
 
-// trimEmptyRows returns the length of rows without the lines of bare separators
-// that a spreadsheet leaves below its data.
-func (s syntax) trimEmptyRows(rows []byte) int {
-	last := len(bytes.TrimRight(rows, string([]byte{s.separator, ' ', '\r', s.eol, endOfFileMark})))
-	if last == 0 {
-		return 0
-	}
-	return last + bytes.IndexByte(rows[last:], s.eol) + 1
-}
-
 // endOfFileMark is what DOS programs write after the last line.
 const endOfFileMark = 0x1a
 

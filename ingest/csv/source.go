@@ -2,7 +2,7 @@
 // people save them: points, and polygons in a column of WKT.
 //
 // It may import polyslab, index, internal/{decimal,option,wkb,wkt}, ingest/format,
-// ingest/internal, errgroup and Arrow, and no other format.
+// ingest/internal and Arrow, and no other format.
 package csv
 
 import (
@@ -10,6 +10,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -52,14 +53,13 @@ type source struct {
 	schema *arrow.Schema
 	named  int // the columns up to the last that has a name
 	rows   int64
+	notes  []string
+
+	labelIsUsual bool // rows above the last are labelled as totals are
 }
 
 func open(in format.Input, options format.Options, usual byte) (*source, error) {
-	decoded, charset, err := text.Decode(in, options.Encoding)
-	if err != nil {
-		return nil, err
-	}
-	lines, err := text.NewSplitter(decoded, in.Size)
+	lines, charset, err := text.Split(in, options.Encoding)
 	if err != nil {
 		return nil, err
 	}
@@ -87,10 +87,8 @@ func open(in format.Input, options format.Options, usual byte) (*source, error) 
 		fields[i] = arrow.Field{Name: string(name), Type: arrow.BinaryTypes.String, Nullable: true}
 	}
 	s.schema = arrow.NewSchema(fields, nil)
-	lines.EOL, lines.Cut = s.eol, s.cut
-	if len(fields) > 2 { // with fewer, the row may be all that is written for a missing point
-		lines.Trim = s.trimEmptyRows
-	}
+	s.labelIsUsual = slices.ContainsFunc(h.below[:max(len(h.below)-1, 0)], func(r row) bool { return totalLabel(r.cells) != nil })
+	lines.EOL, lines.Cut, lines.Trim = s.eol, s.cut, s.trimTrailer
 	lines.Skip(min(h.next, len(head)))
 	s.rows = lines.Rows()
 	return s, nil
@@ -98,6 +96,7 @@ func open(in format.Input, options format.Options, usual byte) (*source, error) 
 
 func (s *source) Schema() *arrow.Schema { return s.schema }
 func (s *source) Rows() int64           { return s.rows }
+func (s *source) Notes() []string       { return s.notes }
 func (s *source) Close() error          { return nil }
 
 func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
@@ -110,8 +109,17 @@ func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[f
 		for chunk, err := range s.lines.Chunks(ctx, len(p.uses)) {
 			if err != nil {
 				yield(nil, err)
-			} else if !yield(&block{plan: p, chunk: chunk}, nil) {
 				return
+			} else if !yield(p.newBlock(chunk), nil) {
+				return
+			}
+		}
+		if chunk, found := s.lines.Trailer(s.trimEmptyRows); found {
+			b := p.newBlock(chunk)
+			if b.isTrailer = true; p.isTotals(b) {
+				b.Release()
+			} else {
+				yield(b, nil)
 			}
 		}
 	}
@@ -132,6 +140,7 @@ type plan struct {
 	format.Request
 	uses    []use
 	decoded *arrow.Schema
+	sums    sums
 }
 
 func (s *source) plan(request format.Request) (*plan, error) {
@@ -139,6 +148,7 @@ func (s *source) plan(request format.Request) (*plan, error) {
 	for _, path := range request.Numbers {
 		p.uses[path[0]] = asNumber
 	}
+	p.sums = sums{of: make([]float64, len(request.Columns)), waiting: map[*block]bool{}}
 	var fields []arrow.Field
 	for _, column := range request.Columns {
 		field := s.schema.Field(column)

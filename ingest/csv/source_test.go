@@ -108,6 +108,56 @@ func TestBadRows(t *testing.T) {
 	}
 }
 
+func TestSlowPipeIsAnsweredRowByRow(t *testing.T) {
+	got := texttest.Trickle(t, Open, []string{"Stops, by line\n", "x,y\n", "1,2\n3,"}, "4\n5,6\n", "7,8\n")
+	if want := "[x y] [1 2 1]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestRowOfTotals(t *testing.T) {
+	const top = "name,x,y\na,1.25,2\nb,3.125,4\n"
+	for _, tc := range []struct {
+		content string
+		rows    int
+		note    string
+	}{
+		{top + "Total,4.38,6", 2, "line 4: left out a row of totals"},
+		{top + ",,\n\n\"Grand total:\",4.375,6\r\n,,\n", 2, "line 6: left out a row of totals"},
+		{top + strings.Repeat("c,1,2\n", 500_000) + "SUM,500004.375,1000006\n", 500_002, "left out"},
+		{top + "Total,2.5,3\n", 3, `line 4: the row labelled "Total" is read like any other`},
+		{top + "Total,,\n", 3, `line 4: the row labelled "Total" is read like any other`},
+		{"name,x,y\na,1,2\nTotal,1,2\n", 2, "is read like any other"},
+		{top + "c,4.375,6\n", 3, "[]"},
+		{top + "Total,4.375,6\nc,1,1\n", 4, "[]"},
+		{top + "Total,1,1\nTotal,2,2\n", 4, "[]"},
+		{"x,y,note\n1,2,a\n3,4,b\n4,6,\"c\nTotal,\"\n", 3, "[]"},
+	} {
+		s, request, err := points(tc.content, format.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		// No block is decoded before the last is asked for, as when workers are behind.
+		var blocks []format.Block
+		for b, err := range s.Blocks(t.Context(), request) {
+			if blocks = append(blocks, b); err != nil {
+				t.Fatal(err)
+			}
+		}
+		rows := 0
+		for _, b := range blocks {
+			batch, err := b.Decode()
+			if err != nil {
+				t.Fatal(err)
+			}
+			rows += int(batch.NumRows())
+		}
+		if notes := fmt.Sprint(s.(format.Noter).Notes()); rows != tc.rows || !strings.Contains(notes, tc.note) {
+			t.Errorf("%.70q: %d rows and %s, want %d and %s", tc.content, rows, notes, tc.rows, tc.note)
+		}
+	}
+}
+
 func TestWholeRows(t *testing.T) {
 	for _, tc := range []struct {
 		content, encoding string
@@ -183,7 +233,7 @@ func FuzzCut(f *testing.F) {
 
 // FuzzOpen checks that whatever can be read has as many rows whole, and can be copied.
 func FuzzOpen(f *testing.F) {
-	for _, seed := range []string{"x,y\n1,2\n", "Title\r\nid;x;y\r\n\"a\r\nb\";1,5;NA", "x\ty\t\r1\t2\r", utf16("x,y\n1,2")} {
+	for _, seed := range []string{"x,y\n1,2\n", "Title\r\nid;x;y\r\n\"a\r\nb\";1,5;NA", "x\ty\t\r1\t2\r", utf16("x,y\n1,2"), "a,x,y\n,1,2\n,3,4\nTotal,4,6"} {
 		f.Add(seed, false)
 	}
 	f.Fuzz(func(t *testing.T, content string, asNull bool) {

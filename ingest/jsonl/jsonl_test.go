@@ -144,6 +144,13 @@ func TestNestedCoordinatesIgnoreTheirNeighbours(t *testing.T) {
 	}
 }
 
+func TestSlowPipeIsAnsweredRowByRow(t *testing.T) {
+	got := texttest.Trickle(t, Open, []string{`{"pid":7}` + "\n", `{"x":1,"y":2}` + "\n{"}, "}\n")
+	if want := "[pid x y] [2 1]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestBadLines(t *testing.T) {
 	for line, want := range map[string]string{
 		`{"x":"east","y":1}`:                     `field "x": "east" is not a number`,

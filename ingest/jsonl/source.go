@@ -1,6 +1,6 @@
 // Package jsonl reads and writes JSON Lines: one object a line, each a row.
 //
-// It may import ingest/format, ingest/internal, internal/{decimal,option},
+// It may import ingest/{arrow18,format}, ingest/internal, internal/{coords,decimal,option},
 // jsontext and Arrow v18, and no other format.
 package jsonl
 
@@ -16,11 +16,17 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/scratch"
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
 )
+
+// enoughRows are waited for from a slow pipe, unless fewer show the coordinates:
+// a log may begin with rows of another kind. It is as many as tail begins with.
+const enoughRows = 10
 
 type source struct {
 	in       format.Input
@@ -59,6 +65,7 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 		switch {
 		case sample.err != nil:
 			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(head[:sample.errAt], []byte("\n")), sample.err)
+		case s.lines.Paused() && bytes.Count(head, []byte("\n")) < enoughRows && !s.hasPoints():
 		case len(s.shape.members) > 0 || whole && s.shape.kinds != 0:
 			if line, _, _ := bytes.Cut(head, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {
 				s.newline = "\r\n"
@@ -75,14 +82,15 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 }
 
 // start begins to read s.in.
-func (s *source) start() error {
-	decoded, charset, err := text.Decode(s.in, s.options.Encoding)
-	if err != nil {
-		return err
-	}
-	s.charset = charset
-	s.lines, err = text.NewSplitter(decoded, s.in.Size)
+func (s *source) start() (err error) {
+	s.lines, s.charset, err = text.Split(s.in, s.options.Encoding)
 	return err
+}
+
+// hasPoints reports whether the first rows name coordinates as is usual.
+func (s *source) hasPoints() bool {
+	_, err := coords.Find(arrow18.SchemaToV15(arrow.NewSchema(s.shape.fields(), nil)), coords.Names{})
+	return err == nil
 }
 
 // describe sets the schema from the shape.

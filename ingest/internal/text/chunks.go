@@ -11,8 +11,8 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"os"
 	"slices"
-	"sync"
 
 	"github.com/polyslab/polyslab/ingest/format"
 )
@@ -29,30 +29,6 @@ const (
 	// of a wide table cannot ask for gigabytes.
 	chunkCells = 1 << 22
 )
-
-// Buffer is reusable memory.
-type Buffer struct{ Data []byte }
-
-var buffers = sync.Pool{New: func() any { return new(Buffer) }}
-
-// NewBuffer returns an empty buffer with room for a chunk and its results.
-func NewBuffer() *Buffer {
-	b := buffers.Get().(*Buffer)
-	b.Data = slices.Grow(b.Data[:0], chunkSize+chunkSize/4)
-	return b
-}
-
-// Release gives the buffer up for reuse.
-func (b *Buffer) Release() { buffers.Put(b) }
-
-// Writer returns a function that writes the buffer to w and releases it.
-func (b *Buffer) Writer(w io.Writer) func() error {
-	return func() error {
-		defer b.Release()
-		_, err := w.Write(b.Data)
-		return err
-	}
-}
 
 // Chunk is a run of whole rows. Its data ends with a line end.
 type Chunk struct {
@@ -74,7 +50,7 @@ type Splitter struct {
 	// Cut returns the length of the whole rows at the start of data.
 	Cut func(data []byte) int
 	// Trim returns the length of whole rows, less those at their end that are
-	// left out if no other row follows.
+	// left to Trailer if no other row follows.
 	Trim func(rows []byte) int
 
 	r       io.Reader
@@ -82,6 +58,7 @@ type Splitter struct {
 	pending []byte // read and not yet yielded
 	lines   int64  // before pending
 	atEnd   bool
+	paused  bool
 }
 
 // NewSplitter reads the head of r, whose size is 0 if unknown. Until its
@@ -90,22 +67,33 @@ func NewSplitter(r io.Reader, size int64) (*Splitter, error) {
 	s := &Splitter{EOL: '\n', r: r, size: size}
 	s.Cut = func(data []byte) int { return bytes.LastIndexByte(data, s.EOL) + 1 }
 	s.Trim = func(rows []byte) int { return len(rows) }
-	want := chunkSize
-	if size > 0 {
-		want = int(min(size+1, chunkSize))
+	return s, s.Extend()
+}
+
+// Split is NewSplitter for an input, which it decodes as Decode does. From a
+// pipe, a head or a chunk is what arrives in a moment.
+func Split(in format.Input, encoding string) (*Splitter, Charset, error) {
+	r, charset, err := Decode(in, encoding)
+	if err != nil {
+		return nil, charset, err
 	}
-	var err error
-	s.pending, err = s.fill(nil, want)
-	return s, err
+	if _, direct := in.Reader.(*os.File); direct && in.File == nil {
+		r = newPipe(r)
+	}
+	s, err := NewSplitter(r, in.Size)
+	return s, charset, err
 }
 
 // Head returns the bytes that have been read and not consumed, followed by
 // Padding, and whether they are all that is left.
 func (s *Splitter) Head() (data []byte, whole bool) { return s.pending, s.atEnd }
 
-// Extend doubles the head.
+// Paused reports whether the head is short because its writer is slow.
+func (s *Splitter) Paused() bool { return s.paused }
+
+// Extend reads more of the head.
 func (s *Splitter) Extend() (err error) {
-	s.pending, err = s.double(s.pending)
+	s.pending, err = s.extend(s.pending)
 	return err
 }
 
@@ -128,7 +116,7 @@ func (s *Splitter) Rows() int64 {
 // The caller releases each chunk.
 func (s *Splitter) Chunks(ctx context.Context, columns int) iter.Seq2[Chunk, error] {
 	return func(yield func(Chunk, error) bool) {
-		for len(s.pending) > 0 || !s.atEnd {
+		for more := true; more; more = !s.atEnd {
 			chunk, err := Chunk{}, ctx.Err()
 			if err == nil {
 				chunk, err = s.next()
@@ -155,54 +143,69 @@ func (s *Splitter) divide(c Chunk, maxLines int, yield func(Chunk, error) bool) 
 			return s.divide(c, maxLines, yield) && s.divide(rest, maxLines, yield)
 		}
 	}
-	return c.Lines == 0 || yield(c, nil)
+	if c.Lines == 0 {
+		c.Release()
+		return true
+	}
+	return yield(c, nil)
 }
 
-func (s *Splitter) next() (Chunk, error) {
-	buffer := NewBuffer()
-	data, err := s.fill(append(buffer.Data, s.pending...), chunkSize)
-	end := 0
-	for err == nil && !s.atEnd {
+func (s *Splitter) next() (_ Chunk, err error) {
+	buffer, end := NewBuffer(), 0
+	data := slices.Grow(append(buffer.Data, s.pending...), 1+Padding)
+	for !s.atEnd {
 		if end = s.Trim(data[:s.Cut(data)]); end > 0 {
 			break
 		}
-		data, err = s.double(data)
-	}
-	if err != nil {
-		return Chunk{}, err
+		if data, err = s.extend(data); err != nil {
+			return Chunk{}, err
+		}
 	}
 	if s.atEnd {
 		if len(data) > 0 && data[len(data)-1] != s.EOL {
 			data = append(data, s.EOL)
 		}
 		end = s.Trim(data)
-		data = data[:end]
 	}
-	lines := bytes.Count(data[:end], []byte{s.EOL})
-	s.pending = append(s.pending[:0], data[end:]...)
-	buffer.Data = data[:end]
-	chunk := Chunk{buffer, s.lines + 1, lines, s.EOL}
-	s.lines += int64(lines)
-	return chunk, nil
+	s.pending, buffer.Data = append(s.pending[:0], data[end:]...), data[:end]
+	return s.chunk(buffer), nil
 }
 
-func (s *Splitter) double(data []byte) ([]byte, error) {
+func (s *Splitter) chunk(rows *Buffer) Chunk {
+	c := Chunk{rows, s.lines + 1, bytes.Count(rows.Data, []byte{s.EOL}), s.EOL}
+	s.lines += int64(c.Lines)
+	return c
+}
+
+// Trailer returns, after the last chunk, what trim keeps of the rows that Trim left out.
+func (s *Splitter) Trailer(trim func(rows []byte) int) (c Chunk, found bool) {
+	end := trim(s.pending)
+	if end == 0 {
+		return c, false
+	}
+	rows := NewBuffer()
+	rows.Data = slices.Grow(append(rows.Data, s.pending[:end]...), Padding)
+	return s.chunk(rows), true
+}
+
+// extend reads until data is doubled and fills a chunk, or a pipe is slow. It
+// leaves room for a line end and Padding. It avoids io.ReadFull, which reports a
+// short input just as a decompressor reports a truncated one.
+func (s *Splitter) extend(data []byte) ([]byte, error) {
 	if len(data) >= format.MaxLine {
 		return nil, fmt.Errorf("line %d: the row is longer than the limit of %d MiB; look for a quote that is never closed",
 			s.lines+1, format.MaxLine>>20)
 	}
-	return s.fill(data, min(max(2*len(data), chunkSize), format.MaxLine))
-}
-
-// fill reads until data has n bytes, and leaves room for a line end and Padding.
-// It avoids io.ReadFull, which reports a short input just as a decompressor
-// reports a truncated one.
-func (s *Splitter) fill(data []byte, n int) ([]byte, error) {
-	data = slices.Grow(data, max(n-len(data), 0)+1+Padding)
-	for len(data) < n && !s.atEnd {
-		read, err := s.r.Read(data[len(data):n])
-		data = data[:len(data)+read]
-		if s.atEnd = err == io.EOF; err != nil && !s.atEnd {
+	const spare, leastRead = 1 + Padding, 1 << 12
+	want := min(max(2*len(data), chunkSize), format.MaxLine)
+	if p, ok := s.r.(*pipe); ok {
+		defer p.rewind()
+	}
+	for s.paused = false; len(data) < want && !s.atEnd && !s.paused; {
+		data = slices.Grow(data, min(max(len(data), leastRead), want-len(data))+spare)
+		n, err := s.r.Read(data[len(data):min(want, cap(data)-spare)])
+		data, s.atEnd, s.paused = data[:len(data)+n], err == io.EOF, err == errSlow
+		if err != nil && !s.atEnd && !s.paused {
 			return nil, err
 		}
 	}

@@ -5,9 +5,12 @@ package texttest
 
 import (
 	"bytes"
+	"fmt"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -20,6 +23,43 @@ import (
 // Input returns a stream of the given text.
 func Input(content string) format.Input {
 	return format.Input{Reader: strings.NewReader(content), Size: int64(len(content))}
+}
+
+// Trickle writes the opening parts into a pipe with pauses, and each later one only
+// when a block has come out. It returns the columns' names and each block's rows.
+func Trickle(t *testing.T, open format.SourceOpener, opening []string, parts ...string) string {
+	var blocks []int64
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	defer time.AfterFunc(30*time.Second, func() { w.Close() }).Stop() // so that a failure is no hang
+	go func() {
+		for _, part := range opening {
+			w.WriteString(part)
+			time.Sleep(200 * time.Millisecond)
+		}
+	}()
+	s, err := open(format.Input{Reader: r}, format.Options{})
+	if err == nil {
+		err = formattest.Each(s, format.Request{}, func(_ format.Block, batch arrow.RecordBatch) (err error) {
+			if blocks = append(blocks, batch.NumRows()); len(parts) == 0 {
+				return w.Close()
+			}
+			_, err = w.WriteString(parts[0])
+			parts = parts[1:]
+			return err
+		})
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, field := range s.Schema().Fields() {
+		names = append(names, field.Name)
+	}
+	return fmt.Sprint(names, blocks)
 }
 
 // Rows returns each value as Arrow prints it.
