@@ -118,19 +118,18 @@ func (b *block) Place(row int) string { return b.chunk.Place(int(b.spans[row].st
 func (b *block) Release()             { b.chunk.Release() }
 
 func (b *block) Decode() (arrow.RecordBatch, error) {
-	b.data, b.spans = b.chunk.Data, make([]span, 0, b.chunk.Lines)
-	b.dirty = b.Whole && !utf8.Valid(b.data)
+	b.scanner, b.spans = newScanner(b.chunk.Data), make([]span, 0, b.chunk.Lines)
+	b.dirty = b.Whole && !utf8.Valid(b.chunk.Data)
 	root := &column{Column: text.NewWords(b.chunk.Lines)}
 	requested := func(i int) bool { _, found := slices.BinarySearch(b.Columns, i); return found }
 	b.addMembers(root, "", b.shape, requested, b.Numbers, b.chunk.Lines)
 	for b.nextRow() {
-		start := b.at
+		start := b.At
 		b.object(root)
-		b.spans = append(b.spans, span{int32(start), int32(b.at - 1)})
-		b.endRow()
+		b.spans = append(b.spans, span{int32(start), int32(b.At - 1)})
 	}
-	if b.err != nil {
-		return nil, fmt.Errorf("%s: %w", b.chunk.Place(b.errAt), b.err)
+	if b.Err != nil {
+		return nil, b.failure(b.chunk.Place(b.At))
 	}
 	fields, arrays := root.arrays(true)
 	return array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, int64(len(b.spans))), nil
@@ -139,12 +138,12 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 func (b *block) object(c *column) {
 	row, found, i := c.Len(), 0, -1
 	c.Add(0)
-	for more := b.enter('}'); more; more = b.more('}') {
+	for more := b.Open('{'); more; more = b.More('}') {
 		var name []byte
 		if i, name = c.names.read(&b.scanner, i+1); i < 0 {
-			b.unknown(name)
+			b.unknown(name, c.id != arrow.STRUCT)
 		} else if child := c.children[i]; child == nil {
-			b.skip()
+			b.Skip()
 		} else if child.Len() > row {
 			b.refuse(child, errors.New("it comes twice in one object; remove one"))
 		} else {
@@ -158,14 +157,14 @@ func (b *block) object(c *column) {
 }
 
 // unknown passes a member that the schema lacks.
-func (b *block) unknown(name []byte) {
+func (b *block) unknown(name []byte, inRow bool) {
 	switch {
-	case b.Whole && (b.surveyed || b.depth > 1):
-		b.fail(fmt.Errorf("field %s is not in the rows that the columns were taken from; write JSON Lines, or save the input as a file first", text.Quote(name)))
-	case b.depth == 1 && b.added[string(name)]:
-		b.fail(option.Errorf("the row already has a field %s; give the results other names with %v", text.Quote(name), option.Name("Prefix")))
+	case b.Whole && (b.surveyed || !inRow):
+		b.Fail(fmt.Errorf("field %s is not in the rows that the columns were taken from; write JSON Lines, or save the input as a file first", text.Quote(name)))
+	case inRow && b.added[string(name)]:
+		b.Fail(option.Errorf("the row already has a field %s; give the results other names with %v", text.Quote(name), option.Name("Prefix")))
 	}
-	b.skip()
+	b.Skip()
 }
 
 // fill adds a null to each member that a struct's last value lacks.
@@ -179,30 +178,30 @@ func (b *block) fill(c *column) {
 
 func (b *block) null(c *column) {
 	if b.nulls++; b.nulls > maxNulls {
-		b.fail(fmt.Errorf("objects here leave out more than the limit of %d fields in all; write JSON Lines, which needs no columns", maxNulls))
+		b.Fail(fmt.Errorf("objects here leave out more than the limit of %d fields in all; write JSON Lines, which needs no columns", maxNulls))
 	}
 	if c.AddNull(); c.id == arrow.STRUCT {
 		b.fill(c)
 	}
 }
 
-func (b *block) refuse(c *column, err error) { b.fail(fmt.Errorf("field %q: %w", c.path, err)) }
+func (b *block) refuse(c *column, err error) { b.Fail(fmt.Errorf("field %q: %w", c.path, err)) }
 
 func (b *block) value(c *column) {
-	first := b.peek()
+	first := b.Peek()
 	if c.id == arrow.FLOAT64 && (first == '-' || first-'0' <= 9) {
-		start := b.at
-		b.skipNumber()
+		start := b.At
+		b.SkipNumber()
 		// A number so large may be an integer that a float would round.
-		if value, n := decimal.Parse(b.data[start:]); b.err != nil || n > 0 && math.Abs(value) < 1<<53 {
+		if value, n := decimal.Parse(b.Data[start:]); b.Err != nil || n > 0 && math.Abs(value) < 1<<53 {
 			c.Add(math.Float64bits(value))
 			return
 		}
-		b.at = start
+		b.At = start
 	}
 	switch {
 	case first == 'n':
-		b.skip()
+		b.Skip()
 		b.null(c)
 	case c.isNumber:
 		b.number(c)
@@ -216,7 +215,7 @@ func (b *block) value(c *column) {
 	case c.id == arrow.STRUCT && first == '{':
 		b.object(c)
 	case c.id == arrow.LIST && first == '[':
-		for more := b.enter(']'); more; more = b.more(']') {
+		for more := b.Open('['); more; more = b.More(']') {
 			b.value(c.children[0])
 		}
 		c.End(c.children[0].Len())
@@ -227,12 +226,10 @@ func (b *block) value(c *column) {
 
 // content returns a string's value, or the JSON of anything else.
 func (b *block) content() []byte {
-	if b.peek() == '"' {
-		return b.text()
+	if b.Peek() == '"' {
+		return b.Text()
 	}
-	start := b.at
-	b.skip()
-	return b.data[start:b.at]
+	return b.Skip()
 }
 
 // number reads a coordinate, which may be written as a string.
@@ -249,9 +246,9 @@ func (b *block) number(c *column) {
 }
 
 func (b *block) primitive(c *column) {
-	start := b.at
+	start := b.At
 	k := b.scalar()
-	switch value := b.data[start:b.at]; {
+	switch value := b.Data[start:b.At]; {
 	case c.id == arrow.BOOL && k == isBool && value[0] == 't':
 		c.Add(1)
 	case c.id == arrow.BOOL && k == isBool:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"testing"
 
@@ -157,12 +156,13 @@ func TestBadLines(t *testing.T) {
 		`{"x":true,"y":1}`:                       `field "x": "true" is not a number`,
 		`{"x":1,"x":2}`:                          `field "x": it comes twice`,
 		`{"x":1,"n":2}`:                          `the row already has a field "n"`,
-		`{"x":1,"y":2`:                           "the line ends where JSON needs a comma or }",
-		`{"x":1,"s":"cut`:                        "the line ends where JSON needs a closing quote",
-		`{"x":01}`:                               `found "01}" where JSON needs a value`,
-		`{"x":1,}`:                               `found "}" where JSON needs a name`,
-		`{"x":1}{"x":2}`:                         "found \"{\\\"x\\\":2}\" where JSON needs the end of the line",
-		`[1,2]`:                                  `found "[1,2]" where JSON needs an object`,
+		`{"x":1,"y":2`:                           `expected "," or "}", but the text ends`,
+		`{"x":1,"s":"cut`:                        "expected the end of a string",
+		`{"x":01}`:                               `expected a value, found "01}"; each line must be one whole object`,
+		`{"x":1,}`:                               `expected a string in double quotes, found "}"`,
+		`{"x":1}{"x":2}`:                         "expected the end of the line",
+		`{"x":"\ud83d"}`:                         `"\\ud83d" has half of a surrogate pair`,
+		`[1,2]`:                                  `expected an object, found "[1,2]"`,
 		`{"z":` + strings.Repeat("[", 1_000_000): "nested deeper than the limit of 256",
 	} {
 		s, err := Open(texttest.Input(filler+"\n"+line), format.Options{})
@@ -173,23 +173,6 @@ func TestBadLines(t *testing.T) {
 			t.Errorf("%.30s: got %v, want %s", line, err, want)
 		}
 	}
-}
-
-// FuzzScanner compares what the scanner accepts with the standard library.
-func FuzzScanner(f *testing.F) {
-	for _, seed := range []string{`{"a":[1,-2.5e3,true,null,"\u00e9\n"],"b":{}}`, `-0.5`, `01`, `1.`, `"\x"`, `[1,]`} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, value string) {
-		if strings.ContainsAny(value, "\nNI") || strings.Contains(strings.ToLower(value), `\ud`) || len(value) > format.MaxDepth {
-			return
-		}
-		s := scanner{data: slices.Grow([]byte(value+"\n"), 8)}
-		s.skip()
-		if s.endRow(); (s.err == nil) != json.Valid([]byte(value)) {
-			t.Errorf("%q: got %v", value, s.err)
-		}
-	})
 }
 
 // FuzzOpen checks that whatever can be read is written as one valid object for each row.

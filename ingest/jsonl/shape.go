@@ -1,9 +1,6 @@
 package jsonl
 
 import (
-	"bytes"
-	"strconv"
-
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,8 +20,6 @@ const (
 	isList
 	isObject
 	isMap // an object with more than maxMembers names in all
-
-	hasExponent // set by scanner.skip alone
 )
 
 // maxMembers is the most names that a nested object may have to become a
@@ -59,13 +54,13 @@ func (n *names) add(name string) int {
 // read reads a member's name and colon, and returns its number, or else -1 and
 // the name. Rows mostly repeat their order, so it tries guess first.
 func (n *names) read(s *scanner, guess int) (int, []byte) {
-	if s.peek(); guess < len(n.keys) {
-		if end := s.at + len(n.keys[guess]); end < len(s.data) && string(s.data[s.at:end]) == n.keys[guess] {
-			s.at = end
+	if s.Peek(); guess < len(n.keys) {
+		if end := s.At + len(n.keys[guess]); end <= len(s.Data) && string(s.Data[s.At:end]) == n.keys[guess] {
+			s.At = end
 			return guess, nil
 		}
 	}
-	name := s.key()
+	name := s.Key()
 	if i, ok := n.index[string(name)]; ok {
 		return i, nil
 	}
@@ -89,61 +84,38 @@ func (sh *shape) member(name string, most int) int {
 func observeRows(s *scanner) *shape {
 	root := new(shape)
 	for s.nextRow() {
-		root.observe(s, text.MaxColumns)
-		s.endRow()
+		root.observe(s, text.MaxColumns, 0)
 	}
 	return root
 }
 
-// observe reads a value, of which an object may have most members.
-func (sh *shape) observe(s *scanner, most int) {
-	switch s.peek() {
+// observe reads a value at some depth, of which an object may have most members.
+func (sh *shape) observe(s *scanner, most, depth int) {
+	switch s.Peek() {
 	case '{':
 		sh.kinds |= isObject
 		i := -1
-		for more := s.enter('}'); more; more = s.more('}') {
+		for more := s.Deeper(depth) && s.Open('{'); more; more = s.More('}') {
 			var name []byte
-			if i, name = sh.names.read(s, i+1); i < 0 && s.err == nil {
+			if i, name = sh.names.read(s, i+1); i < 0 && s.Err == nil {
 				i = sh.member(string(name), most)
 			}
 			if i < 0 {
-				s.skip()
+				s.Skip()
 			} else {
-				sh.members[i].observe(s, maxMembers)
+				sh.members[i].observe(s, maxMembers, depth+1)
 			}
 		}
 	case '[':
 		if sh.kinds |= isList; sh.item == nil {
 			sh.item = new(shape)
 		}
-		for more := s.enter(']'); more; more = s.more(']') {
-			sh.item.observe(s, maxMembers)
+		for more := s.Deeper(depth) && s.Open('['); more; more = s.More(']') {
+			sh.item.observe(s, maxMembers, depth+1)
 		}
 	default:
 		sh.kinds |= s.scalar()
 	}
-}
-
-// scalar is skip, also telling which types hold a number.
-func (s *scanner) scalar() kind {
-	const alwaysExact, alwaysFinite = 15, 300 // characters
-	start := s.at
-	k := s.skip()
-	switch number := s.data[start:s.at]; {
-	case k == isInt && len(number) > alwaysExact:
-		if n, err := strconv.ParseInt(string(number), 10, 64); err != nil {
-			return isHuge
-		} else if n > 1<<53 || n < -1<<53 {
-			return isLong
-		}
-	case k&hasExponent != 0 || k == isFloat && len(number) > alwaysFinite:
-		// 1e999 is the way to write infinity in JSON.
-		if _, err := strconv.ParseFloat(string(number), 64); err != nil && !bytes.HasSuffix(number, []byte("1e999")) {
-			return isHuge
-		}
-		return isFloat
-	}
-	return k
 }
 
 // merge adds what has been seen in other.

@@ -56,7 +56,7 @@ func (s *sink) Encode(rows format.Rows) (func() error, error) {
 		if from == nil {
 			out = append(out, '{')
 		} else {
-			object := from.data[from.spans[row].start:from.spans[row].end]
+			object := from.chunk.Data[from.spans[row].start:from.spans[row].end]
 			out = append(out, object...)
 			if last := object[len(object)-1]; len(s.fields) > 0 && last != '{' && (last > ' ' || len(bytes.TrimSpace(object)) > 1) {
 				out = append(out, ',')

@@ -60,11 +60,11 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 		if bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
 			return nil, errors.New("this is a JSON array, not JSON Lines; put each object on a line of its own, as jq -c '.[]' does")
 		}
-		sample := scanner{data: head[:bytes.LastIndexByte(head, '\n')+1]}
+		sample := newScanner(head[:bytes.LastIndexByte(head, '\n')+1])
 		s.shape = observeRows(&sample)
 		switch {
-		case sample.err != nil:
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(head[:sample.errAt], []byte("\n")), sample.err)
+		case sample.Err != nil:
+			return nil, sample.failure(fmt.Sprint("line ", 1+sample.Line()))
 		case s.lines.Paused() && bytes.Count(head, []byte("\n")) < enoughRows && !s.hasPoints():
 		case len(s.shape.members) > 0 || whole && s.shape.kinds != 0:
 			if line, _, _ := bytes.Cut(head, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {

@@ -68,10 +68,10 @@ func (s *source) observe(ctx context.Context, lines *text.Splitter, keep io.Writ
 
 func observeChunk(chunk text.Chunk) (*shape, error) {
 	defer chunk.Release()
-	rows := scanner{data: chunk.Data}
+	rows := newScanner(chunk.Data)
 	found := observeRows(&rows)
-	if rows.err != nil {
-		return nil, fmt.Errorf("%s: %w", chunk.Place(rows.errAt), rows.err)
+	if rows.Err != nil {
+		return nil, rows.failure(chunk.Place(rows.At))
 	}
 	return found, nil
 }

@@ -1,5 +1,6 @@
-// Package jsonscan walks JSON that is in memory, without allocating. Map files
-// are nearly all numbers, which a general tokenizer reads several times slower.
+// Package jsonscan walks JSON that is in memory, without allocating. Maps and
+// rows are nearly all numbers and short names, on which a general tokenizer
+// spends several times as long as all the rest of a job.
 //
 // It also accepts the NaN and Infinity that Python writes.
 // It may import ingest/format, its sibling packages, internal/decimal and
@@ -8,17 +9,16 @@ package jsonscan
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
-	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
 )
 
@@ -33,7 +33,16 @@ type Cursor struct {
 	Data []byte
 	At   int
 	Err  error
+
+	// Verbatim is for text that is copied as it stands. Its strings may then hold
+	// bytes that are not UTF-8, and are valid only until the next is read. What
+	// other programs would refuse, such as 01 or half a surrogate pair, is refused.
+	Verbatim bool
+	unquoted []byte
 }
+
+// ErrExpected begins the error of Unexpected.
+var ErrExpected = errors.New("expected")
 
 // Peek skips white space and returns the next byte, or 0 at the end.
 func (c *Cursor) Peek() byte {
@@ -96,45 +105,6 @@ func (c *Cursor) Key() []byte {
 		c.Unexpected(`":"`)
 	}
 	return key
-}
-
-// Text reads a string. The result is a part of Data unless the string has escapes.
-func (c *Cursor) Text() []byte {
-	if c.Peek() != '"' {
-		c.Unexpected("a string in double quotes")
-		return nil
-	}
-	rest := c.Data[c.At+1:]
-	for i, b := range rest {
-		if b == '"' {
-			c.At += i + 2
-			return rest[:i]
-		}
-		if b < ' ' || b == '\\' || b >= utf8.RuneSelf {
-			break
-		}
-	}
-	return c.unquote()
-}
-
-func (c *Cursor) unquote() []byte {
-	start := c.At
-	c.passString()
-	quoted := jsontext.Value(c.Data[start:c.At])
-	switch {
-	case c.Err != nil:
-	case !utf8.Valid(quoted):
-		c.Fail(text.NotUTF8(quoted[1 : len(quoted)-1]))
-	default:
-		// Half a surrogate pair, which JavaScript writes freely, becomes U+FFFD.
-		plain, err := jsontext.AppendUnquote(nil, quoted)
-		if err == nil || quoted.IsValid(jsontext.AllowInvalidUTF8(true)) {
-			return plain
-		}
-		c.At = start
-		c.Unexpected("a string with valid escapes and no control characters")
-	}
-	return nil
 }
 
 // Number reads a number. It gives NaN for null.
@@ -221,7 +191,7 @@ func (c *Cursor) Skip() []byte {
 func (c *Cursor) skip(depth int) {
 	switch first := c.Peek(); {
 	case first == '"':
-		c.Text()
+		c.passString()
 	case first == '{' || first == '[':
 		for more := c.Deeper(depth) && c.Open(first); more; more = c.More(first + 2) {
 			if first == '{' {
@@ -229,8 +199,8 @@ func (c *Cursor) skip(depth int) {
 			}
 			c.skip(depth + 1)
 		}
-	case !c.Word("true") && !c.Word("false"):
-		c.Number()
+	case first <= '9' || !c.Word("true") && !c.Word("false") && !c.Word("null"):
+		c.SkipNumber()
 	}
 }
 
@@ -247,9 +217,9 @@ func (c *Cursor) Unexpected(want string) {
 	switch {
 	case c.Err != nil:
 	case c.AtEnd():
-		c.Fail(fmt.Errorf("expected %s, but the text ends; it is cut short or its brackets do not match", want))
+		c.Fail(fmt.Errorf("%w %s, but the text ends; it is cut short or its brackets do not match", ErrExpected, want))
 	default:
-		c.Fail(fmt.Errorf("expected %s, found %.24q", want, c.Data[c.At:min(c.At+96, len(c.Data))]))
+		c.Fail(fmt.Errorf("%w %s, found %.24q", ErrExpected, want, c.Data[c.At:min(c.At+96, len(c.Data))]))
 	}
 }
 

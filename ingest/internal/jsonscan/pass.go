@@ -52,12 +52,6 @@ func (c *Cursor) PassNumbers() []byte {
 	return text[:end]
 }
 
-func (c *Cursor) passString() {
-	if c.At = closingQuote(c.Data, c.At+1); !c.Accept('"') {
-		c.Unexpected("the end of a string")
-	}
-}
-
 // nextMark returns a place from i on that is no later than the next quote or brace.
 func nextMark(data []byte, i int) int {
 	for ; i+8 <= len(data); i += 8 {
@@ -71,28 +65,16 @@ func nextMark(data []byte, i int) int {
 
 // closingQuote returns the place of the first unescaped quote from i on, or len(data).
 func closingQuote(data []byte, i int) int {
-	for i < len(data) {
-		if i+8 <= len(data) {
-			word := binary.LittleEndian.Uint64(data[i:])
-			found := equal(word, '"') | equal(word, '\\')
-			if i += bits.TrailingZeros64(found) / 8; found == 0 {
-				continue
-			}
-		}
-		switch data[i] {
-		case '"':
-			return i
-		case '\\':
+	for i = nextSpecial(data, i); i < len(data) && data[i] != '"'; i = nextSpecial(data, i+1) {
+		if data[i] == '\\' {
 			i++
 		}
-		i++
 	}
-	return len(data)
+	return i
 }
 
 // equal sets the top bit of the lowest byte of word that is b, and none below it.
 func equal(word uint64, b byte) uint64 {
-	const ones = 0x0101010101010101
 	word ^= ones * uint64(b)
-	return (word - ones) &^ word & (ones << 7)
+	return (word - ones) &^ word & tops
 }
