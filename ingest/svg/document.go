@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/level"
 )
 
@@ -65,11 +66,16 @@ type document struct {
 	root     *element
 	elements []*element // in document order
 	byID     map[string]*element
+	size     int // of the file
 }
 
-func parseDocument(data []byte) (*document, error) {
+func readDocument(in format.Input) (*document, error) {
+	data, err := in.Bytes()
+	if err != nil {
+		return nil, err
+	}
 	tokens := level.NewXML(level.Text(data))
-	d := &document{byID: map[string]*element{}}
+	d := &document{byID: map[string]*element{}, size: len(data)}
 	top := new(element)
 	var text []byte
 	for open := top; ; {
@@ -105,7 +111,7 @@ func parseDocument(data []byte) (*document, error) {
 }
 
 func (d *document) add(parent *element, start xml.StartElement, line int) *element {
-	e := &element{line: line, parent: parent}
+	e := &element{line: line, parent: parent, attrs: make([]declaration, 0, len(start.Attr))}
 	if start.Name.Space == svgSpace || start.Name.Space == "" {
 		e.name = start.Name.Local
 	}

@@ -23,16 +23,23 @@ type compound struct {
 	child   bool // of the compound before it, and not merely a descendant
 }
 
-// key returns the rarest thing that the selector's subject must have.
-func (s selector) key() string {
-	switch subject := s.compounds[len(s.compounds)-1]; {
-	case subject.id != "":
-		return "#" + subject.id
-	case len(subject.classes) > 0:
-		return "." + subject.classes[0]
-	default:
-		return subject.tag
+// ancestral marks the key of a rule that applies below the element that has it.
+const ancestral = "^"
+
+// key returns what to file a selector under, so that few elements need try it: an id
+// or class of its subject, or else of an ancestor, or else the subject's tag.
+func (s *sheet) key(sel selector) string {
+	mark := ""
+	for _, c := range slices.Backward(sel.compounds) {
+		switch {
+		case c.id != "":
+			return mark + "#" + c.id
+		case len(c.classes) > 0:
+			return mark + "." + slices.MinFunc(c.classes, func(a, b string) int { return len(s.rules[mark+"."+a]) - len(s.rules[mark+"."+b]) })
+		}
+		mark = ancestral
 	}
+	return sel.compounds[len(sel.compounds)-1].tag
 }
 
 // parseSelectors reads a list, leaving out what applies only while a user interacts.
@@ -101,7 +108,7 @@ func (s *sheet) matches(chain []compound, e *element) bool {
 	subject, rest := chain[len(chain)-1], chain[:len(chain)-1]
 	classes := e.get("class")
 	s.steps += 1 + len(e.attrs)/8 + len(subject.classes)*(1+len(classes)/8)
-	if s.steps > maxMatchingSteps || subject.tag != "" && subject.tag != e.name || subject.id != "" && subject.id != e.get("id") {
+	if s.steps > s.maxSteps || subject.tag != "" && subject.tag != e.name || subject.id != "" && subject.id != e.get("id") {
 		return false
 	}
 	for _, class := range subject.classes {

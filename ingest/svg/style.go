@@ -37,18 +37,18 @@ type rule struct {
 	declarations []declaration
 }
 
-// sheet holds rules under the id, class or tag that their subject must have.
+// sheet holds rules under their keys.
 type sheet struct {
-	rules map[string][]*rule
-	count int
-	steps int // of matching, which a hostile sheet could make endless
+	rules           map[string][]*rule
+	inline          map[string][]declaration // by the text of a style attribute, which editors repeat
+	count           int
+	steps, maxSteps int // of matching, which a hostile sheet could make endless
 }
-
-const maxMatchingSteps = 1 << 26
 
 // cascade puts each element's styles before its attributes, the strongest first.
 func (d *document) cascade() error {
-	s := sheet{rules: map[string][]*rule{}}
+	const freeSteps, stepsPerByte = 1 << 26, 16
+	s := sheet{rules: map[string][]*rule{}, inline: map[string][]declaration{}, maxSteps: freeSteps + stepsPerByte*d.size}
 	for _, e := range d.elements {
 		if e.name == "style" {
 			if err := s.add(e.text); err != nil {
@@ -56,41 +56,66 @@ func (d *document) cascade() error {
 			}
 		}
 	}
-	for _, e := range d.elements {
-		styles := s.match(e)
-		if s.steps > maxMatchingSteps {
-			return fmt.Errorf("matching the style sheet takes more than the limit of %d steps; export with presentation attributes instead", maxMatchingSteps)
-		}
-		if inline := e.get("style"); inline != "" {
-			styles = append(styles, parseInline(inline)...)
-		}
-		var strongest []declaration
-		for _, important := range [...]bool{true, false} {
-			for _, style := range slices.Backward(styles) {
-				known := slices.ContainsFunc(strongest, func(d declaration) bool { return d.name == style.name })
-				if style.important == important && !known {
-					strongest = append(strongest, style)
-				}
-			}
-		}
-		e.attrs = slices.Insert(e.attrs, 0, strongest...)
+	if s.apply(d.root, nil); s.steps > s.maxSteps {
+		return fmt.Errorf("matching the style sheet takes more than the limit of %d steps; export with presentation attributes instead", s.maxSteps)
 	}
 	return nil
 }
 
+// apply styles e and all below it. Handed are the rules filed under its ancestors.
+func (s *sheet) apply(e *element, handed []*rule) {
+	styles := s.match(e, handed)
+	if text := e.get("style"); text != "" {
+		inline, known := s.inline[text]
+		if !known {
+			inline = parseInline(text)
+			s.inline[text] = inline
+		}
+		styles = append(styles, inline...)
+	}
+	var strongest []declaration
+	for _, important := range [...]bool{true, false} {
+		for _, style := range slices.Backward(styles) {
+			known := slices.ContainsFunc(strongest, func(d declaration) bool { return d.name == style.name })
+			if style.important == important && !known {
+				strongest = append(strongest, style)
+			}
+		}
+	}
+	if strongest != nil {
+		e.attrs = slices.Concat(strongest, e.attrs)
+	}
+	if len(e.children) > 0 {
+		handed = s.filed(handed, ancestral, e)
+	}
+	for _, child := range e.children {
+		s.apply(child, handed)
+	}
+}
+
+// filed appends the rules that are filed under e's id and classes.
+func (s *sheet) filed(to []*rule, mark string, e *element) []*rule {
+	add := func(rules []*rule) {
+		if s.steps += len(rules); s.steps <= s.maxSteps {
+			to = append(to, rules...)
+		}
+	}
+	add(s.rules[mark+"#"+e.get("id")])
+	for class := range strings.FieldsSeq(e.get("class")) {
+		add(s.rules[mark+"."+class])
+	}
+	return to
+}
+
 // match returns what the sheet declares for e, the weakest first.
-func (s *sheet) match(e *element) (styles []declaration) {
+func (s *sheet) match(e *element, handed []*rule) (styles []declaration) {
 	if s.count == 0 {
 		return nil
 	}
-	keys := []string{"", e.name, "#" + e.get("id")}
-	for class := range strings.FieldsSeq(e.get("class")) {
-		keys = append(keys, "."+class)
-	}
 	var matched []*rule
-	for _, key := range keys {
-		for _, r := range s.rules[key] {
-			if s.steps > maxMatchingSteps {
+	for _, rules := range [...][]*rule{s.rules[""], s.rules[e.name], handed, s.filed(nil, "", e)} {
+		for _, r := range rules {
+			if s.steps > s.maxSteps {
 				return nil
 			}
 			if s.matches(r.compounds, e) {
@@ -155,7 +180,8 @@ func (s *sheet) add(text string) error {
 			for _, sel := range top.selectors {
 				if len(top.declarations) > 0 {
 					s.count++
-					s.rules[sel.key()] = append(s.rules[sel.key()], &rule{sel, s.count, top.declarations})
+					key := s.key(sel)
+					s.rules[key] = append(s.rules[key], &rule{sel, s.count, top.declarations})
 				}
 			}
 			open = open[:max(len(open)-1, 1)]

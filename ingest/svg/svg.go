@@ -22,11 +22,7 @@ const relativeTolerance = 1e-5
 // ReadLayer reads one polygon for each shape and each <use>, in painting order.
 // Options.Layer keeps only those in the groups that have it as label or id.
 func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error) {
-	data, err := in.Bytes()
-	if err != nil {
-		return nil, err
-	}
-	d, err := parseDocument(data)
+	d, err := readDocument(in)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +39,7 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 		options.Tolerance = min(fine, level.DefaultTolerance)
 	}
 	w := walker{document: d, wanted: options.Layer}
-	if w.out, err = level.NewBuilder(len(data), options.Tolerance); err != nil {
+	if w.out, err = level.NewBuilder(d.size, options.Tolerance); err != nil {
 		return nil, err
 	}
 	top := state{matrix: level.Scale(1, 1), viewport: viewport, fill: index.NonZero, selected: options.Layer == ""}
@@ -58,11 +54,7 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 
 // Layers names Inkscape's layers and the outermost groups that have a label or id.
 func Layers(in format.Input, _ format.Options) ([]string, error) {
-	data, err := in.Bytes()
-	if err != nil {
-		return nil, err
-	}
-	d, err := parseDocument(data)
+	d, err := readDocument(in)
 	if err != nil {
 		return nil, err
 	}

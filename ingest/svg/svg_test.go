@@ -129,6 +129,27 @@ func TestAsEditorsSaveIt(t *testing.T) {
 	}
 }
 
+func TestManyRulesCostNoMoreThanTheirElements(t *testing.T) {
+	const groups = 6000 // trying every rule on every rect would pass the limit
+	var sheet, shapes strings.Builder
+	for i := range groups {
+		fmt.Fprintf(&sheet, `#g%d rect{x:%d} .land.c%[1]d{y:%[2]d}`, i, 20*i)
+		fmt.Fprintf(&shapes, `<g id="g%d"><g><rect class="land c%[1]d" %s/></g></g>`, i, square)
+	}
+	layer := mustRead(t, drawing("<style>"+sheet.String()+"</style>"+shapes.String()), format.Options{})
+	leveltest.Expect(t, layer, "5,5 25,25 119985,119985", "25,5 5,25")
+}
+
+func TestALargerFileMayCopyMore(t *testing.T) {
+	const copies = 1100 // of 1,000 elements each
+	text := drawing(`<defs><g id="a">` + strings.Repeat("<g/>", 1000) + `</g></defs>` + strings.Repeat(`<use href="#a"/>`, copies))
+	_, err := ReadLayer(input(text), format.Options{})
+	leveltest.Refused(t, err, "references copy more than the limit")
+	if got := mustRead(t, text+strings.Repeat(" ", 1<<20), format.Options{}).Polygons.Len(); got != copies {
+		t.Errorf("%d polygons, want %d", got, copies)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	doubling := `<defs><g id="g0"/>`
 	for i := range 60 {

@@ -106,14 +106,13 @@ func (w *walker) source(e *element) (source *element) {
 
 // countCopy bounds the work that references cause, which can double with each level of them.
 func (w *walker) countCopy(e *element) error {
-	const perElement, perItem = 256, 16
+	const perElement, perItem, perByte = 256, 16, 64
 	w.copied += perElement + perItem*(len(e.attrs)+len(e.children))
 	for _, a := range e.attrs {
 		w.copied += len(a.value)
 	}
-	if w.copied > level.MaxExpansion {
-		return fmt.Errorf("references copy more than the limit of %d MiB or %d elements; remove the repeated artwork",
-			level.MaxExpansion>>20, level.MaxExpansion/perElement)
+	if limit := level.MaxExpansion + perByte*w.size; w.copied > limit {
+		return fmt.Errorf("references copy more than the limit of %d MiB or %d elements; remove the repeated artwork", limit>>20, limit/perElement)
 	}
 	return nil
 }

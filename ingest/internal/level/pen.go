@@ -10,9 +10,9 @@ import (
 // DefaultTolerance is how far a flattened curve may stray, in the level's units.
 const DefaultTolerance = 0.01
 
-// A pen draws at most maxVertices and one more for each byte of its file, since
-// a few bytes can describe a curve of any length.
-const maxVertices = 1 << 22
+// maxVertices is the most that a pen draws for a file of the given size, since a few
+// bytes can describe a curve of any length. A small circle takes about two a byte.
+func maxVertices(fileSize int) int { return 1<<22 + 4*fileSize }
 
 // Pen turns lines and curves into rings. Curves are flattened after they have
 // been transformed, so the tolerance holds however much a shape is magnified.
@@ -135,9 +135,9 @@ func (p *Pen) reserve(n float64) int {
 	case p.err != nil:
 	case math.IsNaN(n):
 		p.err = errors.New("a curve is too large to compute; every coordinate must be finite")
-	case float64(p.drawn)+n > float64(maxVertices+p.fileSize):
+	case float64(p.drawn)+n > float64(maxVertices(p.fileSize)):
 		p.err = option.Errorf("the shapes need more than the limit of %d vertices; raise %v to flatten curves more coarsely",
-			maxVertices+p.fileSize, option.Name("Tolerance"))
+			maxVertices(p.fileSize), option.Name("Tolerance"))
 	default:
 		p.drawn += int(n)
 		return int(n)
