@@ -68,6 +68,12 @@ def test_release_archive(tmp_path: Path) -> None:
     run("tar", "xzf", archive, cwd=tmp_path)
     folder = tmp_path / name
     assert (folder / "LICENSE").is_file()
+    assert "IOGP" in (folder / "NOTICE.md").read_text(encoding="utf-8")
+    terms = (folder / "THIRD-PARTY.txt").read_text(encoding="utf-8")
+    built = run("go", "version", "-m", folder / "polyslab", cwd=ROOT).splitlines()
+    linked = [line.split()[1] for line in built if line.startswith("\tdep")]
+    assert linked and [module for module in linked if f"== {module}/" not in terms] == []
+    assert "Bigelow & Holmes" in terms  # the font of a plot
     assert "9.8.7" in run(folder / "polyslab", "--version", cwd=folder)
     assert_classifies(folder / "polyslab", folder)
 

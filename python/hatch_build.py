@@ -26,13 +26,14 @@ class BinaryHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._folder = tempfile.TemporaryDirectory()
         module = Path(self.root).parent
+        if (module / "go.mod").exists():
+            build_data["extra_metadata"][str(module / "LICENSE")] = "licenses/LICENSE"
         if version == "editable" or not shutil.which("go") or not (module / "go.mod").exists():
             self.app.display_warning("no binary in this wheel: it will use polyslab on PATH")
             return
-        target = "/".join(
-            subprocess.check_output(["go", "env", "GOOS", "GOARCH"], text=True).split()
-        )
-        name = "polyslab.exe" if target.startswith("windows/") else "polyslab"
+        system, arch = subprocess.check_output(["go", "env", "GOOS", "GOARCH"], text=True).split()
+        target = f"{system}/{arch}"
+        name = "polyslab.exe" if system == "windows" else "polyslab"
         binary = os.path.join(self._folder.name, name)
         stamp = f"-ldflags=-s -w -X main.version={self.metadata.version}"
         subprocess.run(
@@ -42,6 +43,16 @@ class BinaryHook(BuildHookInterface):  # type: ignore[type-arg]
             check=True,
         )
         build_data["force_include"][binary] = f"polyslab/bin/{name}"
+        third_party = Path(self._folder.name, "THIRD-PARTY.txt")
+        third_party.write_bytes(
+            subprocess.check_output(
+                ["go", "run", "./scripts/licenses", system, arch],
+                cwd=module,
+                env={k: v for k, v in os.environ.items() if k not in ("GOOS", "GOARCH")},
+            )
+        )
+        for terms in module / "NOTICE.md", third_party:
+            build_data["extra_metadata"][str(terms)] = f"licenses/{terms.name}"
         build_data["pure_python"] = False
         if target in PLATFORMS:
             build_data["tag"] = f"py3-none-{PLATFORMS[target]}"

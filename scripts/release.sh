@@ -31,8 +31,9 @@ for target; do
 	fi
 	CGO_ENABLED=0 GOOS=$os GOARCH=$arch GOFLAGS=${GOFLAGS--trimpath} \
 		go build -ldflags="-s -w -X main.version=$version" -o "$binary" ./cmd/polyslab
+	go run ./scripts/licenses "$os" "$arch" >"$work/THIRD-PARTY.txt"
 	# git writes both kinds of archive, with the commit's time on every file.
-	git archive -o "$archive" --prefix="$name/" --add-file="$binary" \
+	git archive -o "$archive" --prefix="$name/" --add-file="$binary" --add-file="$work/THIRD-PARTY.txt" \
 		HEAD -- LICENSE docs testdata $(git ls-files ':(glob)*.md')
 	echo "$archive"
 done
