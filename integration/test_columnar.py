@@ -432,3 +432,15 @@ def test_geoarrow_with_a_code_becomes_geoparquet(system: str, area: Path) -> Non
     run("classify", area, path, "--points-crs", "same", "-o", out)
     assert geopandas.read_parquet(out).crs.equals(system, ignore_axis_order=True)
     assert read_duckdb(out)[0][0].startswith("GEOMETRY")
+
+
+@pytest.mark.parametrize("suffix", [".geojson", ".shp", ".gpkg", ".fgb"])
+def test_geopandas_reads_map_points_as_feather(suffix: str, area: Path) -> None:
+    points = geopandas.GeoDataFrame({"n": [1]}, geometry=[shapely.Point(10, 40)], crs=4326)
+    source, out = area.with_name("points" + suffix), area.with_name("out.feather")
+    points.to_file(source)
+    run("classify", area, source, "-o", out)
+    got = geopandas.read_feather(out)
+    assert list(got.geometry) == list(points.geometry)
+    assert got.crs.equals(points.crs, ignore_axis_order=True)
+    assert list(got["inside"]) == [True]

@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/decimal"
 )
 
 // separators are those that a file may use, the least likely in other text first.
@@ -126,7 +127,7 @@ func (s syntax) headers(rows []row, usual bool) (headers []header) {
 			switch {
 			case isGeometry(cell):
 				numbers += 2
-			case text.IsMissing(cell):
+			case decimal.IsMissing(cell):
 			case isNumeric(cell):
 				numbers++
 			case isCoordinateName(cell):

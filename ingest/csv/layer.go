@@ -16,7 +16,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
-	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
 	"github.com/polyslab/polyslab/internal/wkt"
@@ -117,7 +117,7 @@ func (p *piece) value(column, row int) []byte {
 
 // cell returns a value without the spaces around it, or nil if it is missing.
 func (p *piece) cell(column, row int) []byte {
-	if value := bytes.TrimSpace(p.value(column, row)); !text.IsMissing(value) {
+	if value := bytes.TrimSpace(p.value(column, row)); !decimal.IsMissing(value) {
 		return value
 	}
 	return nil

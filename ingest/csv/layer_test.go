@@ -40,13 +40,13 @@ func TestReadLayer(t *testing.T) {
 func TestUnitsAndTotalsAreNoPolygons(t *testing.T) {
 	const header, rows = "id,area,shape\n", "a,8," + triangle + "\nb,8.5," + triangle + "\n"
 	for content, want := range map[string]string{
-		header + ",km²,\n" + rows:                      "2 [line 2: left out a row of units]",
+		header + ",km²,\n" + rows:                    "2 [line 2: left out a row of units]",
 		header + "-,[ha],-\n" + rows + "Total,16.5,": "2 [line 2: left out a row of units line 5: left out a row of totals",
-		header + "c,unknown,\n" + rows:                 "3 [line 2: the row has no shape",
-		header + "c,,\n" + rows:                        "3 []",
-		header + "m,1,\n" + rows:                       "3 []",
-		header + rows + "Total,3,":                     `3 [line 4: the row labelled "Total"`,
-		header + rows + "Total,16.5," + triangle:       "3 []",
+		header + "c,unknown,\n" + rows:               "3 [line 2: the row has no shape",
+		header + "c,,\n" + rows:                      "3 []",
+		header + "m,1,\n" + rows:                     "3 []",
+		header + rows + "Total,3,":                   `3 [line 4: the row labelled "Total"`,
+		header + rows + "Total,16.5," + triangle:     "3 []",
 	} {
 		layer, err := ReadLayer(texttest.Input(content), format.Options{})
 		if err != nil {

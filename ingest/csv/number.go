@@ -73,7 +73,7 @@ func (d *dialect) number(value []byte) (float64, error) {
 		mark, plain = ',', append(make([]byte, 0, 32), value...)
 		plain[i] = '.'
 	}
-	number, ok := text.Number(plain)
+	number, ok := decimal.Read(plain)
 	switch {
 	case !ok:
 		return 0, text.NotNumber(value)

@@ -235,7 +235,7 @@ func (b *block) content() []byte {
 // number reads a coordinate, which may be written as a string.
 func (b *block) number(c *column) {
 	value := b.content()
-	switch number, ok := text.Number(value); {
+	switch number, ok := decimal.Read(value); {
 	case ok && !math.IsNaN(number):
 		c.Add(math.Float64bits(number))
 	case ok || b.BadRowsNull:

@@ -25,7 +25,7 @@ func (s *source) Copy(w io.Writer, added *arrow.Schema, filtered bool) (format.S
 	}
 	c := &copier{first: s, added: l}
 	c.geo, _ = s.metadata.GetValue(geometa.FileKey)
-	if s.filtered = filtered; filtered {
+	if s.copied, s.filtered = true, filtered; filtered {
 		c.writer = newWriter(w, slices.Concat(s.leaves, l.leaves), 2*maxGroupBytes)
 	} else {
 		c.writer = newWriter(w, l.leaves, spoolBytes/max(len(l.leaves), 1))
@@ -48,7 +48,7 @@ func (c *copier) Follow(next format.Source) error {
 		return errors.New("is not a Parquet file, as the first is")
 	}
 	geo, _ := s.metadata.GetValue(geometa.FileKey)
-	s.filtered, c.geo = c.first.filtered, geometa.JoinFileMetadata(c.geo, geo)
+	s.copied, s.filtered, c.geo = true, c.first.filtered, geometa.JoinFileMetadata(c.geo, geo)
 	return c.first.differ(s.tree)
 }
 
@@ -66,6 +66,9 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 			}
 			return c.writer.leaves[i].Keep(a, added[i-own], choice)
 		})
+	}
+	if err := b.verify(); err != nil {
+		return nil, err
 	}
 	add, err := c.writer.draft(a, int(b.end-b.start), func(i int) column.Run { return added[i] })
 	return func() error {
@@ -114,10 +117,10 @@ func (c *copier) Close() error {
 	// Readers that find their own account of the schema show only the columns in it.
 	update := func(metadata arrow.Metadata) arrow.Metadata {
 		if spark, ok := metadata.GetValue(sparkKey); ok {
-			metadata = set(metadata, sparkKey, extendSpark(spark, c.added.fields))
+			metadata = geometa.Set(metadata, sparkKey, extendSpark(spark, c.added.fields))
 		}
 		if _, ok := metadata.GetValue(geometa.FileKey); ok {
-			metadata = set(metadata, geometa.FileKey, c.geo)
+			metadata = geometa.Set(metadata, geometa.FileKey, c.geo)
 		}
 		return metadata
 	}

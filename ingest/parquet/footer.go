@@ -13,6 +13,7 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/message"
 	"github.com/polyslab/polyslab/ingest/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/internal/geometa"
 )
 
 // The numbers of the fields of parquet.thrift's FileMetaData, KeyValue and RowGroup.
@@ -108,27 +109,6 @@ func withMetadata(footer thrift.Struct, metadata arrow.Metadata) thrift.Struct {
 	return footer.With(thrift.Structs(fileMetadata, pairs))
 }
 
-// set returns metadata in which a key has a value or, if that is empty, is absent.
-func set(metadata arrow.Metadata, key, value string) arrow.Metadata {
-	var keys, values []string
-	add := func(k, v string) {
-		if k != key || v != "" {
-			keys, values = append(keys, k), append(values, v)
-		}
-	}
-	for i, k := range metadata.Keys() {
-		if k == key {
-			add(key, value)
-		} else {
-			add(k, metadata.Values()[i])
-		}
-	}
-	if metadata.FindKey(key) < 0 {
-		add(key, value)
-	}
-	return arrow.NewMetadata(keys, values)
-}
-
 // storedSchema returns the Arrow schema that a file's writer left in it, or nil.
 func storedSchema(metadata arrow.Metadata) (*arrow.Schema, error) {
 	text, ok := metadata.GetValue(arrowKey)
@@ -156,5 +136,5 @@ func withStoredSchema(metadata arrow.Metadata, schema *arrow.Schema) arrow.Metad
 	defer payload.Release()
 	var encoded bytes.Buffer
 	payload.WritePayload(&encoded) // a buffer takes everything
-	return set(metadata, arrowKey, base64.StdEncoding.EncodeToString(encoded.Bytes()))
+	return geometa.Set(metadata, arrowKey, base64.StdEncoding.EncodeToString(encoded.Bytes()))
 }

@@ -212,6 +212,28 @@ func TestCopyLeavesChunksUntouched(t *testing.T) {
 	}
 }
 
+func TestCopyNoticesDamage(t *testing.T) {
+	files, _ := fixtures(t)
+	for name, damage := range map[string]func(chunk []byte){
+		"snappy-dictionary.parquet": func(chunk []byte) { chunk[len(chunk)-1] ^= 1 }, // it has checksums
+		"lz4-small-pages.parquet":   func(chunk []byte) { clear(chunk[:8]) },
+	} {
+		opened, err := Open(formattest.Stream(files[name]), format.Options{})
+		table.Must(t, err)
+		s := opened.(*source)
+		g := &group{source: s, chunks: s.groups[0].Structs(groupChunks)}
+		for i, leaf := range s.leaves {
+			file := bytes.Clone(files[name])
+			start, size := g.extent(i)
+			damage(file[start:][:size])
+			_, err := copyFiles(t, nil, formattest.Stream(file))
+			if want := fmt.Sprintf("column %q: damaged", leaf.path[0]); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%s: got %v, want %s", name, err, want)
+			}
+		}
+	}
+}
+
 // The pages here end where no block does, and the values outgrow their dictionary.
 func TestBlocksSharePages(t *testing.T) {
 	schema := arrow.NewSchema([]arrow.Field{{Name: "c", Type: arrow.ListOf(arrow.PrimitiveTypes.Int64), Nullable: true}}, nil)

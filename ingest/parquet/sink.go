@@ -21,12 +21,12 @@ func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 		return nil, err
 	}
 	// Spark would believe its own list of the columns, which may be out of date.
-	metadata := set(set(schema.Metadata(), sparkKey, ""), arrowKey, "")
+	metadata := geometa.Set(geometa.Set(schema.Metadata(), sparkKey, ""), arrowKey, "")
 	geo, err := geometa.FileMetadata(arrow.NewSchema(l.fields, &metadata))
 	if err != nil {
 		return nil, err
 	}
-	metadata = set(metadata, geometa.FileKey, geo)
+	metadata = geometa.Set(metadata, geometa.FileKey, geo)
 	metadata = withStoredSchema(metadata, arrow.NewSchema(l.fields, &metadata))
 	footer := thrift.Struct{thrift.Structs(fileSchema, l.elements)}.With(ownFields(len(l.leaves))...)
 	return &sink{l, newWriter(w, l.leaves, 2*maxGroupBytes), withMetadata(footer, metadata)}, nil

@@ -87,7 +87,7 @@ func appendNumber(to array.Builder, value []byte) bool {
 		// Programs have written decimal commas, and each C library's words for NaN.
 		var err error
 		if v, err = strconv.ParseFloat(string(bytes.Replace(value, []byte(","), []byte("."), 1)), 64); err != nil || math.IsNaN(v) {
-			return bytes.ContainsRune(value, '#') || text.IsMissing(bytes.TrimPrefix(value, []byte("-")))
+			return bytes.ContainsRune(value, '#') || decimal.IsMissing(bytes.TrimPrefix(value, []byte("-")))
 		}
 	}
 	if b, ok := to.(*array.Int64Builder); ok && math.Abs(v) >= 1<<53 {

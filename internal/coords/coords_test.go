@@ -143,7 +143,9 @@ func TestEveryLayout(t *testing.T) {
 		{arrow.BinaryTypes.String, "geometry", `["?", "", "NA"]`, "[NaN NaN] [NaN NaN]"},
 		{arrow.BinaryTypes.Binary, "geometry", `["", "AQEAAAAAAAAAAAAUQAAAAAAAABhA", null]`, "[5 NaN] [6 NaN]"},
 		{arrow.BinaryTypes.String, "geometry", `["", null, "0z"]`, `row 1: column "geometry": neither WKT nor`},
-		{arrow.BinaryTypes.String, "x y", `["1", "2"]`, `column "x" holds utf8, not numbers`},
+		{arrow.BinaryTypes.String, "x y", `["?", "2.5", " -1e1 ", "NA", "", null]`, "[2.5 -10 NaN NaN NaN] [2.5 -10 NaN NaN NaN]"},
+		{arrow.BinaryTypes.LargeString, "x y", `["?", "2", "1,5"]`, "[2 NaN] [2 NaN]"},
+		{arrow.BinaryTypes.Binary, "x y", `["", ""]`, `column "x" holds binary, not numbers`},
 		{arrow.FixedWidthTypes.Boolean, "geom", `[true, true]`, `not points; convert it, or choose others with Options.X and Options.Y, or Options.Geometry; the columns are "geom"`},
 	} {
 		values, _, err := array.FromJSON(memory.DefaultAllocator, tc.t, strings.NewReader(tc.json))

@@ -1,7 +1,7 @@
 // Package coords finds the coordinate columns of an Arrow schema, and reads
 // them from record batches as float64 slices.
 //
-// It may import Arrow v15, kernel, internal/option, internal/wkb and internal/wkt.
+// It may import Arrow v15, kernel and internal/{decimal,option,wkb,wkt}.
 package coords
 
 import (

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
 	"github.com/polyslab/polyslab/internal/wkt"
@@ -38,11 +39,11 @@ func Placed(e *RowError, place string) error {
 // Points is a view of the points of one batch. Once bound, it may be read from
 // several goroutines. Binding it again reuses its memory.
 type Points struct {
-	BadRowsNull bool // a geometry that is no point is null instead of a RowError
+	BadRowsNull bool // a geometry that is no point, or text that is no number, is null instead of a RowError
 
 	x, y    Values
 	encoded bool // x holds whole geometries, and y is unused
-	name    string
+	names   [2]string
 	srid    int // that every point must declare, or anySRID
 }
 
@@ -52,16 +53,16 @@ const anySRID = -1
 func (p *Points) Bind(c *Columns, batch arrow.Record) error {
 	p.x.Bind(batch, c.Paths[0])
 	p.y.Bind(batch, c.Paths[len(c.Paths)-1])
-	p.encoded, p.name, p.srid = false, c.Names[0], anySRID
+	p.encoded, p.names, p.srid = false, [2]string{c.Names[0], c.Names[len(c.Names)-1]}, anySRID
 	if len(c.Paths) == 1 && !p.enterGeometry() {
 		return mistyped(batch, c.Names[0], p.x.Type, "points")
 	}
 	switch {
 	case p.encoded:
-	case !IsNumber(p.x.Type):
+	case !p.x.holdsNumbers():
 		return mistyped(batch, c.Names[0], p.x.Type, "numbers")
-	case !IsNumber(p.y.Type):
-		return mistyped(batch, c.Names[len(c.Names)-1], p.y.Type, "numbers")
+	case !p.y.holdsNumbers():
+		return mistyped(batch, p.names[1], p.y.Type, "numbers")
 	}
 	return nil
 }
@@ -149,15 +150,17 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 			var srid int
 			if x[i], y[i], srid, err = decode(p.x.Bytes(start+i), text, &b.wkb); err != nil {
 				if !p.BadRowsNull {
-					return nil, nil, &RowError{start + i, p.name, err}
+					return nil, nil, &RowError{start + i, p.names[0], err}
 				}
 				x[i] = math.NaN()
 			} else if srid != p.srid && p.srid != anySRID && kernel.Finite(x[i], y[i]) {
-				return nil, nil, fmt.Errorf("column %q has points with SRID %d and with %d; convert them to one coordinate system", p.name, p.srid, srid)
+				return nil, nil, fmt.Errorf("column %q has points with SRID %d and with %d; convert them to one coordinate system", p.names[0], p.srid, srid)
 			}
 		}
-	} else {
-		x, y = p.x.Floats(x, start), p.y.Floats(y, start)
+	} else if x, err = p.numbers(&p.x, p.names[0], x, valid, start); err != nil {
+		return nil, nil, err
+	} else if y, err = p.numbers(&p.y, p.names[1], y, valid, start); err != nil {
+		return nil, nil, err
 	}
 	for row := range nullRows(valid, n) {
 		if &x[0] != &b.X[0] {
@@ -166,6 +169,28 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 		x[row] = math.NaN()
 	}
 	return x, y, nil
+}
+
+func (v *Values) holdsNumbers() bool { return IsNumber(v.Type) || isText(v.Type) && v.stride == 1 }
+
+// numbers is Values.Floats for a column that may be of text. It clears the bit in
+// valid of a row that has no number.
+func (p *Points) numbers(v *Values, name string, room []float64, valid []uint64, start int) ([]float64, error) {
+	if !isText(v.Type) {
+		return v.Floats(room, start), nil
+	}
+	for i := range room {
+		if valid[i/64]>>(i%64)&1 == 0 {
+			continue
+		}
+		var ok bool
+		if room[i], ok = decimal.Read(v.Bytes(start + i)); !ok && !p.BadRowsNull {
+			return nil, &RowError{start + i, name, fmt.Errorf("%.60q is not a number such as -1234.5", v.Bytes(start+i))}
+		} else if !ok || math.IsNaN(room[i]) {
+			valid[i/64] &^= 1 << (i % 64)
+		}
+	}
+	return room, nil
 }
 
 // isText reports whether a type is one of the string types.
@@ -181,7 +206,7 @@ func decode(value []byte, text bool, scratch *[]byte) (x, y float64, srid int, e
 		value = bytes.TrimPrefix(bytes.TrimSpace(value), []byte(`\x`)) // as PostgreSQL writes bytes
 	}
 	switch {
-	case len(value) == 0 || text && isNullWord(value):
+	case len(value) == 0 || text && decimal.IsMissing(value):
 		return math.NaN(), math.NaN(), 0, nil
 	case text && value[0] != '0':
 		if x, y, err = wkt.Point(value); err == nil && (value[0] == 'S' || value[0] == 's') {
@@ -200,14 +225,10 @@ func decode(value []byte, text bool, scratch *[]byte) (x, y float64, srid int, e
 	return x, y, max(srid, 0), err
 }
 
-func isNullWord(text []byte) bool {
-	return len(text) <= 4 &&
-		(bytes.EqualFold(text, []byte("NA")) || bytes.EqualFold(text, []byte("NaN")) || bytes.EqualFold(text, []byte("null")))
-}
-
-// XY returns a copy of all the points of a batch, with NaN for null.
+// XY returns a copy of all the points of a batch, with NaN for null and
+// for text that is no number.
 func (c *Columns) XY(batch arrow.Record) (x, y []float64, err error) {
-	var points Points
+	points := Points{BadRowsNull: c.Numbers() != nil}
 	if err := points.Bind(c, batch); err != nil {
 		return nil, nil, err
 	}

@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,6 +86,19 @@ func mark(f arrow.Field, g Geometry) arrow.Field {
 	}
 	text, _ := json.Marshal(g)
 	return WithExtension(f, "geoarrow."+g.Encoding, string(text))
+}
+
+// Set returns metadata in which a key has a value or, if that is empty, is absent.
+func Set(metadata arrow.Metadata, key, value string) arrow.Metadata {
+	keys, values := slices.Clone(metadata.Keys()), slices.Clone(metadata.Values())
+	at := slices.Index(keys, key)
+	if at < 0 {
+		at, keys, values = len(keys), append(keys, key), append(values, "")
+	}
+	if values[at] = value; value == "" {
+		keys, values = slices.Delete(keys, at, at+1), slices.Delete(values, at, at+1)
+	}
+	return arrow.NewMetadata(keys, values)
 }
 
 // WithExtension returns a field whose metadata names an extension type.

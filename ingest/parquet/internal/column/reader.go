@@ -1,13 +1,8 @@
 package column
 
 import (
-	"encoding/binary"
-	"hash/crc32"
 	"io"
-	"math/bits"
-	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/parquet/internal/thrift"
@@ -28,11 +23,13 @@ type Reader struct {
 	next, end int64 // in the file
 	codec     int64
 	size      int64 // of the chunk when decompressed
+	total     int64 // of its entries
 	entries   int64 // in the pages to come
 	rows      int64 // that begin in the pages so far
 
 	dictionary func() (*Values, error)
 	entrySize  int64 // the mean in the dictionary
+	first      *Page // the dictionary's
 	last       *Page // which may reach into the next rows
 }
 
@@ -50,12 +47,13 @@ func Extent(meta thrift.Struct) (start, size int64) {
 func NewReader(file io.ReaderAt, leaf *Leaf, meta thrift.Struct, rows int64) *Reader {
 	start, size := Extent(meta)
 	r := &Reader{leaf: leaf, file: file, next: start, end: start + size,
-		codec: meta.Int(metaCodec), size: meta.Int(MetaSize), entries: meta.Int(metaEntries)}
+		codec: meta.Int(metaCodec), size: meta.Int(MetaSize), total: meta.Int(metaEntries), entries: meta.Int(metaEntries)}
 	if r.entries < rows || leaf.MaxRep == 0 && r.entries != rows {
 		Fail("damaged: %d values for %d rows", r.entries, rows)
 	}
 	if header, _ := ReadHeader(file, r.next, r.end); header.Int(pageKind) == dictionaryPage {
 		p := r.advance()
+		r.first = p
 		r.dictionary = sync.OnceValues(func() (v *Values, err error) {
 			defer Catch(&err)
 			stored := p.read(nil)
@@ -116,6 +114,31 @@ func (r *Reader) advance() *Page {
 	return p
 }
 
+// nextData is advance for a page of values, which it counts.
+func (r *Reader) nextData() *Page {
+	p := r.advance()
+	if r.entries -= int64(p.entries); r.entries < 0 || p.entries > 0 && p.header.Int(pageKind) == dictionaryPage {
+		Fail("damaged: the page at byte %d does not belong to its column", p.offset)
+	}
+	return p
+}
+
+// Pass is Pages for a chunk that is only copied. It follows the pages until no
+// more than a share of the chunk's values is left, and returns those that have
+// a checksum to verify.
+func (r *Reader) Pass(left float64) (pages []*Page) {
+	keep := func(p *Page) {
+		if p != nil && p.header.Has(pageChecksum) {
+			pages = append(pages, p)
+		}
+	}
+	keep(r.first)
+	for r.first = nil; float64(r.entries) > left*float64(r.total); {
+		keep(r.nextData())
+	}
+	return pages
+}
+
 // Pages returns the pages that hold the rows from start up to end, for the caller
 // to release. Each call starts where the last ended.
 func (r *Reader) Pages(start, end int64) (pages []*Page) {
@@ -128,11 +151,9 @@ func (r *Reader) Pages(start, end int64) (pages []*Page) {
 		if r.entries == 0 {
 			Fail("damaged: it has only %d of its row group's rows", r.rows)
 		}
-		p := r.advance()
+		p := r.nextData()
 		if p.entries == 0 {
 			continue
-		} else if r.entries -= int64(p.entries); r.entries < 0 || p.header.Int(pageKind) == dictionaryPage {
-			Fail("damaged: the page at byte %d does not belong to its column", p.offset)
 		}
 		r.release()
 		r.last, p.memory, p.firstRow = p, arena.New(), r.rows
@@ -161,115 +182,4 @@ func (r *Reader) release() {
 		r.last.Release()
 		r.last = nil
 	}
-}
-
-// Page is a page that is decoded once, however many blocks of rows share it.
-type Page struct {
-	reader      *Reader
-	header, own thrift.Struct // the PageHeader, and the part of it for this kind of page
-	offset      int64         // of the bytes after the header
-	size        int           // of those when decompressed
-	entries     int
-	firstRow    int64
-
-	claimed atomic.Bool
-	once    sync.Once
-	memory  *arena.Arena
-	run     Run
-	err     error
-}
-
-// Release gives up the caller's share of the page.
-func (p *Page) Release() { p.memory.Release() }
-
-// Prefetch decodes the page unless another worker has begun to.
-func (p *Page) Prefetch() {
-	if p.claimed.CompareAndSwap(false, true) {
-		p.once.Do(p.decode)
-	}
-}
-
-// Rows returns the page's part of the chunk's rows from start up to end. It is
-// valid until the page is released.
-func (p *Page) Rows(start, end int64) Run {
-	return p.reader.leaf.Slice(p.load(), int(start-p.firstRow), int(end-p.firstRow))
-}
-
-func (p *Page) load() Run {
-	if p.once.Do(p.decode); p.err != nil {
-		Fail("%w", p.err)
-	}
-	return p.run
-}
-
-func (p *Page) read(a *arena.Arena) []byte {
-	stored := arena.Make[byte](a, int(p.header.Int(pageCompressedSize)))
-	readAt(p.reader.file, stored, p.offset)
-	if p.header.Has(pageChecksum) && crc32.ChecksumIEEE(stored) != uint32(p.header.Int(pageChecksum)) {
-		Fail("damaged: the page at byte %d fails its checksum", p.offset)
-	}
-	return stored
-}
-
-func (p *Page) decode() {
-	defer Catch(&p.err)
-	a, leaf, codec := p.memory, p.reader.leaf, p.reader.codec
-	var rep, def, b []byte
-	var encoding int64
-	if p.header.Int(pageKind) == dataPageV2 {
-		if p.own.Has(v2Compressed) && !p.own.Bool(v2Compressed) {
-			codec = uncompressed
-		}
-		b, encoding = p.read(a), p.own.Int(v2Encoding)
-		rep, b = b[:p.own.Int(v2RepSize)], b[p.own.Int(v2RepSize):]
-		def, b = b[:p.own.Int(v2DefSize)], b[p.own.Int(v2DefSize):]
-		b = decompress(a, codec, b, p.size-len(rep)-len(def))
-	} else {
-		b, encoding = decompress(a, codec, p.read(a), p.size), p.own.Int(dataEncoding)
-		levels := func(greatest uint8, encoding int64) (encoded []byte) {
-			if greatest > 0 && encoding != hybrid {
-				Fail("levels in encoding %d, long deprecated, are not supported; write the file anew", encoding)
-			} else if greatest > 0 {
-				size := binary.LittleEndian.Uint32(b)
-				encoded, b = b[4:][:size], b[4:][size:]
-			}
-			return encoded
-		}
-		rep = levels(leaf.MaxRep, p.own.Int(dataRepEncoding))
-		def = levels(leaf.MaxDef, p.own.Int(dataDefEncoding))
-	}
-
-	run, values := Run{Len: p.entries}, p.entries
-	if leaf.MaxRep > 0 {
-		run.Rep = decodeLevels(a, rep, run.Len, leaf.MaxRep)
-	}
-	var full [binary.MaxVarintLen64 + 1]byte
-	if leaf.MaxDef > 0 && !slices.Equal(def, appendRepeated(full[:0], leaf.MaxDef, run.Len)) {
-		run.Def = decodeLevels(a, def, run.Len, leaf.MaxDef)
-		if values = count(run.Def, leaf.MaxDef); values == run.Len {
-			run.Def = nil
-		}
-	}
-	if encoding != hybridIndices && encoding != plainDictionary {
-		run.Values = leaf.decodeValues(a, encoding, b, values)
-	} else if p.reader.dictionary == nil {
-		Fail("damaged: its dictionary is missing")
-	} else {
-		indices := arena.Make[uint32](a, values)
-		if values > 0 {
-			decodeHybrid(indices, b[1:], uint(b[0]))
-		}
-		run.Values = Numbers(indices)
-		run.Dictionary, p.err = p.reader.dictionary()
-	}
-	p.run = run
-}
-
-func decodeLevels(a *arena.Arena, b []byte, n int, greatest uint8) []uint8 {
-	levels := arena.Make[uint8](a, n)
-	decodeHybrid(levels, b, uint(bits.Len8(greatest)))
-	if slices.Max(levels) > greatest {
-		Fail("damaged: a level is out of range")
-	}
-	return levels
 }

@@ -2,7 +2,7 @@
 //
 // A struct keeps each field's own bytes, so a footer can be changed and written
 // back with everything in it that we do not know of. Generated code drops such
-// fields, and allocates whatever a damaged list's length asks for.
+// fields, and Apache's protocol reader gives values but not their bytes.
 //
 // It may import only the standard library.
 package thrift
