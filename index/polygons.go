@@ -3,6 +3,8 @@ package index
 import (
 	"fmt"
 	"iter"
+	"math"
+	"slices"
 
 	"github.com/polyslab/polyslab/kernel"
 )
@@ -48,7 +50,7 @@ type Polygons struct {
 // AddPolygon starts the next polygon. One that gets no ring keeps its number
 // and matches nothing.
 func (p *Polygons) AddPolygon() {
-	p.polygons = append(p.polygons, uint32(len(p.parts)))
+	p.polygons = push(p.polygons, uint32(len(p.parts)))
 }
 
 // AddPart starts a part of the last polygon, or of the first if there is none yet.
@@ -56,8 +58,8 @@ func (p *Polygons) AddPart(fill Fill) {
 	if len(p.polygons) == 0 {
 		p.AddPolygon()
 	}
-	p.parts = append(p.parts, uint32(len(p.rings)))
-	p.fills = append(p.fills, max(fill, EvenOdd))
+	p.parts = push(p.parts, uint32(len(p.rings)))
+	p.fills = push(p.fills, max(fill, EvenOdd))
 }
 
 // AddRing copies the vertices x0, y0, x1, y1, ... into the last polygon's last
@@ -78,7 +80,8 @@ func (p *Polygons) AddRing(xy []float64) error {
 	start := len(p.x)
 	p.Grow(n + 1)
 	x, y := p.x[start:start+n+1], p.y[start:start+n+1]
-	if i := copyFinite(x[:n], y[:n], xy); i < n {
+	if !separate(x[:n], y[:n], xy) {
+		i := slices.IndexFunc(xy, func(v float64) bool { return !kernel.Finite(v, 0) }) / 2
 		return fmt.Errorf("vertex %d of a ring is (%v, %v); every vertex must be finite", i, xy[2*i], xy[2*i+1])
 	}
 	if n == 1 || x[0] != x[n-1] || y[0] != y[n-1] {
@@ -86,21 +89,22 @@ func (p *Polygons) AddRing(xy []float64) error {
 		n++
 	}
 	p.x, p.y = p.x[:start+n], p.y[:start+n]
-	p.rings = append(p.rings, uint32(start))
+	p.rings = push(p.rings, uint32(start))
 	return nil
 }
 
-// copyFinite separates pairs until one is not finite, and returns how many it copied.
-func copyFinite(x, y, xy []float64) int {
-	y = y[:len(x)]
+// separate copies pairs, and reports whether all are finite.
+func separate(x, y, xy []float64) bool {
+	// Only an exponent of all ones carries into the sign.
+	const exponent, one = 0x7ff << 52, 1 << 52
+	var carries uint64
+	y, xy = y[:len(x)], xy[:2*len(x)]
 	for i := range x {
-		pair := (*[2]float64)(xy[2*i:])
-		if !kernel.Finite(pair[0], pair[1]) {
-			return i
-		}
-		x[i], y[i] = pair[0], pair[1]
+		a, b := xy[2*i], xy[2*i+1]
+		x[i], y[i] = a, b
+		carries |= (math.Float64bits(a)&exponent + one) | (math.Float64bits(b)&exponent + one)
 	}
-	return len(x)
+	return carries>>63 == 0
 }
 
 // Grow makes room for so many more vertices, so that adding them copies nothing.
@@ -111,6 +115,14 @@ func (p *Polygons) Grow(vertices int) {
 		size := len(p.x) + max(n, len(p.x))
 		p.x, p.y = append(table[float64](size), p.x...), append(table[float64](size), p.y...)
 	}
+}
+
+// push is append for one item. It doubles, for the same reason as Grow.
+func push[T any](s []T, item T) []T {
+	if len(s) == cap(s) {
+		s = append(make([]T, 0, 2*len(s)+4), s...)
+	}
+	return append(s, item)
 }
 
 // Append adds copies of the polygons of each set, numbered after those already here.
@@ -150,7 +162,7 @@ func (p *Polygons) copyParts(from *Polygons, polygon int) {
 		p.AddPart(part.Fill())
 		for x, y := range part.Rings() {
 			p.Grow(len(x))
-			p.rings = append(p.rings, uint32(len(p.x)))
+			p.rings = push(p.rings, uint32(len(p.x)))
 			p.x, p.y = append(p.x, x...), append(p.y, y...)
 		}
 	}

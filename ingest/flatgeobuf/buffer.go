@@ -22,8 +22,6 @@ func (b *buffer) bytes(at, n int64) []byte {
 	return b.data[at : at+n]
 }
 
-func (b *buffer) uint(at, size int64) uint64 { return littleEndian(b.bytes(at, size)) }
-
 // littleEndian reads an unsigned integer of 1, 2, 4 or 8 bytes.
 func littleEndian(b []byte) uint64 {
 	switch len(b) {
@@ -39,46 +37,57 @@ func littleEndian(b []byte) uint64 {
 	return 0
 }
 
+// offset reads 32 bits without a sign.
+func (b *buffer) offset(at int64) int64 {
+	if at < 0 || at+4 > int64(len(b.data)) {
+		b.damaged = true
+		return 0
+	}
+	return int64(binary.LittleEndian.Uint32(b.data[at:]))
+}
+
 // follow returns where the offset at a place leads.
-func (b *buffer) follow(at int64) int64 { return at + int64(b.uint(at, 4)) }
+func (b *buffer) follow(at int64) int64 { return at + b.offset(at) }
 
 func (b *buffer) root() table { return b.tableAt(b.follow(0)) }
 
 func (b *buffer) tableAt(at int64) table {
-	layout := at - int64(int32(b.uint(at, 4)))
-	fields := b.bytes(layout, int64(b.uint(layout, 2)))
-	if len(fields) < 4 {
+	layout := at - int64(int32(b.offset(at)))
+	size := b.offset(layout) & 0xffff
+	if size < 4 || layout+size > int64(len(b.data)) {
 		b.damaged = true
 		return table{buffer: b}
 	}
-	return table{b, at, fields[4:]}
+	return table{b, at, layout + 4, size/2 - 2}
 }
 
 // table is a flatbuffer's table. One that is absent has no fields and is at 0.
+// It has four words, the most that the compiler keeps in registers.
 type table struct {
 	buffer *buffer
 	at     int64
-	fields []byte // the 16-bit offset of each
+	layout int64 // where the 16-bit offsets of its fields are
+	fields int64
 }
 
 // find returns where a field is, or 0 if it is absent.
-func (t table) find(field int) int64 {
-	if 2*field+2 <= len(t.fields) {
-		if offset := binary.LittleEndian.Uint16(t.fields[2*field:]); offset != 0 {
+func (t table) find(field int64) int64 {
+	if field < t.fields {
+		if offset := binary.LittleEndian.Uint16(t.buffer.data[t.layout+2*field:]); offset != 0 {
 			return t.at + int64(offset)
 		}
 	}
 	return 0
 }
 
-func (t table) uint(field int, size int64, otherwise uint64) uint64 {
+func (t table) uint(field, size int64, otherwise uint64) uint64 {
 	if at := t.find(field); at != 0 {
-		return t.buffer.uint(at, size)
+		return littleEndian(t.buffer.bytes(at, size))
 	}
 	return otherwise
 }
 
-func (t table) table(field int) table {
+func (t table) table(field int64) table {
 	if at := t.find(field); at != 0 {
 		return t.buffer.tableAt(t.buffer.follow(at))
 	}
@@ -86,13 +95,13 @@ func (t table) table(field int) table {
 }
 
 // vector returns the bytes of a string, or of a vector whose items have a size.
-func (t table) vector(field int, size int64) []byte {
+func (t table) vector(field, size int64) []byte {
 	at := t.find(field)
 	if at == 0 {
 		return nil
 	}
 	at = t.buffer.follow(at)
-	return t.buffer.bytes(at+4, size*int64(t.buffer.uint(at, 4)))
+	return t.buffer.bytes(at+4, size*t.buffer.offset(at))
 }
 
 // tables is a vector of tables.
@@ -102,7 +111,7 @@ type tables struct {
 	len    int
 }
 
-func (t table) tables(field int) tables {
+func (t table) tables(field int64) tables {
 	v := tables{buffer: t.buffer, len: len(t.vector(field, 4)) / 4}
 	if v.len > 0 {
 		v.first = t.buffer.follow(t.find(field)) + 4

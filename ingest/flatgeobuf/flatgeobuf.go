@@ -13,6 +13,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
@@ -47,7 +48,7 @@ type file struct {
 }
 
 func open(in format.Input, _ format.Options) (*features.Table, error) {
-	f := &file{stream: stream{r: in, buffer: features.NewBuffer()}}
+	f := &file{stream: stream{r: in, size: in.Size, buffer: features.NewBuffer()}}
 	magic, err := f.take(8)
 	if err != nil {
 		return nil, short(err)
@@ -70,8 +71,8 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 	f.Runs = func(yield func(*features.Run, error) bool) {
 		for n > 0 {
 			full := data
-			decode := func(rows *features.Rows) error { return f.decode(full, rows) }
-			if !yield(&features.Run{First: f.read - n, Len: n, Decode: decode}, nil) {
+			decode := func(rows *features.Rows) error { return f.decode(full.Data, rows) }
+			if !yield(&features.Run{First: f.read - n, Len: n, Decode: decode, Data: full}, nil) {
 				return
 			}
 			if data, n, err = f.nextRun(); err != nil {
@@ -137,14 +138,15 @@ func (f *file) settleTimes(run []byte) {
 	if !slices.Contains(f.types, typeDateTime) {
 		return
 	}
+	values := make([]attrs.Value, len(f.types))
 	for _, record := range slices.Backward(slices.Collect(records(run))) {
-		// Damage is reported when the feature is decoded.
-		_ = f.properties((&buffer{data: record}).root(), func(column int, value []byte) error {
-			if f.types[column] == typeDateTime && len(value) > 0 {
-				f.Fields[column].Type = features.TimeType(string(value))
+		_ = f.properties((&buffer{data: record}).root(), values) // damage is reported when the feature is decoded
+		for i, v := range values {
+			if f.types[i] == typeDateTime && len(v.Text()) > 0 {
+				f.Fields[i].Type = features.TimeType(string(v.Text()))
 			}
-			return nil
-		})
+		}
+		clear(values)
 	}
 }
 

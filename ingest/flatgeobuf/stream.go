@@ -21,15 +21,17 @@ var errShort = errors.New("the file ends early; it is cut short or damaged")
 type stream struct {
 	r      io.Reader
 	buffer *features.Buffer
-	at     int // in the buffer
+	at     int   // in the buffer
+	size   int64 // of the file, or 0 if unknown
 }
 
 // take returns the next n bytes, or io.EOF if there is none at all.
 func (s *stream) take(n int) ([]byte, error) {
 	for len(s.buffer.Data) < s.at+n {
-		// Memory grows only as bytes arrive, so a damaged size costs nothing.
+		// Memory grows only by bytes that are known to exist, so a damaged size costs nothing.
 		had := len(s.buffer.Data)
-		got, err := s.r.Read(s.buffer.Extend(max(min(s.at+n-had, had), features.RunBytes/4)))
+		more := min(int64(s.at+n-had), max(int64(had), s.size))
+		got, err := s.r.Read(s.buffer.Extend(int(more) + features.RunBytes/4))
 		switch s.buffer.Data = s.buffer.Data[:had+got]; {
 		case err == nil || err == io.EOF && got > 0:
 		case err == io.EOF && had > s.at:

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/format"
@@ -158,52 +157,25 @@ func typeOf(kinds attrs.Kind) arrow.DataType {
 
 func (s *source) decode(k *chunk, rows *features.Rows) error {
 	p, next := newPointParser(), 0
-	values := make([]attrs.Value, len(s.Fields))
-	var wanted []int
-	for column, builder := range rows.Columns {
-		if builder != nil {
-			wanted = append(wanted, column)
-		}
-	}
-	if len(wanted) > 0 {
+	if rows.WantsAny() {
 		p.onProperty = func(name []byte, value attrs.Value) {
-			if column := s.columns.find(name, next); column >= 0 {
-				values[column], next = value, column+1
+			column := s.columns.find(name, next)
+			if next = column + 1; column >= 0 {
+				rows.Values[column] = value
 			}
 		}
 	}
-	var point []byte
 	for i := range k.features {
 		next = 0
 		if err := p.point(k, i); err != nil {
 			return err
 		}
-		for _, column := range wanted {
-			appendValue(rows.Columns[column], values[column])
-			values[column] = attrs.Value{}
+		if p.found {
+			rows.Point(p.x, p.y, p.z, p.m)
 		}
-		if point = point[:0]; p.found {
-			point = wkb.AppendPointZM(point, p.x, p.y, p.z, p.m)
-		}
-		rows.Add(point)
+		rows.Next()
 	}
 	return nil
-}
-
-func appendValue(to array.Builder, v attrs.Value) {
-	if v.Kind() == attrs.KindNull {
-		return
-	}
-	switch b := to.(type) {
-	case *array.BooleanBuilder:
-		b.Append(v.Bool())
-	case *array.Int64Builder:
-		b.Append(v.Int())
-	case *array.Float64Builder:
-		b.Append(v.Float())
-	case *array.StringBuilder:
-		b.BinaryBuilder.Append(v.Text())
-	}
 }
 
 // pointParser reads features that hold one point or none.

@@ -66,7 +66,7 @@ func (s throughSQLite) ReadAt(b []byte, offset int64) (n int, err error) {
 	return n, err
 }
 
-// node is a page of a table's tree that has been checked.
+// node is a page of a table's tree.
 type node struct {
 	data    []byte
 	offsets []byte // of its cells, two bytes each
@@ -75,30 +75,34 @@ type node struct {
 func (n node) cells() int        { return len(n.offsets) / 2 }
 func (n node) cell(i int) []byte { return n.data[binary.BigEndian.Uint16(n.offsets[2*i:]):] }
 
-func parseNode(page []byte) (node, error) {
-	field := func(at int) int { return int(binary.BigEndian.Uint16(page[at:])) }
+func newNode(page []byte) node {
 	start := leafHeader
 	if page[0] == interiorPage {
 		start = interiorHeader
 	}
-	end := start + 2*field(3)
-	if page[0] != leafPage && page[0] != interiorPage || end > len(page) {
-		return node{}, errPages
+	return node{page, page[start:min(start+2*int(binary.BigEndian.Uint16(page[3:])), len(page))]}
+}
+
+// sound reports whether the page is one of a table, and its cells are within it.
+func (n node) sound() bool {
+	page := n.data
+	field := func(at int) int { return int(binary.BigEndian.Uint16(page[at:])) }
+	if page[0] != leafPage && page[0] != interiorPage || n.cells() != field(3) {
+		return false
 	}
 	lowest := len(page)
 	if free := field(1); free > 0 {
 		lowest = free
 	}
-	for at := start; at < end; at += 2 {
-		if lowest = min(lowest, field(at)); field(at) < end || field(at)+4 > len(page) {
-			return node{}, errPages
+	for i := range n.cells() {
+		at := int(binary.BigEndian.Uint16(n.offsets[2*i:]))
+		if lowest = min(lowest, at); at < leafHeader+len(n.offsets) || at+4 > len(page) {
+			return false
 		}
 	}
 	// Bytes that are no cell's, and neither free nor counted as fragments, mean that cells have been lost.
-	if content, fragments := field(5), int(page[7]); content > 0 && lowest-content > fragments {
-		return node{}, errPages
-	}
-	return node{page, page[start:end]}, nil
+	content, fragments := field(5), int(page[7])
+	return content == 0 || lowest-content <= fragments
 }
 
 // leaves calls visit with each leaf under a page, in order, until it gives an error.
@@ -107,9 +111,9 @@ func (p *pager) leaves(number int64, depth int, visit func(node) error) error {
 	if err != nil {
 		return err
 	}
-	n, err := parseNode(page)
+	n := newNode(page)
 	// Only a root may be empty. So a page that is reached twice repeats a row's id, which visit refuses.
-	if err != nil || depth > maxTreeDepth || depth > 0 && n.cells() == 0 {
+	if !n.sound() || depth > maxTreeDepth || depth > 0 && n.cells() == 0 {
 		return errPages
 	}
 	if page[0] == leafPage {
@@ -127,43 +131,33 @@ func (p *pager) leaves(number int64, depth int, visit func(node) error) error {
 	return nil
 }
 
-// appendRow appends the record in a leaf's cell, whose end may be in a chain of
-// further pages, and returns its id. The record may be no longer than limit.
-func (p *pager) appendRow(to *features.Buffer, cell []byte, limit int64) (id int64, err error) {
-	size, cell := varint(cell)
-	id, cell = varint(cell)
-	local, usable := size, int64(p.usable)
-	if most := usable - 35; size > most {
-		least := (usable-12)*32/255 - 23
-		if local = least + (size-least)%(usable-4); local > most {
-			local = least
-		}
-	}
-	if size <= 0 || size > limit || local > int64(len(cell)) {
-		return 0, errPages
-	}
-	rest := to.Extend(int(size))
-	rest = rest[copy(rest, cell[:local]):]
-	for link := cell[local:]; len(rest) > 0; rest = rest[copy(rest, link[4:]):] {
-		if len(link) < 4 {
-			return 0, errPages
-		}
-		if link, err = p.page(int64(binary.BigEndian.Uint32(link))); err != nil {
-			return 0, err
-		}
-	}
-	return id, nil
+// parseCell returns the size of a leaf's record, its id, and where it starts.
+func parseCell(cell []byte) (size, id int64, start int) {
+	size, start = varint(cell, 0)
+	id, start = varint(cell, start)
+	return size, id, start
 }
 
-// varint reads SQLite's big-endian integer of up to nine bytes. It gives -1 if b ends first.
-func varint(b []byte) (v int64, rest []byte) {
-	for i, c := range b {
-		if i == 8 {
-			return v<<8 | int64(c), b[9:]
-		}
-		if v = v<<7 | int64(c&0x7f); c < 0x80 {
-			return v, b[i+1:]
+// mostLocal returns the size of the largest record that lies whole in its leaf.
+func (p *pages) mostLocal() int64 { return int64(p.usable - 35) }
+
+// join returns a record that goes on from its leaf in a chain of further pages. It is put in a buffer.
+func (p *pager) join(local []byte, size int64, to *features.Buffer) (record []byte, err error) {
+	usable := int64(p.usable)
+	least := (usable-12)*32/255 - 23
+	n := least + (size-least)%(usable-4)
+	if n > p.mostLocal() {
+		n = least
+	}
+	if n+4 > int64(len(local)) {
+		return nil, errPages
+	}
+	record = to.Extend(int(size))
+	rest := record[copy(record, local[:n]):]
+	for link := local[n:]; len(rest) > 0; rest = rest[copy(rest, link[4:]):] {
+		if link, err = p.page(int64(binary.BigEndian.Uint32(link))); err != nil {
+			return nil, err
 		}
 	}
-	return -1, nil
+	return record, nil
 }

@@ -1,115 +1,96 @@
 package geopackage
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"math"
+	"slices"
 
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 )
 
-// run is some records, one after another.
-type run struct {
-	data *features.Buffer
-	rows []row
+// cutter cuts a table's leaves into runs. A run's Data is a copy of its leaves,
+// and it may start and end within one.
+type cutter struct {
+	*table
+	yield func(*features.Run, error) bool
+
+	run    features.Run
+	skip   int   // cells of the run's first leaf that are in earlier runs
+	bytes  int64 // of the run's records
+	last   int64 // the id of the last row
+	unread int64 // bytes of the file: records that shared their pages could multiply them without bound
 }
 
-type row struct {
-	id  int64
-	end int // of its record
-}
+var errStopped = errors.New("no more runs are wanted")
 
 func (t *table) runs(yield func(*features.Run, error) bool) {
-	tree, chains := pager{pages: t.pages, window: features.NewBuffer()}, pager{pages: t.pages, window: features.NewBuffer()}
+	tree := pager{pages: t.pages, window: features.NewBuffer()}
 	defer tree.window.Release()
-	defer chains.window.Release()
-	var (
-		r     = run{data: features.NewBuffer()}
-		first int
-		last  int64 = math.MinInt64
-		// Records that shared their pages could multiply them without bound.
-		unread = t.pages.count * int64(t.pages.size)
-	)
-	flush := func() bool {
-		full := r
-		r, first = run{features.NewBuffer(), make([]row, 0, len(r.rows))}, first+len(r.rows)
-		decode := func(rows *features.Rows) error { return t.decode(full, rows) }
-		return yield(&features.Run{First: first - len(full.rows), Len: len(full.rows), Decode: decode}, nil)
-	}
-	stopped := io.EOF
-	err := tree.leaves(t.root, 0, func(leaf node) error {
-		for i := range leaf.cells() {
-			start := len(r.data.Data)
-			id, err := chains.appendRow(r.data, leaf.cell(i), unread)
-			if err != nil {
-				return err
-			}
-			if id <= last && first+len(r.rows) > 0 {
-				return errors.New("its table is damaged: the rows are out of order")
-			}
-			last, unread = id, unread-int64(len(r.data.Data)-start)
-			r.rows = append(r.rows, row{id, len(r.data.Data)})
-			if (len(r.data.Data) >= features.RunBytes || len(r.rows) == t.RunRows()) && !flush() {
-				return stopped
-			}
-		}
-		return nil
-	})
-	switch {
-	case err == nil && len(r.rows) > 0:
-		flush()
-	case err != nil && err != stopped:
-		yield(nil, fmt.Errorf("feature %d: %w", first+len(r.rows), err))
+	c := cutter{table: t, yield: yield, unread: t.pages.count * int64(t.pages.size)}
+	switch err := tree.leaves(t.root, 0, c.add); {
+	case err == nil && c.run.Len > 0:
+		c.flush()
+	case err != nil && err != errStopped:
+		yield(nil, fmt.Errorf("feature %d: %w", c.run.First+c.run.Len, err))
 	}
 }
 
-func (t *table) decode(r run, rows *features.Rows) error {
-	defer r.data.Release()
-	start := 0
-	for _, row := range r.rows {
-		geometry, err := t.decodeRow(row.id, r.data.Data[start:row.end], rows)
-		if err != nil {
-			return rows.Failed(err)
+func (c *cutter) add(leaf node) error {
+	for i, most := 0, c.RunRows(); i < leaf.cells(); {
+		if c.run.Len == 0 {
+			c.run.Data, c.skip = features.NewBuffer(), i
 		}
-		rows.Add(geometry)
-		start = row.end
+		c.run.Data.Data = append(c.run.Data.Data, leaf.data...)
+		for ; i < leaf.cells() && c.run.Len < most && c.bytes < features.RunBytes; i++ {
+			size, id, _ := parseCell(leaf.cell(i))
+			if size <= 0 || size > c.unread-c.bytes {
+				return errPages
+			}
+			if id <= c.last && c.run.First+c.run.Len > 0 {
+				return errors.New("its table is damaged: the rows are out of order")
+			}
+			c.last, c.bytes, c.run.Len = id, c.bytes+size, c.run.Len+1
+		}
+		if (i < leaf.cells() || len(c.run.Data.Data) >= features.RunBytes) && !c.flush() {
+			return errStopped
+		}
 	}
 	return nil
 }
 
-func (t *table) decodeRow(id int64, data []byte, rows *features.Rows) (geometry []byte, err error) {
-	r, err := parseRecord(data)
-	if err != nil {
-		return nil, err
-	}
-	for i := range t.columns {
-		c := &t.columns[i]
-		var v attrs.Value
-		if len(r.types) > 0 {
-			v, err = r.next()
-		} else if c.fallback != nil { // the column was added after the row
-			v, err = c.fallback(id)
-		}
-		if c.isID {
-			v = attrs.Int(id)
-		}
-		switch {
-		case err != nil:
-		case c.field < 0:
-			geometry, err = unwrap(v)
-		case rows.Columns[c.field] != nil:
-			if err = appendValue(rows.Columns[c.field], v); err != nil {
-				err = fmt.Errorf("attribute %q: %w", t.Fields[c.field].Name, err)
+func (c *cutter) flush() bool {
+	run, skip := c.run, c.skip
+	run.Decode = func(rows *features.Rows) error { return c.decode(&run, skip, rows) }
+	c.run, c.bytes, c.unread = features.Run{First: run.First + run.Len}, 0, c.unread-c.bytes
+	return c.yield(&run, nil)
+}
+
+func (t *table) decode(run *features.Run, skip int, rows *features.Rows) error {
+	chains := pager{pages: t.pages, window: features.NewBuffer()}
+	defer chains.window.Release()
+	left := run.Len
+	for page := range slices.Chunk(run.Data.Data, t.pages.usable) {
+		leaf := newNode(page)
+		for i := skip; i < leaf.cells() && left > 0; i, left = i+1, left-1 {
+			if err := t.decodeCell(leaf.cell(i), &chains, run.Data, rows); err != nil {
+				return rows.Failed(err)
 			}
+			rows.Next()
 		}
-		if err != nil {
-			return nil, err
-		}
+		skip = 0
 	}
-	if len(r.types) == 0 && len(r.values) > 0 {
-		return nil, errPages
+	return nil
+}
+
+func (t *table) decodeCell(cell []byte, chains *pager, spare *features.Buffer, rows *features.Rows) (err error) {
+	size, id, start := parseCell(cell)
+	record := cell[start:]
+	if size > t.pages.mostLocal() {
+		record, err = chains.join(record, size, spare)
 	}
-	return geometry, nil
+	if err != nil || size > int64(len(record)) {
+		return cmp.Or(err, errPages)
+	}
+	return t.decodeRecord(id, record[:size], rows.Values)
 }

@@ -2,6 +2,7 @@ package geopackage
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -14,18 +15,20 @@ import (
 // table is a table of features.
 type table struct {
 	features.Table
-	db      database
-	pages   *pages
-	root    int64  // its first page
-	name    string // quoted
-	columns []column
+	db    database
+	pages *pages
+	root  int64  // its first page
+	name  string // quoted
+
+	places   []int // in features.Rows.Values, of each value of a record
+	id       int   // the attribute that is the row's id, which is stored apart, or -1
+	defaults []fallback
 }
 
-// column is one of the values of a record.
-type column struct {
-	field    int                                 // its place among the attributes, or -1 for the geometry
-	isID     bool                                // its value is the row's id, which is stored apart
-	fallback func(id int64) (attrs.Value, error) // nil unless it has a default
+// fallback is the default of a column.
+type fallback struct {
+	column int
+	value  func(id int64) (attrs.Value, error)
 }
 
 func (t *table) open(layer string) error {
@@ -66,22 +69,28 @@ func (t *table) describe(name, geometry string) error {
 	if err != nil {
 		return err
 	}
-	for _, about := range columns {
-		c := column{field: -1, isID: about[3] == "1"}
-		if about[2] == "1" {
-			c.fallback = t.fallback(about[0])
-		}
-		if !strings.EqualFold(about[0], geometry) {
-			kind, err := t.typeOf(about[0], about[1])
-			if err != nil {
-				return err
-			}
-			c.field, t.Fields = len(t.Fields), append(t.Fields, features.Field(about[0], kind))
-		}
-		t.columns = append(t.columns, c)
-	}
-	if len(t.Fields) == len(columns) {
+	shape := slices.IndexFunc(columns, func(about []string) bool { return strings.EqualFold(about[0], geometry) })
+	if shape < 0 {
 		return damaged(fmt.Errorf("table %q has no column %q", name, geometry))
+	}
+	t.id = -1
+	for i, about := range columns {
+		column, declared, hasDefault, isID := about[0], about[1], about[2] == "1", about[3] == "1"
+		if hasDefault {
+			t.defaults = append(t.defaults, fallback{i, t.defaultOf(column)})
+		}
+		if i == shape {
+			t.places = append(t.places, len(columns)-1)
+			continue
+		}
+		if isID {
+			t.id = len(t.Fields)
+		}
+		kind, err := t.typeOf(column, declared)
+		if err != nil {
+			return err
+		}
+		t.places, t.Fields = append(t.places, len(t.Fields)), append(t.Fields, features.Field(column, kind))
 	}
 	return nil
 }
@@ -112,9 +121,9 @@ func (t *table) typeOf(column, declared string) (arrow.DataType, error) {
 	return arrow.BinaryTypes.String, nil
 }
 
-// fallback returns the function that gives a column's default. It has SQLite
+// defaultOf returns the function that gives a column's default. It has SQLite
 // work that out, once, from the first row that needs it.
-func (t *table) fallback(column string) func(id int64) (attrs.Value, error) {
+func (t *table) defaultOf(column string) func(id int64) (attrs.Value, error) {
 	var (
 		once  sync.Once
 		value any

@@ -11,12 +11,12 @@ import (
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
@@ -26,7 +26,7 @@ import (
 type rowReader struct {
 	*dbf
 	decoder *encoding.Decoder
-	decoded []byte
+	decoded []byte // all the text that has needed it
 }
 
 func (d *dbf) rowReader() rowReader {
@@ -36,69 +36,68 @@ func (d *dbf) rowReader() rowReader {
 	return rowReader{dbf: d, decoder: d.encoding.NewDecoder()}
 }
 
-// decode adds a row's values to the columns that are wanted. It leaves out nulls.
-func (r *rowReader) decode(row []byte, to []array.Builder) error {
-	for i, builder := range to {
-		switch c := &r.columns[i]; {
-		case builder == nil:
-		case c.binary:
-			builder.(*array.Int32Builder).Append(int32(binary.LittleEndian.Uint32(row[c.start:])))
-		default:
-			if err := r.appendValue(builder, trim(row[c.start:c.end])); err != nil {
-				return fmt.Errorf("attribute %q: %w", c.Name, err)
-			}
+// decode sets the attributes that are wanted.
+func (r *rowReader) decode(row []byte, to *features.Rows) (err error) {
+	for i := range r.columns {
+		c := &r.columns[i]
+		if !to.Wants(i) {
+			continue
+		}
+		if to.Values[i], err = r.value(c, row[c.start:c.end]); err != nil {
+			return fmt.Errorf("attribute %q: %w", c.Name, err)
 		}
 	}
 	return nil
 }
 
-func (r *rowReader) appendValue(to array.Builder, value []byte) error {
-	if len(value) == 0 {
-		return nil
+// value gives text for what is not of the column's type, which then refuses it.
+func (r *rowReader) value(c *column, field []byte) (null attrs.Value, err error) {
+	if c.binary {
+		return attrs.Bits(uint64(binary.LittleEndian.Uint32(field))), nil
 	}
-	switch b := to.(type) {
-	case *array.StringBuilder:
-		decoded, err := r.text(value)
-		b.BinaryBuilder.Append(decoded)
-		return err
-	case *array.BooleanBuilder:
-		if letter := value[0] | 0x20; letter != '?' {
-			b.Append(letter == 't' || letter == 'y' || letter == '1')
+	field = trim(field)
+	switch kind := c.Type.ID(); {
+	case len(field) == 0:
+	case kind == arrow.STRING:
+		field, err = r.text(field)
+		return attrs.Text(field), err
+	case kind == arrow.BOOL:
+		if letter := field[0] | 0x20; letter != '?' {
+			return attrs.Bool(letter == 't' || letter == 'y' || letter == '1'), nil
 		}
-		return nil
-	case *array.Date32Builder:
-		date, err := time.Parse("20060102", string(value))
-		if err == nil {
-			b.Append(arrow.Date32FromTime(date))
-		} else if len(bytes.Trim(value, "0 /*")) > 0 {
-			return features.Mistyped(to, string(value))
+	case kind == arrow.DATE32:
+		if date, err := time.Parse("20060102", string(field)); err == nil {
+			return attrs.Bits(uint64(arrow.Date32FromTime(date))), nil
+		} else if len(bytes.Trim(field, "0 /*")) > 0 {
+			return attrs.Text(field), nil
 		}
-		return nil
+	case !isNullNumber(field):
+		return number(field), nil
 	}
-	if !isNullNumber(value) && !appendNumber(to, value) {
-		return features.Mistyped(to, string(value))
-	}
-	return nil
+	return null, nil
 }
 
-func appendNumber(to array.Builder, value []byte) bool {
-	v, n := decimal.Parse(value)
-	if n < len(value) {
+func number(field []byte) attrs.Value {
+	v, n := decimal.Parse(field)
+	if n < len(field) {
 		// Programs have written decimal commas, and each C library's words for NaN.
 		var err error
-		if v, err = strconv.ParseFloat(string(bytes.Replace(value, []byte(","), []byte("."), 1)), 64); err != nil || math.IsNaN(v) {
-			return bytes.ContainsRune(value, '#') || decimal.IsMissing(bytes.TrimPrefix(value, []byte("-")))
+		if v, err = strconv.ParseFloat(string(bytes.Replace(field, []byte(","), []byte("."), 1)), 64); err != nil || math.IsNaN(v) {
+			if bytes.ContainsRune(field, '#') || decimal.IsMissing(bytes.TrimPrefix(field, []byte("-"))) {
+				return attrs.Value{}
+			}
+			return attrs.Text(field)
 		}
 	}
-	if b, ok := to.(*array.Int64Builder); ok && math.Abs(v) >= 1<<53 {
-		wide, err := strconv.ParseInt(string(value), 10, 64)
-		b.Append(wide)
-		return err == nil
+	if math.Abs(v) >= 1<<53 {
+		if wide, err := strconv.ParseInt(string(field), 10, 64); err == nil {
+			return attrs.Int(wide)
+		}
 	}
-	return features.AppendNumber(to, v)
+	return attrs.Float(v)
 }
 
-// text returns a value as UTF-8, which lasts until the next call.
+// text returns a value as UTF-8.
 func (r *rowReader) text(value []byte) (_ []byte, err error) {
 	if !slices.ContainsFunc(value, func(b byte) bool { return b >= utf8.RuneSelf }) {
 		return value, nil
@@ -119,6 +118,7 @@ func (r *rowReader) text(value []byte) (_ []byte, err error) {
 		}
 		r.guessed.Store(true)
 	}
-	r.decoded, _, err = transform.Append(r.decoder, r.decoded[:0], value)
-	return r.decoded, err
+	start := len(r.decoded)
+	r.decoded, _, err = transform.Append(r.decoder, r.decoded, value)
+	return r.decoded[start:], err
 }

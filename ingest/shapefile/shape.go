@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/rings"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
@@ -26,46 +27,42 @@ const (
 
 const (
 	boxSize    = 32
-	vertexSize = 16
+	vertexSize = wkb.VertexSize
 )
 
 var errDamaged = errors.New("its shape is damaged: a count or an offset is out of range")
 
-// converter turns shapes into WKB, reusing its memory.
-type converter struct {
-	wkb    []byte
-	xy     []float64
+// shapeReader passes on shapes, reusing its memory.
+type shapeReader struct {
+	*features.Rows
 	rings  rings.Set
-	pieces [][]byte // each ring's vertices, as they are in the file
+	pieces [][]byte // the vertices of each ring or line, as they are in the file
 }
 
-// toWKB converts a record. Lines lose their vertices, since neither polygons nor points have a use for them.
-func (c *converter) toWKB(record []byte) (_ []byte, err error) {
+func (c *shapeReader) read(record []byte) error {
 	if len(record) < prefixSize+4 {
-		return nil, errDamaged
+		return errDamaged
 	}
 	kind, body := binary.LittleEndian.Uint32(record[prefixSize:]), record[prefixSize+4:]
-	c.wkb = c.wkb[:0]
 	switch kind {
 	case nullShape:
+		return nil
 	case point, point + withZ, point + withM:
-		err = c.point(body, kind-point, 0)
+		return c.point(body, kind-point, 0)
 	case multiPoint, multiPoint + withZ, multiPoint + withM:
-		err = c.multiPoint(body, kind-multiPoint)
+		return c.multiPoint(body, kind-multiPoint)
 	case polyLine, polyLine + withZ, polyLine + withM:
-		c.wkb = wkb.AppendStart(c.wkb, wkb.TypeLineString, 0)
+		return c.polyLine(body)
 	case polygon, polygon + withZ, polygon + withM:
-		err = c.polygon(body)
+		return c.polygon(body)
 	case multiPatch:
-		err = errors.New("a MultiPatch is a surface in three dimensions, which is not supported; convert it, as ogr2ogr -nlt MULTIPOLYGON does")
-	default:
-		err = fmt.Errorf("its shape is damaged: there is no type %d", kind)
+		return errors.New("a MultiPatch is a surface in three dimensions, which is not supported; convert it, as ogr2ogr -nlt MULTIPOLYGON does")
 	}
-	return c.wkb, err
+	return fmt.Errorf("its shape is damaged: there is no type %d", kind)
 }
 
-// point converts x and y and then whatever extra says, with gap bytes before each.
-func (c *converter) point(body []byte, extra uint32, gap int) error {
+// point reads x and y and then whatever extra says, with gap bytes before each.
+func (c *shapeReader) point(body []byte, extra uint32, gap int) error {
 	if len(body) < vertexSize {
 		return errDamaged
 	}
@@ -80,11 +77,11 @@ func (c *converter) point(body []byte, extra uint32, gap int) error {
 	if x == -math.MaxFloat64 && y == x { // how ArcGIS writes an empty point
 		x, y = math.NaN(), math.NaN()
 	}
-	c.wkb = wkb.AppendPointZM(c.wkb, x, y, z, m)
+	c.Point(x, y, z, m)
 	return nil
 }
 
-func (c *converter) multiPoint(body []byte, extra uint32) error {
+func (c *shapeReader) multiPoint(body []byte, extra uint32) error {
 	if len(body) < boxSize+4 {
 		return errDamaged
 	}
@@ -92,48 +89,60 @@ func (c *converter) multiPoint(body []byte, extra uint32) error {
 	if n*vertexSize > int64(len(xy)) {
 		return errDamaged
 	}
-	if c.wkb = wkb.AppendStart(c.wkb, wkb.TypeMultiPoint, int(n)); n == 1 {
+	if c.Start(wkb.TypeMultiPoint, int(n)); n == 1 {
 		const rangeSize = 16 // comes before the heights, and before the measures
 		return c.point(xy, extra, rangeSize)
 	}
-	for i := range n {
-		c.wkb = wkb.AppendPoint(c.wkb, wkb.Float(xy[i*vertexSize:]), wkb.Float(xy[i*vertexSize+8:]))
+	for vertex := range slices.Chunk(xy[:n*vertexSize], vertexSize) {
+		c.Point(wkb.Float(vertex), wkb.Float(vertex[8:]), math.NaN(), math.NaN())
 	}
 	return nil
 }
 
-func (c *converter) polygon(body []byte) error {
+func (c *shapeReader) polyLine(body []byte) error {
+	if err := c.split(body); err != nil {
+		return err
+	}
+	if len(c.pieces) != 1 {
+		c.Start(wkb.TypeMultiLineString, len(c.pieces))
+	}
+	for _, piece := range c.pieces {
+		c.Start(wkb.TypeLineString, 1)
+		c.Vertices(piece)
+	}
+	return nil
+}
+
+func (c *shapeReader) polygon(body []byte) error {
 	if err := c.split(body); err != nil {
 		return err
 	}
 	if len(c.pieces) == 1 {
-		c.wkb = wkb.AppendRing(wkb.AppendStart(c.wkb, wkb.TypePolygon, 1), c.pieces[0])
+		c.Start(wkb.TypePolygon, 1)
+		c.Vertices(c.pieces[0])
 		return nil
 	}
 	c.rings.Reset()
-	c.xy = slices.Grow(c.xy[:0], len(body)/8)
 	for _, piece := range c.pieces {
-		start := len(c.xy)
-		for i := 0; i < len(piece); i += 8 {
-			c.xy = append(c.xy, wkb.Float(piece[i:]))
-		}
-		if c.rings.Add(c.xy[start:]); slices.ContainsFunc(c.xy[start:], math.IsNaN) {
+		xy := wkb.Floats(piece)
+		if c.rings.Add(xy); slices.ContainsFunc(xy, math.IsNaN) {
 			return errors.New("a vertex is NaN; every vertex must be finite")
 		}
 	}
 	shells, err := c.rings.ByDirection()
-	c.wkb = wkb.AppendStart(slices.Grow(c.wkb, len(body)), wkb.TypeMultiPolygon, len(shells))
+	c.Start(wkb.TypeMultiPolygon, len(shells))
 	for _, shell := range shells {
-		c.wkb = wkb.AppendRing(wkb.AppendStart(c.wkb, wkb.TypePolygon, 1+len(shell.Holes)), c.pieces[shell.Number])
+		c.Start(wkb.TypePolygon, 1+len(shell.Holes))
+		c.Vertices(c.pieces[shell.Number])
 		for _, hole := range shell.Holes {
-			c.wkb = wkb.AppendRing(c.wkb, c.pieces[hole.Number])
+			c.Vertices(c.pieces[hole.Number])
 		}
 	}
 	return err
 }
 
-// split finds the rings of a polygon that have any vertex.
-func (c *converter) split(body []byte) error {
+// split finds the rings or lines of a shape that have any vertex.
+func (c *shapeReader) split(body []byte) error {
 	if len(body) < boxSize+8 {
 		return errDamaged
 	}

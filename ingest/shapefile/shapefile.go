@@ -85,7 +85,7 @@ func (s *shapefile) open(f *files, o format.Options) (err error) {
 	if s.dbf, err = openDBF(table, o.Encoding, codePage); err != nil {
 		return fmt.Errorf("its .dbf: %w", err)
 	}
-	s.Count = s.dbf.count
+	s.Count, s.Size = s.dbf.count, s.Size+table.Size()
 	for _, c := range s.dbf.columns {
 		s.Fields = append(s.Fields, c.Field)
 	}
@@ -120,6 +120,7 @@ func (s *shapefile) runs(yield func(*features.Run, error) bool) {
 			yield(nil, err)
 		}
 		if err != nil || len(extents) == 0 {
+			rows.Release()
 			return
 		}
 		first := int(record) - s.deleted
@@ -127,7 +128,7 @@ func (s *shapefile) runs(yield func(*features.Run, error) bool) {
 			extents = s.dropDeleted(extents, rows.Data)
 		}
 		decode := func(to *features.Rows) error { return s.decode(extents, rows, to) }
-		if len(extents) > 0 && !yield(&features.Run{First: first, Len: len(extents), Decode: decode}, nil) {
+		if len(extents) > 0 && !yield(&features.Run{First: first, Len: len(extents), Decode: decode, Data: rows}, nil) {
 			return
 		}
 	}
@@ -149,32 +150,26 @@ func (s *shapefile) dropDeleted(extents []extent, rows []byte) []extent {
 	return extents[:kept]
 }
 
-func (s *shapefile) decode(extents []extent, rows *features.Buffer, to *features.Rows) error {
-	shapes, scratch := features.NewBuffer(), features.NewBuffer()
-	defer rows.Release()
-	defer shapes.Release()
-	defer scratch.Release()
-	var (
-		converter = converter{wkb: scratch.Data}
-		row       rowReader
-	)
-	if err := s.shapes.read(extents, shapes); err != nil {
+// decode is given a buffer that holds the rows of the .dbf, and adds the shapes to it.
+func (s *shapefile) decode(extents []extent, data *features.Buffer, to *features.Rows) error {
+	rows := data.Data
+	records, err := s.shapes.read(extents, data)
+	if err != nil {
 		return to.Failed(err)
 	}
+	shape, row := shapeReader{Rows: to}, rowReader{}
 	if s.dbf != nil {
 		row = s.dbf.rowReader()
 	}
-	records := shapes.Data
 	for i, e := range extents {
-		geometry, err := converter.toWKB(records[:e.size])
+		err := shape.read(records[:e.size])
 		if records = records[e.size:]; err == nil && s.dbf != nil {
-			err = row.decode(rows.Data[i*s.dbf.width:], to.Columns)
+			err = row.decode(rows[i*s.dbf.width:], to)
 		}
 		if err != nil {
 			return to.Failed(err)
 		}
-		to.Add(geometry)
+		to.Next()
 	}
-	scratch.Data = converter.wkb // in case it has grown
 	return nil
 }

@@ -69,7 +69,7 @@ func words(b []byte) int64 { return 2 * int64(binary.BigEndian.Uint32(b)) }
 
 // next returns up to most further records, or none at the end.
 func (s *shapes) next(most int) (extents []extent, err error) {
-	extents = make([]extent, 0, min(most, 1<<10))
+	extents = make([]extent, 0, min(int64(most), (s.end-s.at)/prefixSize))
 	for start := s.total; s.at < s.end && len(extents) < most && s.total-start < features.RunBytes; s.found++ {
 		prefix, err := s.entries.Peek(prefixSize)
 		if err != nil {
@@ -93,20 +93,21 @@ func (s *shapes) next(most int) (extents []extent, err error) {
 }
 
 // read puts the records one after another, with one read for those that are neighbours in the file.
-func (s *shapes) read(extents []extent, to *features.Buffer) error {
+func (s *shapes) read(extents []extent, to *features.Buffer) (records []byte, err error) {
 	var size int64
 	for _, e := range extents {
 		size += e.size
 	}
-	for rest := to.Extend(int(size)); len(extents) > 0; {
+	records = to.Extend(int(size))
+	for rest := records; len(extents) > 0; {
 		whole := extents[0]
 		for extents = extents[1:]; len(extents) > 0 && extents[0].offset == whole.offset+whole.size; extents = extents[1:] {
 			whole.size += extents[0].size
 		}
 		if n, err := s.shp.ReadAt(rest[:whole.size], whole.offset); int64(n) < whole.size {
-			return err
+			return nil, err
 		}
 		rest = rest[whole.size:]
 	}
-	return nil
+	return records, nil
 }

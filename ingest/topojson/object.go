@@ -146,15 +146,15 @@ func (r *objectReader) addArc(number float64) {
 		r.Fail(fmt.Errorf("the arcs are used so often that they give more than the limit of %d vertices; convert the file to GeoJSON", limit))
 		return
 	}
-	r.ring = slices.Grow(r.ring, len(arc))
-	for j := 0; j < len(arc); j += 2 {
-		at := j
-		if number < 0 {
-			at = len(arc) - 2 - j
+	// Each arc starts where the last one ended.
+	joint := len(r.ring)
+	if r.ring = append(r.ring, arc...); number < 0 {
+		for a, b := joint, len(r.ring)-2; a < b; a, b = a+2, b-2 {
+			first, last := (*[2]float64)(r.ring[a:]), (*[2]float64)(r.ring[b:])
+			*first, *last = *last, *first
 		}
-		// Each arc starts where the last one ended.
-		if n := len(r.ring); j > 0 || n == 0 || r.ring[n-2] != arc[at] || r.ring[n-1] != arc[at+1] {
-			r.ring = append(r.ring, arc[at], arc[at+1])
-		}
+	}
+	if joint > 0 && len(arc) > 0 && [2]float64(r.ring[joint-2:]) == [2]float64(r.ring[joint:]) {
+		r.ring = slices.Delete(r.ring, joint, joint+2)
 	}
 }

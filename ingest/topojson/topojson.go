@@ -5,6 +5,7 @@ package topojson
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 
@@ -29,6 +30,9 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 		return nil, err
 	}
 	r := objectReader{topology: t, polygons: new(index.Polygons)}
+	if len(t.objects) == 1 {
+		r.polygons.Grow(len(t.xy)/2 + len(t.ends))
+	}
 	if r.At = t.objects[chosen]; !r.collection() {
 		r.feature()
 	}
@@ -142,6 +146,9 @@ func read(in format.Input, o format.Options) (t *topology, err error) {
 }
 
 func (t *topology) readArcs() {
+	ahead := t.Cursor
+	numbers := 1 + bytes.Count(ahead.PassNumbers(), []byte{','})
+	t.xy, t.ends = make([]float64, 0, min(numbers, (ahead.At-t.At)/3)), nil // "[0,0]," is the least that two take
 	for more := t.Open('['); more; more = t.More(']') {
 		for more := t.Open('['); more; more = t.More(']') {
 			x, y := t.Position()

@@ -5,12 +5,15 @@ import (
 	"math"
 )
 
-// PointSize is the number of bytes that AppendPoint appends.
-const PointSize = 21
+// Sizes in bytes, without Z or M.
+const (
+	PointSize  = 21
+	VertexSize = 16
+)
 
 // AppendPoint appends a little-endian point.
 func AppendPoint(b []byte, x, y float64) []byte {
-	return appendFloat(appendFloat(append(b, 1, byte(TypePoint), 0, 0, 0), x), y)
+	return appendFloat(appendFloat(AppendType(b, TypePoint), x), y)
 }
 
 // AppendPointZM appends an ISO point that has whichever of z and m is not NaN.
@@ -27,15 +30,11 @@ func AppendPointZM(b []byte, x, y, z, m float64) []byte {
 	return b
 }
 
-// AppendStart starts a little-endian geometry of n vertices, rings or members.
-func AppendStart(b []byte, t Type, n int) []byte {
-	return binary.LittleEndian.AppendUint32(append(b, 1, byte(t), 0, 0, 0), uint32(n))
-}
+// AppendType starts a little-endian geometry.
+func AppendType(b []byte, t Type) []byte { return append(b, 1, byte(t), 0, 0, 0) }
 
-// AppendRing appends a ring whose x and y are already little-endian bytes.
-func AppendRing(b, xy []byte) []byte {
-	return append(binary.LittleEndian.AppendUint32(b, uint32(len(xy)/16)), xy...)
-}
+// AppendCount appends the number of the vertices, rings or members that follow.
+func AppendCount(b []byte, n int) []byte { return binary.LittleEndian.AppendUint32(b, uint32(n)) }
 
 // appendFloat appends a little-endian number.
 func appendFloat(b []byte, v float64) []byte {

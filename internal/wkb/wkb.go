@@ -14,10 +14,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
-	"sync"
-
-	"github.com/polyslab/polyslab/index"
 )
 
 // MaxDepth is the deepest that collections may nest.
@@ -70,21 +66,6 @@ func SRID(b []byte) int {
 	return r.header().srid
 }
 
-var rings = sync.Pool{New: func() any { return new([]float64) }}
-
-// AddParts adds each area of a geometry as a part of the last polygon. Points,
-// lines and an empty b add nothing. Curves are an error.
-func AddParts(to *index.Polygons, b []byte) error {
-	if len(b) == 0 {
-		return nil
-	}
-	ring := rings.Get().(*[]float64)
-	defer rings.Put(ring)
-	r := reader{rest: b}
-	r.geometry(to, ring, 0)
-	return r.finish()
-}
-
 // reader keeps its first error, after which it reads only zeros.
 type reader struct {
 	rest      []byte
@@ -99,7 +80,7 @@ type header struct {
 	srid   int
 }
 
-func (r *reader) geometry(to *index.Polygons, ring *[]float64, depth int) {
+func (r *reader) geometry(to *Rings, depth int) {
 	switch h := r.header(); h.kind {
 	case TypePoint:
 		r.take(h.stride)
@@ -107,11 +88,7 @@ func (r *reader) geometry(to *index.Polygons, ring *[]float64, depth int) {
 		r.take(r.count(h.stride) * h.stride)
 	case TypePolygon, TypeTriangle:
 		for i := range r.count(4) {
-			if i == 0 {
-				to.AddPart(index.EvenOdd)
-			}
-			*ring = r.vertices(*ring, h.stride)
-			r.fail(to.AddRing(*ring))
+			to.List = append(to.List, Ring{r.vertices(to, h.stride), i == 0})
 		}
 	default:
 		if h.kind.Curved() {
@@ -120,7 +97,7 @@ func (r *reader) geometry(to *index.Polygons, ring *[]float64, depth int) {
 			r.fail(fmt.Errorf("collections nest deeper than the limit of %d", MaxDepth))
 		}
 		for n := r.count(1); n > 0 && r.err == nil; n-- {
-			r.geometry(to, ring, depth+1)
+			r.geometry(to, depth+1)
 		}
 	}
 }
@@ -134,7 +111,7 @@ func (r *reader) header() header {
 	r.bigEndian = order[0] == 0
 	word := r.uint32()
 	code := word &^ (ewkbZ | ewkbM | ewkbSRID)
-	h := header{kind: Type(code % 1000), stride: 16}
+	h := header{kind: Type(code % 1000), stride: VertexSize}
 	if order[0] > 1 || code >= 4000 || !h.kind.Known() {
 		r.fail(fmt.Errorf("not WKB: it starts with byte order %d and geometry type %d", order[0], word))
 	}
@@ -151,20 +128,17 @@ func (r *reader) header() header {
 	return h
 }
 
-// vertices reads a counted run of vertices as x0, y0, x1, y1, ... over xy.
-func (r *reader) vertices(xy []float64, stride int) []float64 {
-	n := r.count(stride)
-	b := r.take(n * stride)
-	xy = slices.Grow(xy[:0], 2*n)[:2*n]
-	for i := 0; len(b) >= 16; i, b = i+2, b[stride:] {
-		xy[i], xy[i+1] = Float(b), Float(b[8:])
+// vertices reads a counted run of vertices as pairs of little-endian numbers.
+func (r *reader) vertices(to *Rings, stride int) []byte {
+	b := r.take(r.count(stride) * stride)
+	if stride == VertexSize && !r.bigEndian {
+		return b
 	}
-	if r.bigEndian {
-		for i, v := range xy {
-			xy[i] = math.Float64frombits(bits.ReverseBytes64(math.Float64bits(v)))
-		}
+	start := len(to.converted)
+	for ; len(b) > 0; b = b[stride:] {
+		to.converted = appendFloat(appendFloat(to.converted, r.float(b)), r.float(b[8:]))
 	}
-	return xy
+	return to.converted[start:]
 }
 
 // count reads a number of items, and checks that so many of the given least size can follow.

@@ -77,8 +77,8 @@ func (t *Table) Put(name []byte, v Value) {
 		c.cells = c.cells[:n-1]
 	}
 	if v.kind == KindText {
-		v.bits = uint64(len(c.text))<<32 | uint64(len(v.text))
-		c.text = append(c.text, v.text...)
+		text := v.Text()
+		v.bits, c.text = uint64(len(c.text))<<32|uint64(len(text)), append(c.text, text...)
 	}
 	c.kinds |= v.kind
 	c.cells = append(c.cells, cell{row, v.kind, v.bits})
@@ -173,7 +173,7 @@ func build[T any](c *column, rows int, b builder[T], get func(Value) T) arrow.Ar
 		}
 		v := Value{kind: cell.kind, bits: cell.bits}
 		if v.kind == KindText {
-			v.text = c.text[v.bits>>32:][:uint32(v.bits)]
+			v = Text(c.text[v.bits>>32:][:uint32(v.bits)])
 		}
 		b.AppendNulls(int(cell.row) - b.Len())
 		b.Append(get(v))

@@ -3,6 +3,7 @@ package attrs
 import (
 	"math"
 	"strconv"
+	"unsafe"
 )
 
 // Kind is the type of a value or, with several bits set, the types of several.
@@ -15,6 +16,7 @@ const (
 	KindInt
 	KindFloat
 	KindText
+	KindBits    // a number that is already as its column stores it
 	kindWideInt // an integer that float64 might round
 )
 
@@ -34,10 +36,13 @@ func (k Kind) Common() Kind {
 }
 
 // Value is a dynamically typed value. The zero Value is null.
+//
+// With a slice in it, it would be too large for the compiler to keep in
+// registers, and copying it would take a third of a reader's time.
 type Value struct {
 	kind Kind
-	bits uint64
-	text []byte
+	bits uint64 // the number, or the length of the text
+	text *byte
 }
 
 // Bool returns a boolean value.
@@ -59,8 +64,11 @@ func Int(v int64) Value {
 // Float returns a floating-point value.
 func Float(v float64) Value { return Value{kind: KindFloat, bits: math.Float64bits(v)} }
 
+// Bits returns a value for a column whose type is declared. Int gives the bits back.
+func Bits(v uint64) Value { return Value{kind: KindBits, bits: v} }
+
 // Text returns a string value that refers to v.
-func Text(v []byte) Value { return Value{kind: KindText, text: v} }
+func Text(v []byte) Value { return Value{KindText, uint64(len(v)), unsafe.SliceData(v)} }
 
 // Kind returns what v adds to the kinds of its column.
 func (v Value) Kind() Kind { return v.kind }
@@ -81,6 +89,13 @@ func (v Value) Float() float64 {
 
 // Text returns any value as text.
 func (v Value) Text() []byte {
+	if v.kind == KindText {
+		return unsafe.Slice(v.text, v.bits)
+	}
+	return v.format()
+}
+
+func (v Value) format() []byte {
 	switch v.kind {
 	case KindBool:
 		return strconv.AppendBool(nil, v.Bool())
@@ -92,5 +107,5 @@ func (v Value) Text() []byte {
 		}
 		return strconv.AppendFloat(nil, v.Float(), 'g', -1, 64)
 	}
-	return v.text
+	return nil
 }

@@ -21,8 +21,10 @@ func (b *Buffer) Extend(n int) []byte {
 	return b.Data[start:]
 }
 
-// Release gives the buffer up for reuse.
+// Release gives the buffer up for reuse, unless it is nil.
 func (b *Buffer) Release() {
-	b.Data = b.Data[:0]
-	buffers.Put(b)
+	if b != nil {
+		b.Data = b.Data[:0]
+		buffers.Put(b)
+	}
 }

@@ -1,13 +1,15 @@
 package features
 
 import (
+	"cmp"
+	"context"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	arrow15 "github.com/apache/arrow/go/v15/arrow"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
@@ -15,8 +17,6 @@ import (
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
-	"github.com/polyslab/polyslab/internal/crs"
-	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
@@ -39,69 +39,78 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 		return nil, err
 	}
 	defer t.Close()
-	schema, columns := arrow.NewSchema(t.Fields, nil), make([]int, len(t.Fields))
-	for i := range columns {
-		columns[i] = i
-	}
-	type piece struct {
-		shapes     *shapes
-		attributes arrow.RecordBatch
-	}
-	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: t.CRS}
-	// Room that is not used is never touched. The cap is for a large file's small layer.
-	const vertexBytes, mostAtOnce = 16, 1 << 24
-	layer.Polygons.Grow(int(min(t.Size/vertexBytes, mostAtOnce)))
-	var batches []arrow.RecordBatch
-	missing := 0
-	err = parallel.InOrder(t.Runs, o.Workers, func(run *Run) (p piece, err error) {
-		p.shapes = &shapes{NewBuffer(), make([]int, 0, run.Len)}
-		p.attributes, err = (&Block{run, t, columns, schema}).decode(p.shapes)
-		return p, err
-	}, func(p piece) error {
-		batches = append(batches, p.attributes)
-		for _, column := range p.attributes.Columns() {
-			if missing += column.NullN(); missing > attrs.MaxMissing {
-				return attrs.ErrSparse
-			}
-		}
-		return p.shapes.addTo(layer.Polygons)
-	})
-	if err != nil {
+	// Copying the vertices takes as long as all the rest, so it has a goroutine of its own.
+	layer, runs := &polyslab.Layer{Polygons: new(index.Polygons), CRS: t.CRS}, make(chan decoded, 1)
+	group, ctx := errgroup.WithContext(context.Background())
+	group.Go(func() error { return t.addPolygons(layer.Polygons, runs) })
+	layer.Attributes, err = t.decodeAll(ctx, o.Workers, runs)
+	if err = cmp.Or(group.Wait(), err); err != nil {
 		return nil, err
 	}
 	if t.Notes != nil {
 		layer.Notes = t.Notes()
 	}
-	if len(t.Fields) > 0 {
-		whole, err := concatenate(schema, batches, layer.Polygons.Len())
-		if err != nil {
-			return nil, err
-		}
-		layer.Attributes = arrow18.ToV15(whole)
-	}
 	return layer, nil
 }
 
-// shapes is the WKB of a run's features, one after another.
-type shapes struct {
-	*Buffer
-	ends []int
+// decoded is a run that has been through a worker.
+type decoded struct {
+	*Block
+	areas      *areas
+	attributes arrow.RecordBatch
 }
 
-func (s *shapes) addTo(polygons *index.Polygons) error {
-	defer s.Release()
-	start := 0
-	for _, end := range s.ends {
-		polygons.AddPolygon()
-		if err := wkb.AddParts(polygons, s.Data[start:end]); err != nil {
-			return fmt.Errorf("feature %d: %w", polygons.Len()-1, err)
+// decodeAll sends the runs in order, closes the channel, and returns the attributes if there are any.
+func (t *Table) decodeAll(ctx context.Context, workers int, runs chan<- decoded) (arrow15.Record, error) {
+	defer close(runs)
+	schema := arrow.NewSchema(t.Fields, nil)
+	columns := format.Everything(schema).Columns
+	var batches []arrow.RecordBatch
+	rows, missing := 0, 0
+	err := parallel.InOrder(t.Runs, workers, func(run *Run) (d decoded, err error) {
+		d.Block, d.areas = &Block{run, t, columns, schema}, spareAreas.Get().(*areas)
+		d.attributes, err = d.decode(d.areas)
+		return d, err
+	}, func(d decoded) error {
+		batches, rows = append(batches, d.attributes), rows+d.Run.Len
+		for _, column := range d.attributes.Columns() {
+			if missing += column.NullN(); missing > attrs.MaxMissing {
+				return attrs.ErrSparse
+			}
 		}
-		start = end
+		select {
+		case runs <- d:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	})
+	if err != nil || len(columns) == 0 {
+		return nil, err
+	}
+	return concatenate(schema, batches, rows)
+}
+
+func (t *Table) addPolygons(to *index.Polygons, runs <-chan decoded) error {
+	for d := range runs {
+		if err := d.areas.moveTo(to); err != nil {
+			return err
+		}
+		if d.Run.First == 0 && int64(d.Run.Len) != t.Count {
+			to.Grow(t.vertices(to.Vertices(), len(d.Run.Data.Data)))
+		}
+		d.Release()
 	}
 	return nil
 }
 
-func concatenate(schema *arrow.Schema, batches []arrow.RecordBatch, rows int) (_ arrow.RecordBatch, err error) {
+// vertices estimates how many there are, from how many the first bytes gave.
+func (t *Table) vertices(found, bytes int) int {
+	const spare, mostAtOnce = 1.25, 1 << 24 // the cap is for a large file's small layer
+	return int(min(float64(t.Size)*min(spare*float64(found)/float64(bytes), 1.0/wkb.VertexSize), mostAtOnce))
+}
+
+func concatenate(schema *arrow.Schema, batches []arrow.RecordBatch, rows int) (_ arrow15.Record, err error) {
 	columns := make([]arrow.Array, schema.NumFields())
 	for i, field := range schema.Fields() {
 		pieces := []arrow.Array{array.MakeArrayOfNull(memory.DefaultAllocator, field.Type, 0)}
@@ -112,36 +121,5 @@ func concatenate(schema *arrow.Schema, batches []arrow.RecordBatch, rows int) (_
 			return nil, fmt.Errorf("attribute %q: %w", field.Name, err)
 		}
 	}
-	return array.NewRecordBatch(schema, columns, int64(rows)), nil
-}
-
-// Choose returns the position of the layer that is wanted, or of the only one.
-// There must be at least one.
-func Choose(names []string, wanted string) (int, error) {
-	if i := slices.Index(names, wanted); i >= 0 {
-		return i, nil
-	}
-	list := fmt.Sprintf("%q", names)
-	list = strings.ReplaceAll(list[1:len(list)-1], `" "`, `", "`)
-	alike := func(name string) bool { return wanted == "" || strings.EqualFold(name, wanted) }
-	switch i := slices.IndexFunc(names, alike); {
-	case i >= 0 && !slices.ContainsFunc(names[i+1:], alike):
-		return i, nil
-	case wanted == "":
-		return 0, option.Errorf("has %d layers; set %v to one of %s", len(names), option.Name("Layer"), list)
-	}
-	return 0, option.Errorf("has no layer %q; set %v to one of %s", wanted, option.Name("Layer"), list)
-}
-
-// CRS picks from the two ways in which a file may give its coordinate system:
-// the authority's code if it is one we know, and otherwise the definition.
-func CRS(authority string, code int64, definition string) string {
-	if code <= 0 || strings.EqualFold(authority, "none") {
-		return definition
-	}
-	name := fmt.Sprintf("%s:%d", strings.ToUpper(authority), code)
-	if _, err := crs.Parse(name); err != nil && definition != "" {
-		return definition
-	}
-	return name
+	return arrow18.ToV15(array.NewRecordBatch(schema, columns, int64(rows))), nil
 }

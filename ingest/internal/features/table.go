@@ -1,7 +1,7 @@
 // Package features holds what the map formats share. Each describes its file as
-// a Table of attributes and WKB, which is then read as polygons or as points.
+// a Table of attributes and geometries, which is then read as polygons or as points.
 //
-// It may import polyslab, index, Arrow v18, ingest/format, ingest/arrow18 and
+// It may import polyslab, index, Arrow, errgroup, ingest/format, ingest/arrow18 and
 // the internal packages that know no format.
 package features
 
@@ -14,10 +14,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab/ingest/format"
-	"github.com/polyslab/polyslab/internal/wkb"
+	"github.com/polyslab/polyslab/ingest/internal/arena"
 )
 
 // RunBytes is the size of a run: enough to repay handing it to a worker, and little enough to stay in cache.
@@ -31,7 +30,7 @@ type Table struct {
 	Fields []arrow.Field // the attributes
 	CRS    string
 	Count  int64 // of features; an estimate, or 0
-	Size   int64 // bytes that hold the geometries, or 0 if unknown
+	Size   int64 // bytes that hold the features, or 0 if unknown
 	Runs   iter.Seq2[*Run, error]
 	Notes  func() []string // nil, or what to tell the user once all has been read
 	Closer func() error    // nil if nothing is held open
@@ -41,6 +40,7 @@ type Table struct {
 type Run struct {
 	First, Len int               // the number of its first feature in the file, and how many it has
 	Decode     func(*Rows) error // adds each of them; it is called once, on a worker
+	Data       *Buffer           // its bytes, which are released with it; may be nil
 	Payload    any               // for the format's own sink
 }
 
@@ -112,74 +112,31 @@ type Block struct {
 // Decode returns the requested columns.
 func (b *Block) Decode() (arrow.RecordBatch, error) { return b.decode(nil) }
 
-// decode also puts the geometries in shapes, unless that is nil.
-func (b *Block) decode(shapes *shapes) (arrow.RecordBatch, error) {
-	attributes := len(b.table.Fields)
-	rows := Rows{Columns: make([]array.Builder, attributes), run: b.Run, shapes: shapes}
-	batch := array.NewRecordBuilder(memory.DefaultAllocator, b.schema)
-	defer batch.Release()
-	batch.Reserve(b.Run.Len)
-	for i, column := range b.columns {
-		if column < attributes {
-			rows.Columns[column] = batch.Field(i)
-		} else {
-			rows.geometry = batch.Field(i).(*array.BinaryBuilder)
-			rows.geometry.ReserveData(b.Run.Len * wkb.PointSize)
-		}
+// decode also lists the polygons in areas, unless that is nil.
+func (b *Block) decode(areas *areas) (arrow.RecordBatch, error) {
+	memory := arena.New()
+	defer memory.Release()
+	columns := make([]*column, len(b.table.Fields)+1)
+	for i, position := range b.columns {
+		columns[position] = newColumn(b.schema.Field(i), b.Run.Len, memory)
 	}
-	if err := b.Run.Decode(&rows); err != nil {
+	rows := newRows(b.Run.First, columns, areas)
+	if err := b.Run.Decode(rows); err != nil {
 		return nil, err
 	}
-	return batch.NewRecordBatch(), nil
+	if err := rows.finish(); err != nil {
+		return nil, err
+	}
+	arrays := make([]arrow.Array, len(b.columns))
+	for i, position := range b.columns {
+		arrays[i] = columns[position].array(b.Run.Len)
+		defer arrays[i].Release()
+	}
+	return array.NewRecordBatch(b.schema, arrays, int64(b.Run.Len)), nil
 }
 
 // Place names a feature by its number in the file.
 func (b *Block) Place(row int) string { return fmt.Sprint("feature ", b.Run.First+row) }
 
-// Release does nothing: a block lives in garbage-collected memory.
-func (b *Block) Release() {}
-
-// Rows receives the features of a run.
-type Rows struct {
-	// Columns has the builder of each attribute, or nil if it is not wanted.
-	Columns []array.Builder
-
-	run      *Run
-	added    int
-	geometry *array.BinaryBuilder
-	shapes   *shapes
-}
-
-// Add ends a feature with its WKB, which is empty for null. An attribute that
-// has been given no value becomes null.
-func (r *Rows) Add(geometry []byte) {
-	for _, column := range r.Columns {
-		if column != nil && column.Len() == r.added {
-			column.AppendNull()
-		}
-	}
-	switch {
-	case r.shapes != nil:
-		r.shapes.Data = append(r.shapes.Data, geometry...)
-		r.shapes.ends = append(r.shapes.ends, len(r.shapes.Data))
-	case r.geometry == nil:
-	case len(geometry) == 0:
-		r.geometry.AppendNull()
-	default:
-		r.geometry.Append(geometry)
-	}
-	r.added++
-}
-
-// Unset returns the builder of an attribute if it is wanted, and the current feature has no value for it yet.
-func (r *Rows) Unset(column int) array.Builder {
-	if b := r.Columns[column]; b != nil && b.Len() == r.added {
-		return b
-	}
-	return nil
-}
-
-// Failed names the current feature in an error.
-func (r *Rows) Failed(err error) error {
-	return fmt.Errorf("feature %d: %w", r.run.First+r.added, err)
-}
+// Release gives up the run's Data.
+func (b *Block) Release() { b.Run.Data.Release() }

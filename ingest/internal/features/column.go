@@ -1,0 +1,169 @@
+package features
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/attrs"
+)
+
+// column is an Arrow array in the making. Arrow's builders, which take a value
+// at a time, would need longer than decoding the file does.
+type column struct {
+	arrow.Field
+	bits    int // in a value, or 0 for text and bytes
+	memory  *arena.Arena
+	valid   []byte
+	values  []byte
+	offsets []int32 // of text and bytes
+}
+
+func newColumn(field arrow.Field, rows int, pool *arena.Arena) *column {
+	c := &column{Field: field, memory: pool, valid: arena.Make[byte](pool, (rows+7)/8)}
+	memory.Set(c.valid, 0xff)
+	if fixed, ok := field.Type.(arrow.FixedWidthDataType); ok {
+		c.bits = fixed.BitWidth()
+		c.values = arena.Make[byte](pool, (rows*c.bits+7)/8)
+		return c
+	}
+	const usualBytes = 32
+	c.values, c.offsets = arena.Make[byte](pool, rows*usualBytes)[:0], arena.Make[int32](pool, rows+1)
+	c.offsets[0] = 0
+	return c
+}
+
+// cells is one attribute's values in some consecutive rows.
+type cells struct {
+	values []attrs.Value // each stride'th
+	stride int
+	first  int // the row of the first
+}
+
+// add converts the cells to the column's type. An error comes with its row.
+func (c *column) add(from cells) (row int, err error) {
+	switch c.bits {
+	case 0:
+		return c.addBytes(from)
+	case 64:
+		return addNumbers(c, arrow.GetData[int64](c.values), from)
+	case 32:
+		return addNumbers(c, arrow.GetData[int32](c.values), from)
+	case 16:
+		return addNumbers(c, arrow.GetData[int16](c.values), from)
+	case 8:
+		return addNumbers(c, arrow.GetData[int8](c.values), from)
+	}
+	for i, row := 0, from.first; i < len(from.values); i, row = i+from.stride, row+1 {
+		bits, err := c.convert(row, from.values[i])
+		if bitutil.SetBitTo(c.values, row, bits != 0); err != nil {
+			return row, err
+		}
+	}
+	return 0, nil
+}
+
+func addNumbers[T int8 | int16 | int32 | int64](c *column, to []T, from cells) (row int, err error) {
+	ready := attrs.KindInt // the kind whose bits need no change
+	switch c.Type.ID() {
+	case arrow.FLOAT64:
+		ready = attrs.KindFloat
+	case arrow.DATE32, arrow.TIMESTAMP:
+		ready = attrs.KindBits
+	}
+	for i, row := 0, from.first; i < len(from.values); i, row = i+from.stride, row+1 {
+		v := from.values[i]
+		bits := v.Int()
+		if v.Kind() != attrs.KindBits && (v.Kind() != ready || int64(T(bits)) != bits) {
+			if bits, err = c.convert(row, v); err != nil {
+				return row, err
+			}
+		}
+		to[row] = T(bits)
+	}
+	return 0, nil
+}
+
+// convert returns the bits of a value of any kind, which SQLite lets any column hold.
+func (c *column) convert(row int, v attrs.Value) (bits int64, err error) {
+	switch id, kind := c.Type.ID(), v.Kind(); {
+	case kind == attrs.KindNull || kind == attrs.KindText && len(v.Text()) == 0:
+		bitutil.ClearBit(c.valid, row)
+		return 0, nil
+	case id == arrow.DATE32 || id == arrow.TIMESTAMP:
+		if t, _, err := parseTime(string(v.Text())); err == nil && id == arrow.DATE32 {
+			return int64(arrow.Date32FromTime(t)), nil
+		} else if err == nil {
+			return t.UnixMicro(), nil
+		}
+	case kind == attrs.KindText:
+	case id == arrow.FLOAT64:
+		return int64(math.Float64bits(v.Float())), nil
+	default:
+		if bits = v.Int(); kind == attrs.KindFloat {
+			bits = int64(v.Float())
+		}
+		if spare := 64 - c.bits; float64(bits) == v.Float() && (id == arrow.BOOL || bits<<spare>>spare == bits) {
+			return bits, nil
+		}
+	}
+	return 0, fmt.Errorf("%.60q is not of the column's type, %v; correct the value or the type", v.Text(), c.Type)
+}
+
+func (c *column) addBytes(from cells) (row int, err error) {
+	values, offsets := c.values, c.offsets[from.first:]
+	for i := 0; i < len(from.values); i, row = i+from.stride, row+1 {
+		v := from.values[i]
+		text := v.Text()
+		if v.Kind() == attrs.KindNull {
+			bitutil.ClearBit(c.valid, from.first+row)
+		} else if cap(values)-len(values) < len(text) {
+			if len(values)+len(text) > math.MaxInt32 {
+				return from.first + row, errors.New("it is longer than the limit of 2 GiB")
+			}
+			values = append(arena.Make[byte](c.memory, min(2*(len(values)+len(text)), math.MaxInt32))[:0], values...)
+		}
+		values = append(values, text...)
+		offsets[row+1] = int32(len(values))
+	}
+	if c.values = values; c.Type.ID() == arrow.STRING {
+		if bad := firstNotUTF8(values, offsets[:row+1]); bad >= 0 {
+			return from.first + bad, fmt.Errorf("the text %.60q is not UTF-8, as this format's must be; write the file again", values[offsets[bad]:offsets[bad+1]])
+		}
+	}
+	return 0, nil
+}
+
+// firstNotUTF8 returns the position of the first value that is not UTF-8, or -1.
+func firstNotUTF8(text []byte, offsets []int32) int {
+	// If the whole is valid, so is every value that is not followed by the rest of a character.
+	whole := utf8.Valid(text[offsets[0]:])
+	for i, end := range offsets[1:] {
+		if (!whole || int(end) < len(text) && !utf8.RuneStart(text[end])) && !utf8.Valid(text[offsets[i]:end]) {
+			return i
+		}
+	}
+	return -1
+}
+
+func (c *column) array(rows int) arrow.Array {
+	parts := [][]byte{c.valid, c.values}
+	if c.bits == 0 {
+		parts = [][]byte{c.valid, arrow.GetBytes(c.offsets), c.values}
+	}
+	buffers := make([]*memory.Buffer, len(parts))
+	for i, part := range parts {
+		buffers[i] = c.memory.Buffer(part)
+		defer buffers[i].Release()
+	}
+	data := array.NewData(c.Type, rows, buffers, nil, rows-bitutil.CountSetBits(c.valid, 0, rows), 0)
+	defer data.Release()
+	return array.MakeFromData(data)
+}
