@@ -22,7 +22,7 @@ type Format struct {
 	Layers     format.LayerLister
 	Open       format.SourceOpener
 	Create     format.SinkCreator
-	CreateAt   func(names coords.Names, crs string) format.SinkCreator // for a format that must know where the coordinates are
+	CreateAt   func(names coords.Names, crs, assumed string) format.SinkCreator // for a format that must know where the coordinates are
 	WriteLayer format.LayerWriter
 }
 

@@ -23,7 +23,7 @@ func (s *source) Copy(w io.Writer, _ *arrow.Schema, _ bool) (format.Sink, error)
 	var members [][]byte
 	for _, member := range s.file.members {
 		if bytes.HasPrefix(member, []byte(`"bbox"`)) {
-			c.box = member
+			c.box = [][]byte{member}
 		} else {
 			members = append(members, member)
 		}
@@ -34,7 +34,7 @@ func (s *source) Copy(w io.Writer, _ *arrow.Schema, _ bool) (format.Sink, error)
 
 type copier struct {
 	*list
-	box []byte // the collection's "bbox" member, held back in case other files follow
+	box [][]byte // the collection's "bbox" member, held back in case other files follow
 }
 
 func (c *copier) Follow(format.Source) error {
@@ -42,12 +42,7 @@ func (c *copier) Follow(format.Source) error {
 	return nil
 }
 
-func (c *copier) Close() error {
-	if c.box != nil {
-		c.closing = "\n]," + string(c.box) + "}\n"
-	}
-	return c.list.Close()
-}
+func (c *copier) Close() error { return c.closeWith(c.box...) }
 
 func (c *copier) Encode(rows format.Rows) (func() error, error) {
 	k := rows.Block.(*features.Block).Run.Payload.(*chunk)

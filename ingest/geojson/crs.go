@@ -3,8 +3,10 @@ package geojson
 import (
 	"cmp"
 	"fmt"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/internal/crs"
@@ -67,4 +69,23 @@ func CRS(declared string, extent index.Box) string {
 		return crs.LonLat
 	}
 	return declared
+}
+
+// crsMember returns the member that names a coordinate system as GDAL reads it,
+// or none for GeoJSON's own and for one that is unknown.
+func crsMember(name string) [][]byte {
+	if system, err := crs.Parse(name); err == nil && (system == nil || system.Geographic() && isLonLat(name)) {
+		return nil
+	}
+	if _, err := strconv.Atoi(name); err == nil {
+		name = "EPSG:" + name
+	}
+	member, _ := jsontext.AppendQuote([]byte(`"crs":{"type":"name","properties":{"name":`), name) // it mends bad UTF-8
+	return [][]byte{append(member, "}}"...)}
+}
+
+// isLonLat reports whether points in a system need no change to be GeoJSON's.
+func isLonLat(name string) bool {
+	alignment, err := crs.Align(crs.Points{Declared: name}, crs.LonLat, crs.Extent{MinX: -180, MinY: -90, MaxX: 180, MaxY: 90})
+	return err == nil && alignment.String() == ""
 }

@@ -3,8 +3,7 @@
 // A file may hold collections, arrays of features, features and bare geometries,
 // one after another, so the sequence formats need no reader of their own.
 // It may import polyslab, index, kernel, ingest/format, ingest/arrow18, the
-// internal packages that know no format, errgroup, the JSON library and Arrow
-// v18.
+// internal packages that know no format, errgroup, the JSON library and Arrow.
 package geojson
 
 import (

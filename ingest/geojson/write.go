@@ -1,7 +1,6 @@
 package geojson
 
 import (
-	"bytes"
 	"fmt"
 	"io"
 	"math"
@@ -9,13 +8,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/rings"
 	"github.com/polyslab/polyslab/ingest/internal/text"
-	"github.com/polyslab/polyslab/internal/crs"
 )
 
 // Form is how the features that we write are held together.
@@ -136,72 +133,4 @@ func appendPosition(b []byte, x, y, z float64) []byte {
 		b = strconv.AppendFloat(append(b, ','), z, 'f', -1, 64)
 	}
 	return append(b, ']')
-}
-
-// crsMember returns the member that names a coordinate system as GDAL reads it,
-// or none for GeoJSON's own and for one that is unknown.
-func crsMember(name string) [][]byte {
-	if system, err := crs.Parse(name); err == nil && (system == nil || system.Geographic() && isLonLat(name)) {
-		return nil
-	}
-	if _, err := strconv.Atoi(name); err == nil {
-		name = "EPSG:" + name
-	}
-	member, _ := jsontext.AppendQuote([]byte(`"crs":{"type":"name","properties":{"name":`), name) // it mends bad UTF-8
-	return [][]byte{append(member, "}}"...)}
-}
-
-// isLonLat reports whether points in a system need no change to be GeoJSON's.
-func isLonLat(name string) bool {
-	alignment, err := crs.Align(crs.Points{Declared: name}, crs.LonLat, crs.Extent{MinX: -180, MinY: -90, MaxX: 180, MaxY: 90})
-	return err == nil && alignment.String() == ""
-}
-
-// list writes what surrounds the features of a file. Workers put the separator
-// before every feature, since none knows which will be the first.
-type list struct {
-	w                     io.Writer
-	opening, closing      string
-	separator, terminator string
-	unwanted              int // bytes of the separator that the first feature does without
-	started               bool
-}
-
-func collection(w io.Writer, members ...[]byte) *list {
-	opening := `{"type":"FeatureCollection",` + joined(members) + `"features":[`
-	return &list{w: w, opening: opening, closing: "\n]}\n", separator: ",\n", unwanted: 1}
-}
-
-// joined puts a comma after each member.
-func joined(members [][]byte) string {
-	return string(bytes.Join(append(members, nil), []byte{','}))
-}
-
-func sequence(w io.Writer, separated bool) *list {
-	l := &list{w: w, terminator: "\n"}
-	if separated {
-		l.separator = string(rune(recordSeparator))
-	}
-	return l
-}
-
-// writer returns the function that writes some features and releases them.
-func (l *list) writer(features *text.Buffer) func() error {
-	return func() error {
-		defer features.Release()
-		b := features.Data
-		if len(b) > 0 && !l.started {
-			b, l.started = append([]byte(l.opening), b[l.unwanted:]...), true
-		}
-		_, err := l.w.Write(b)
-		return err
-	}
-}
-
-func (l *list) Close() error {
-	if !l.started {
-		l.closing = l.opening + l.closing
-	}
-	_, err := io.WriteString(l.w, l.closing)
-	return err
 }

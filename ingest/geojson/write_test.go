@@ -2,6 +2,8 @@ package geojson
 
 import (
 	"encoding/base64"
+	"errors"
+	"fmt"
 	"math"
 	"strings"
 	"testing"
@@ -67,7 +69,7 @@ func TestCreate(t *testing.T) {
 	}{
 		{Collection.Create, batchOf(t, `[{'lat':2,'lon':1},{'lat':2}]`, number("lat"), number("lon")),
 			"{'lat':2.0,'lon':1.0},'geometry':SPOT},\n{FEAT,'properties':{'lat':2.0,'lon':null},'geometry':null"},
-		{Collection.CreateAt(coords.Names{X: "a", Y: "b"}, ""), batchOf(t, `[{'a':1,'b':2}]`, number("a"), number("b")), "{'a':1.0,'b':2.0},'geometry':SPOT"},
+		{Collection.CreateAt(coords.Names{X: "a", Y: "b"}, "", ""), batchOf(t, `[{'a':1,'b':2}]`, number("a"), number("b")), "{'a':1.0,'b':2.0},'geometry':SPOT"},
 		{Collection.Create, batchOf(t, `[{'geometry':'`+pointZ+`','a':1}]`, geometry, number("a")), "{'a':1.0},'geometry':{'type':'Point','coordinates':[1,2,3]}"},
 		{Collection.Create, batchOf(t, `[{'a':1}]`, number("a")), "{'a':1.0},'geometry':null"},
 	} {
@@ -81,6 +83,36 @@ func TestCreate(t *testing.T) {
 			t.Fatal("writing failed: ", err)
 		}
 		maptest.Check(t, "points", got.String(), expand("{LIST:[\n{FEAT,'properties':"+tc.want+"}\n]}\n"))
+	}
+}
+
+func TestSystemComesFromTheSRID(t *testing.T) {
+	const named = "'crs':{'type':'name','properties':{'name':'EPSG:2263'}}"
+	field := features.Field("g", arrow.BinaryTypes.String)
+	for _, tc := range []struct {
+		form    Form
+		assumed string
+		batches []string
+		want    string // in the output or the error
+	}{
+		{Collection, "EPSG:3857", []string{"SRID=2263;POINT(1 2)", "SRID=2263;POINT(3 4)"}, named + ",'features'"},
+		{Collection, "", []string{"", "SRID=2263;POINT(1 2)"}, "\n]," + named + "}\n"},
+		{Collection, "EPSG:2263", []string{"POINT(1 2)"}, named + ",'features'"},
+		{Collection, "EPSG:2263", []string{"SRID=4326;POINT(1 2)"}, "{LIST:["},
+		{Sequence, "", []string{"SRID=2263;POINT(1 2)"}, "{FEAT," + named},
+		{Sequence, "", []string{"SRID=2263;POINT(1 2)", "SRID=4326;POINT(1 2)"}, "in EPSG:2263 and others in EPSG:4326"},
+	} {
+		var got strings.Builder
+		sink, err := tc.form.CreateAt(coords.Names{Geometry: "g"}, "", tc.assumed)(&got, arrow.NewSchema([]arrow.Field{field}, nil))
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, point := range tc.batches {
+			err = errors.Join(err, formattest.Write(sink, format.Rows{Record: batchOf(t, "[{'g':'"+point+"'}]", field)}))
+		}
+		if shown := fmt.Sprint(errors.Join(err, sink.Close()), &got); !strings.Contains(shown, expand(tc.want)) {
+			t.Errorf("%q: got %s, want %s", tc.batches, shown, tc.want)
+		}
 	}
 }
 

@@ -106,18 +106,20 @@ func (j *Job) survey(ctx context.Context) error {
 	return j.findColumns()
 }
 
-// pointsCRS returns the system of the points' numbers as their file has them, or "" if unknown.
-func (j *Job) pointsCRS() string {
+// pointsCRS returns the system of the points' numbers as their file has them, or
+// else the one that is assumed for a geometry without an SRID. Either may be "".
+func (j *Job) pointsCRS() (known, assumed string) {
 	o := j.spec.Options
 	if cmp.Or(o.Scale, 1) != 1 || o.FlipY || o.Offset != [2]float64{} {
-		return "" // the run knows only what they are once moved
+		return "", "" // the run knows only what they are once moved
 	}
 	points := crs.Points{Given: o.PointsCRS, Declared: j.columns.CRS}
 	if names := j.columns.Names; len(names) == 2 {
 		points.X, points.Y = names[0], names[1]
-		return points.TakenAs(j.Layer.CRS)
+	} else if o.PointsCRS == "" {
+		return points.TakenAs(""), j.Layer.CRS
 	}
-	return points.TakenAs("") // each geometry may have an SRID of its own
+	return points.TakenAs(j.Layer.CRS), ""
 }
 
 // coordinates asks for the points' coordinates alone. A column of points is needed whole.

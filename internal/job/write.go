@@ -77,7 +77,8 @@ func (w *writer) start(ctx context.Context) (err error) {
 			return err
 		}
 		if at := w.out.format.CreateAt; at != nil {
-			create = at(w.names(), w.pointsCRS())
+			known, assumed := w.pointsCRS()
+			create = at(w.names(), known, assumed)
 		}
 	}
 	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, create, w.declared(w.schema, len(w.added)))
