@@ -19,7 +19,7 @@ import (
 
 // dbf is a dBASE table: rows of one width, each a deletion flag and then fields of text.
 type dbf struct {
-	rows    *io.SectionReader
+	rows    io.Reader // those that are still to come
 	count   int64
 	width   int
 	columns []column
@@ -38,17 +38,22 @@ const descriptorSize = 32
 
 var errHeader = errors.New("its header is cut short or damaged")
 
-func openDBF(file *io.SectionReader, chosenEncoding, codePage string) (d *dbf, err error) {
-	header := make([]byte, min(file.Size(), 1<<16))
-	if n, _ := file.ReadAt(header, 0); n < descriptorSize {
+func openDBF(open func() (io.Reader, error), fileSize int64, chosenEncoding, codePage string) (d *dbf, err error) {
+	d = new(dbf)
+	if d.rows, err = open(); err != nil {
+		return nil, err
+	}
+	header := make([]byte, descriptorSize)
+	if _, err := io.ReadFull(d.rows, header); err != nil {
 		return nil, errHeader
 	}
 	size := int64(binary.LittleEndian.Uint16(header[8:]))
-	d = &dbf{count: int64(binary.LittleEndian.Uint32(header[4:])), width: int(binary.LittleEndian.Uint16(header[10:]))}
-	if size < descriptorSize || size > file.Size() || d.width == 0 {
+	d.count, d.width = int64(binary.LittleEndian.Uint32(header[4:])), int(binary.LittleEndian.Uint16(header[10:]))
+	descriptors := make([]byte, max(size-descriptorSize, 0))
+	if _, err := io.ReadFull(d.rows, descriptors); err != nil || size < descriptorSize || d.width == 0 {
 		return nil, errHeader
 	}
-	if d.rows = io.NewSectionReader(file, size, d.count*int64(d.width)); size+d.rows.Size() > file.Size() {
+	if size+d.count*int64(d.width) > fileSize {
 		return nil, fmt.Errorf("it ends before the %d records that its header promises; it is cut short", d.count)
 	}
 	if d.encoding, err = encodingOf(chosenEncoding, codePage, header[29]); err != nil {
@@ -56,7 +61,7 @@ func openDBF(file *io.SectionReader, chosenEncoding, codePage string) (d *dbf, e
 	}
 	const endOfDescriptors = '\r'
 	names, end := d.rowReader(), 1
-	for descriptor := range slices.Chunk(header[descriptorSize:size], descriptorSize) {
+	for descriptor := range slices.Chunk(descriptors, descriptorSize) {
 		if len(descriptor) < descriptorSize || descriptor[0] == endOfDescriptors {
 			break
 		}
@@ -71,7 +76,7 @@ func openDBF(file *io.SectionReader, chosenEncoding, codePage string) (d *dbf, e
 	if end > d.width {
 		return nil, errHeader
 	}
-	return d, d.settleIntegers()
+	return d, d.settleIntegers(open, size)
 }
 
 // describe returns a column that starts at 0.
@@ -96,14 +101,24 @@ func describe(name string, kind byte, width, decimals int) column {
 
 // settleIntegers looks through the columns without decimals that are wide enough
 // to overflow. Writers use them for 64-bit ids, which float64 would round, and for floats.
-func (d *dbf) settleIntegers() error {
+func (d *dbf) settleIntegers(open func() (io.Reader, error), headerSize int64) error {
 	var wide []*column
 	for i := range d.columns {
 		if c := &d.columns[i]; c.Type.ID() == arrow.INT64 && c.end-c.start > 18 {
 			wide = append(wide, c)
 		}
 	}
-	r, row := bufio.NewReaderSize(io.NewSectionReader(d.rows, 0, d.rows.Size()), int(min(d.rows.Size(), 1<<16))), make([]byte, d.width)
+	if len(wide) == 0 {
+		return nil
+	}
+	file, err := open()
+	if err != nil {
+		return err
+	}
+	r, row := bufio.NewReaderSize(file, int(min(d.count*int64(d.width), 1<<16))), make([]byte, d.width)
+	if _, err := r.Discard(int(headerSize)); err != nil {
+		return err
+	}
 	for n := d.count; n > 0 && len(wide) > 0; n-- {
 		if _, err := io.ReadFull(r, row); err != nil {
 			return err
@@ -121,14 +136,18 @@ func (d *dbf) settleIntegers() error {
 	return nil
 }
 
-// read puts n rows from first on in a buffer. An n of 0 means that the shapes have ended.
-func (d *dbf) read(first int64, n int, to *features.Buffer) error {
+// read puts the next n rows, from first on, in a buffer. An n of 0 means that the shapes have ended.
+func (d *dbf) read(first int64, n int, to *features.Buffer) (err error) {
 	if first+int64(n) > d.count || n == 0 && first < d.count {
 		return fmt.Errorf("the .dbf has %d records and the .shp has another number; one is damaged, or they do not belong together", d.count)
 	}
-	rows := to.Extend(n * d.width)
-	if got, err := d.rows.ReadAt(rows, first*int64(d.width)); got < len(rows) {
-		return err
+	if n > 0 {
+		_, err = io.ReadFull(d.rows, to.Extend(n*d.width))
+	} else {
+		_, err = io.Copy(io.Discard, d.rows) // for a zip's checksum
+	}
+	if err != nil {
+		return fmt.Errorf("its .dbf is damaged: %w", err)
 	}
 	return nil
 }

@@ -142,7 +142,36 @@ func (f *files) beside(extension string) (*io.SectionReader, error) {
 	return io.NewSectionReader(file, 0, info.Size()), nil
 }
 
+// stream returns the size of a part that is read only from start to end, and a
+// function that opens it, or nil if there is none. A zip's member needs no copy.
+func (f *files) stream(extension string) (open func() (io.Reader, error), size int64, err error) {
+	if f.zip != nil {
+		return f.member(f.stem + extension)
+	}
+	data, err := f.beside(extension)
+	if data == nil || err != nil {
+		return nil, 0, err
+	}
+	return func() (io.Reader, error) { return io.NewSectionReader(data, 0, data.Size()), nil }, data.Size(), nil
+}
+
 func (f *files) unzip(name string) (*io.SectionReader, error) {
+	open, size, err := f.member(name)
+	if open == nil || err != nil {
+		return nil, err
+	}
+	r, err := open()
+	if err != nil {
+		return nil, err
+	}
+	data, done, err := features.Seekable(format.Input{Reader: r, Size: size})
+	if err == nil {
+		f.closers = append(f.closers, done)
+	}
+	return data, err
+}
+
+func (f *files) member(name string) (open func() (io.Reader, error), size int64, err error) {
 	var member *zip.File
 	for _, m := range f.zip.File {
 		if m.Name == name || member == nil && strings.EqualFold(m.Name, name) {
@@ -152,24 +181,21 @@ func (f *files) unzip(name string) (*io.SectionReader, error) {
 	const encrypted = 1
 	switch {
 	case member == nil:
-		return nil, nil
+		return nil, 0, nil
 	case member.Flags&encrypted != 0:
-		return nil, errors.New("is encrypted; unzip it first")
+		return nil, 0, errors.New("is encrypted; unzip it first")
 	case member.UncompressedSize64 > min(format.MaxWholeFile, max(freeSize, maxGrowth*member.CompressedSize64)):
-		return nil, fmt.Errorf("unpacks to more than the limit of %d MiB and %d times its size, or of %d GiB; unzip it first",
+		return nil, 0, fmt.Errorf("unpacks to more than the limit of %d MiB and %d times its size, or of %d GiB; unzip it first",
 			freeSize>>20, maxGrowth, format.MaxWholeFile>>30)
 	}
-	// The reader checks the size and the checksum.
-	r, err := member.Open()
-	if err != nil {
-		return nil, fmt.Errorf("%w; unzip it first", err)
-	}
-	defer r.Close()
-	data, done, err := features.Seekable(format.Input{Reader: r, Size: int64(member.UncompressedSize64)})
-	if err == nil {
-		f.closers = append(f.closers, done)
-	}
-	return data, err
+	return func() (io.Reader, error) {
+		// The reader checks the size and the checksum at its end, and holds nothing open.
+		r, err := member.Open()
+		if err != nil {
+			return nil, fmt.Errorf("%w; unzip it first", err)
+		}
+		return r, nil
+	}, int64(member.UncompressedSize64), nil
 }
 
 // text returns the contents of a small part, or "" if there is none.

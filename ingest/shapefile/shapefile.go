@@ -61,7 +61,7 @@ func (s *shapefile) open(f *files, o format.Options) (err error) {
 	if err = f.choose(o.Layer); err != nil {
 		return err
 	}
-	var shp, shx, table *io.SectionReader
+	var shp, shx *io.SectionReader
 	if shp, err = f.open(".shp"); err != nil {
 		return err
 	}
@@ -75,17 +75,21 @@ func (s *shapefile) open(f *files, o format.Options) (err error) {
 	if s.CRS, err = f.text(".prj"); err != nil {
 		return err
 	}
-	if table, err = f.open(".dbf"); table == nil || err != nil {
-		return err
-	}
 	codePage, err := f.text(".cpg")
 	if err != nil {
 		return err
 	}
-	if s.dbf, err = openDBF(table, o.Encoding, codePage); err != nil {
+	table, size, err := f.stream(".dbf")
+	if table == nil && err == nil {
+		return nil
+	}
+	if err == nil {
+		s.dbf, err = openDBF(table, size, o.Encoding, codePage)
+	}
+	if err != nil {
 		return fmt.Errorf("its .dbf: %w", err)
 	}
-	s.Count, s.Size = s.dbf.count, s.Size+table.Size()
+	s.Count, s.Size = s.dbf.count, s.Size+size
 	for _, c := range s.dbf.columns {
 		s.Fields = append(s.Fields, c.Field)
 	}

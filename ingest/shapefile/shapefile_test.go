@@ -141,6 +141,11 @@ func TestZipBombIsRefusedUnread(t *testing.T) {
 	maptest.Check(t, "bomb", maptest.Layer(ReadLayer, formattest.Stream(b.Bytes()), format.Options{}), "error: more than the limit")
 }
 
+func TestChecksumOfTheTableIsChecked(t *testing.T) {
+	data := bytes.Replace(sample(t, "areas").zipped("a"), []byte("0.25"), []byte("0.26"), 1)
+	maptest.Check(t, "changed", maptest.Layer(ReadLayer, formattest.Stream(data), format.Options{}), "error: its .dbf is damaged: zip: checksum")
+}
+
 func TestFilesBesideTheShp(t *testing.T) {
 	p := sample(t, "areas")
 	shp := formattest.Save(t, "a.b.shp", p[".shp"])
