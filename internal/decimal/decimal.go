@@ -37,10 +37,22 @@ func Parse(b []byte) (v float64, n int) {
 	switch {
 	case digits == 0:
 		return 0, 0
-	case digits > maxDigits || end < len(b) && b[end]|0x20 == 'e':
+	case end < len(b) && b[end]|0x20 == 'e' || digits-decimals > maxDigits:
 		return parseAny(b, end)
+	case digits > maxDigits:
+		// The value lies between its first digits and their successor, which nearly always round alike.
+		point, kept := end-decimals, maxDigits-(digits-decimals)
+		mantissa, _ = addDigits(0, b, n)
+		mantissa, _ = addDecimals(mantissa, b[:point+kept], point)
+		if v = scaled(mantissa, kept); v != scaled(mantissa+1, kept) {
+			return parseAny(b, end)
+		}
+	case decimals == 0:
+		v = float64(mantissa)
+	default:
+		v = scaled(mantissa, decimals)
 	}
-	if v = scaled(mantissa, decimals); negative {
+	if negative {
 		v = -v
 	}
 	return v, end

@@ -26,15 +26,17 @@ func TestParseAgreesWithStrconv(t *testing.T) {
 		point := r.IntN(len(digits) + 1)
 		agreeWithStrconv(t, digits[:point]+"."+digits[point:])
 		agreeWithStrconv(t, fmt.Sprint(r.NormFloat64()*100, ","))
+		agreeWithStrconv(t, fmt.Sprint("-", digits[:point], ".", digits[point:], r.Uint32()))
+		agreeWithStrconv(t, digits)
 		// Halfway between two floats, and just to either side.
-		for _, fraction := range []string{".5", ".499", ".501"} {
+		for _, fraction := range []string{".5", ".499", ".501", ".5000000000000", ".49999999999999", ".50000000000001"} {
 			agreeWithStrconv(t, fmt.Sprint(1<<52+r.Uint64N(1<<52), fraction))
 		}
 	}
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{"", "-", ".", "-0", "+.5]", "1.", "1e", "1e+", "2E-3x", "1e999", "9999999999999999999", "0.00000000000000000001", "0x10", "1_0"} {
+	for _, seed := range []string{"", "-", ".", "-0", "+.5]", "1.", "1e", "1e+", "2E-3x", "1e999", "9999999999999999999", "0.00000000000000000001", "9999999999999999999.9", ".99999999999999999999", "0x10", "1_0"} {
 		f.Add(seed)
 	}
 	f.Fuzz(agreeWithStrconv)
