@@ -34,7 +34,7 @@ type Surveyor interface {
 	// then of each later one, which it uses up. Columns keep their positions,
 	// late ones are appended, and types may widen. It is called before Blocks.
 	Survey(ctx context.Context, of Source) error
-	// Adopt takes the Schema of the first source, if its own rows are like those.
+	// Adopt takes the Schema of the first source, if that has its format.
 	Adopt(first Source)
 }
 

@@ -101,7 +101,7 @@ func TestFilesShareOneSchema(t *testing.T) {
 		return s.(format.Surveyor)
 	}
 	const later = `{"b":"text","a":0.5}`
-	first, second, other := open(`{"a":1,"b":null}`), open(later), open(`{"c":1}`)
+	first, second, other := open(`{"a":1,"b":null}`), open(later), open(`{"a":1,"c":1}`)
 	if err := first.Survey(t.Context(), open(later).(format.Source)); err != nil {
 		t.Fatal(err)
 	}
@@ -111,8 +111,13 @@ func TestFilesShareOneSchema(t *testing.T) {
 	if rows, err := texttest.Rows(s, format.Everything(s.Schema())); fmt.Sprint(rows) != "[[0.5 text]]" || err != nil {
 		t.Errorf("got %v, %v", rows, err)
 	}
-	if !other.(format.Source).Schema().HasField("c") {
-		t.Error("a file of other fields adopted the schema")
+	if _, err := texttest.Rows(other.(format.Source), xy); !strings.Contains(fmt.Sprint(err), `it has ["a" "c"]`) {
+		t.Errorf("a file without the coordinates gave %v", err)
+	}
+	sparse := open(`{"c":1,"b":2,"a":3}`)
+	sparse.Adopt(first.(format.Source))
+	if rows, err := texttest.Rows(sparse.(format.Source), xy); fmt.Sprint(rows) != "[[3 2]]" || err != nil {
+		t.Errorf("a file with one more field gave %v, %v", rows, err)
 	}
 }
 

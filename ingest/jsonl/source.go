@@ -36,6 +36,7 @@ type source struct {
 	newline  string
 	rows     int64
 	sampled  []string // the names in the first rows, sorted
+	unlike   bool     // whether those of the first file are others
 	shape    *shape
 	schema   *arrow.Schema
 	surveyed bool
@@ -122,6 +123,10 @@ func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[f
 	return func(yield func(format.Block, error) bool) {
 		if name, found := s.shape.invalidName(); found && request.Whole {
 			yield(nil, fmt.Errorf("a field's name: %w", text.NotUTF8([]byte(name))))
+			return
+		}
+		if err := s.checkFields(request); err != nil {
+			yield(nil, err)
 			return
 		}
 		p, fields := &plan{s, request}, 0

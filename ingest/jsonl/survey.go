@@ -76,9 +76,21 @@ func observeChunk(chunk text.Chunk) (*shape, error) {
 	return found, nil
 }
 
-// Adopt takes the schema of first, if both start with the same fields in whatever order and types.
+// Adopt takes the schema of first. Writers leave out null fields, so files of one
+// table need not have the same.
 func (s *source) Adopt(first format.Source) {
-	if f, ok := first.(*source); ok && (s.sampled == nil || slices.Equal(s.sampled, f.sampled)) {
+	if f, ok := first.(*source); ok {
+		s.unlike = s.sampled != nil && !slices.Equal(s.sampled, f.sampled)
 		s.shape, s.schema, s.surveyed, s.added = f.shape, f.schema, f.surveyed, f.added
 	}
+}
+
+// checkFields refuses a file with other fields than the first, unless it has the
+// coordinates. They would be null in every row if it only named them otherwise.
+func (s *source) checkFields(request format.Request) error {
+	has := func(path []int) bool { return slices.Contains(s.sampled, s.shape.names.list[path[0]]) }
+	if s.unlike && (len(request.Numbers) < 2 || !has(request.Numbers[0]) || !has(request.Numbers[1])) {
+		return fmt.Errorf("its columns differ from those of the first file: it has %.40q; make them alike, or run the files apart", s.sampled[:min(len(s.sampled), 60)])
+	}
+	return nil
 }
