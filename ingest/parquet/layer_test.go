@@ -92,3 +92,13 @@ func TestDictionaryArraysMayStandForPlainColumns(t *testing.T) {
 		t.Errorf("came back as %v", schema.Field(0).Type)
 	}
 }
+
+func TestShapesOfTwoSystemsAreRefused(t *testing.T) {
+	shapes := table.Column(t, text, `["SRID=4326;POLYGON ((0 0, 1 0, 0 1))", "POLYGON EMPTY", "SRID=3857;POLYGON ((0 0, 1 0, 0 1))"]`)
+	file, err := table.Write(Create, shapes)
+	table.Must(t, err)
+	_, err = ReadLayer(formattest.Stream(file), format.Options{Layer: "c"})
+	if want := `row 3: column "c": some shapes have SRID 4326 and others 3857`; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}

@@ -164,8 +164,9 @@ func join(t arrow.DataType, parts []arrow.Array) (arrow.Array, error) {
 	if text, ok := values.(arrow.BinaryDataType); ok && text.IsUtf8() && t.ID() != arrow.STRING {
 		joined := array.NewStringBuilder(mem)
 		for _, part := range parts {
+			coded, _ := part.(*array.Dictionary)
 			for i := range part.Len() {
-				if part.IsNull(i) {
+				if part.IsNull(i) || coded != nil && coded.Dictionary().IsNull(coded.GetValueIndex(i)) {
 					joined.AppendNull()
 				} else {
 					joined.Append(part.ValueStr(i))

@@ -16,7 +16,7 @@ import (
 // shapes collects the areas of a column of geometries.
 type shapes struct {
 	polygons *index.Polygons
-	srid     int       // the first that a geometry names
+	srid     int       // that the geometries name, or 0
 	ring     []float64 // scratch
 }
 
@@ -30,14 +30,12 @@ func (s *shapes) add(column arrow.Array, i int, encoding string) error {
 		return nil
 	case "wkb":
 		if values, ok := column.(interface{ Value(int) []byte }); ok {
-			s.srid = cmp.Or(s.srid, wkb.SRID(values.Value(i)))
-			return wkb.AddParts(s.polygons, values.Value(i))
+			return cmp.Or(wkb.AddParts(s.polygons, values.Value(i)), s.declare(wkb.SRID(values.Value(i))))
 		}
 	case "wkt":
 		if values, ok := column.(array.StringLike); ok {
 			text := []byte(values.Value(i))
-			s.srid = cmp.Or(s.srid, wkt.SRID(text))
-			return wkt.AddParts(s.polygons, text)
+			return cmp.Or(wkt.AddParts(s.polygons, text), s.declare(wkt.SRID(text)))
 		}
 	case "geometrycollection":
 		return s.addEach(column, i, "geometry")
@@ -60,6 +58,13 @@ func (s *shapes) add(column arrow.Array, i int, encoding string) error {
 		return fmt.Errorf("the encoding %q is not supported; write the geometries as WKB", encoding)
 	}
 	return wrongType(column, encoding)
+}
+
+func (s *shapes) declare(srid int) error {
+	if s.srid = cmp.Or(s.srid, max(srid, 0)); srid > 0 && srid != s.srid {
+		return fmt.Errorf("some shapes have SRID %d and others %d; convert them to one coordinate system", s.srid, srid)
+	}
+	return nil
 }
 
 func wrongType(column arrow.Array, what string) error {
