@@ -16,7 +16,6 @@ import (
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
-	"github.com/polyslab/polyslab/internal/geometa"
 )
 
 var (
@@ -52,21 +51,6 @@ func arrowReads(t *testing.T, file []byte) (rows []string) {
 		rows = append(rows, table.Rows(t, batch)...)
 	}
 	return rows
-}
-
-func TestFileDescribesItsGeometries(t *testing.T) {
-	plain := table.Column(t, arrow.BinaryTypes.Binary, `[null]`)
-	field := geometa.WithExtension(plain.Schema().Field(0), "geoarrow.wkb", `{"crs":"EPSG:3857"}`)
-	marked := array.NewRecordBatch(arrow.NewSchema([]arrow.Field{field}, nil), plain.Columns(), 1)
-	for batch, want := range map[arrow.RecordBatch]string{plain: "", marked: "c"} {
-		file, err := table.Write(Create, batch)
-		table.Must(t, err)
-		reader, err := ipc.NewFileReader(bytes.NewReader(file))
-		table.Must(t, err)
-		if got := geometa.Primary(reader.Schema()); got != want {
-			t.Errorf("the primary column is %q, want %q", got, want)
-		}
-	}
 }
 
 func mixed(t testing.TB) arrow.RecordBatch {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/message"
-	"github.com/polyslab/polyslab/internal/geometa"
 )
 
 // CreateStream starts an uncompressed stream. Each batch reaches w as it is written.
@@ -22,16 +21,8 @@ func CreateStream(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 	return s, nil
 }
 
-// Create starts an uncompressed file. GeoArrow columns are described in
-// GeoParquet's metadata too, without which GeoPandas does not read them.
+// Create starts an uncompressed file.
 func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
-	if metadata := schema.Metadata(); metadata.FindKey(geometa.FileKey) < 0 {
-		geo, err := geometa.FileMetadata(schema)
-		if err != nil {
-			return nil, err
-		}
-		schema = arrow.NewSchema(schema.Fields(), new(geometa.Set(metadata, geometa.FileKey, geo)))
-	}
 	s := &sink{out: bufio.NewWriter(w), schema: schema, merged: make([][]*dictionary, schema.NumFields())}
 	s.file = &file{out: s.out}
 	s.writer = ipc.NewWriterWithPayloadWriter(s.file, ipc.WithSchema(schema))

@@ -3,7 +3,7 @@
 // that appears only when it is complete.
 //
 // It may import polyslab, kernel, ingest, ingest/format, ingest/arrow18,
-// internal/coords, internal/option, errgroup and Arrow.
+// internal/{coords,crs,geometa,option}, errgroup and Arrow.
 package job
 
 import (

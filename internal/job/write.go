@@ -12,6 +12,7 @@ import (
 	"github.com/polyslab/polyslab/ingest"
 	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/internal/geometa"
 )
 
 // Classify writes the points with the result columns added, or those columns alone.
@@ -96,6 +97,14 @@ func (w *writer) decodeAll(ctx context.Context) error {
 	}
 	w.request = format.Everything(w.Points.Schema(), w.columns.Numbers()...)
 	metadata := w.Points.Schema().Metadata()
+	// GeoPandas reads an Arrow file only with GeoParquet's metadata. Arrow input keeps its own.
+	if w.out.format.Name == "arrow" && !strings.HasPrefix(w.Points.Format().Name, "arrow") && metadata.FindKey(geometa.FileKey) < 0 {
+		geo, err := geometa.FileMetadata(w.Points.Schema())
+		if err != nil {
+			return w.inPoints(err)
+		}
+		metadata = geometa.Set(metadata, geometa.FileKey, geo)
+	}
 	w.schema = arrow.NewSchema(append(w.Points.Decoded(w.request), w.added...), &metadata)
 	return nil
 }
