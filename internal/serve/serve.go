@@ -4,7 +4,7 @@
 //
 // A request is a line of JSON followed, for most operations, by one Arrow IPC
 // stream. A reply is two little-endian 64-bit lengths, a JSON header and a
-// body. The first reply is unasked, and says that the index is ready. Nothing
+// body. The first reply is unasked, and says that the polygons are read. Nothing
 // is written until the whole request has been read, so a client needs no second
 // thread to avoid deadlock, and a request that fails leaves the pipes in step.
 //
@@ -68,6 +68,8 @@ type session struct {
 
 // Run answers requests until in ends, as it does when the client dies.
 func Run(ctx context.Context, in io.Reader, out io.Writer, config Config) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	// Reads and writes larger than these buffers go around them.
 	const small = 32 << 10
 	s := &session{runs: map[int64]*run{}, in: bufio.NewReaderSize(in, small), out: bufio.NewWriterSize(out, small)}
@@ -95,17 +97,16 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, config Config) error 
 }
 
 // likelyPoints is how many points a session is taken to be for. Unless the
-// polygons are very many, it has the fast index built before the first request,
-// which a series of small requests would otherwise spend long without.
+// polygons are very many, it has the fast index built from the start, which a
+// series of small requests would otherwise spend long without.
 const likelyPoints = 2_000_000
 
 func (s *session) load(ctx context.Context, config Config) (err error) {
 	if s.layer, s.classifier, err = config.Load(); err != nil {
 		return err
 	}
-	if err := s.classifier.Expect(ctx, likelyPoints); err != nil {
-		return err
-	}
+	// A small request need not wait for it. A large one does, and meets any failure itself.
+	go s.classifier.Expect(ctx, likelyPoints)
 	return s.reply(header{Notes: s.layer.Notes})
 }
 

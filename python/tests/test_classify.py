@@ -85,6 +85,26 @@ def test_kinds_of_input(countries: polyslab.Classifier, convert: Callable[[pa.Ta
     assert got["name"].to_pylist() == NAMES
 
 
+@pytest.mark.parametrize("crs", [None, 4326])
+@pytest.mark.parametrize("last", ["POINT (1 2)", "POINT EMPTY", "POINT Z (1 2 3)", None])
+def test_geodataframe_comes_out_as_geopandas_writes_it(
+    countries: polyslab.Classifier, crs: int | None, last: str | None
+) -> None:
+    shapes = geopandas.GeoSeries.from_wkt(["POINT (2.35 48.86)", last], index=[7, 5], crs=crs)
+    frame = geopandas.GeoDataFrame({"a": 1, "at": shapes, "b": "z"}, geometry="at")
+    want = pa.table(frame.to_arrow(geometry_encoding="geoarrow"))
+    got = countries.classify(frame).select(want.column_names)
+    assert got.schema.equals(want.schema, check_metadata=True)
+    assert str(got.to_pylist()) == str(want.to_pylist())  # as text, so that NaN equals NaN
+
+
+def test_short_chunks_cross_together(countries: polyslab.Classifier) -> None:
+    points = world(10_000)
+    got = countries.classify(pa.Table.from_batches(points.to_batches(10)))
+    assert got == countries.classify(points)
+    assert got["inside"].num_chunks == 1
+
+
 def test_geoparquet_metadata_crosses(countries: polyslab.Classifier, tmp_path: Path) -> None:
     frame = geopandas.GeoDataFrame(geometry=shapely.from_wkb(WKB), crs=4326).to_crs(3857)
     frame.rename_geometry("place").to_parquet(tmp_path / "p.parquet")

@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any, Protocol
 
+import numpy as np
 import pyarrow as pa
 
 # Two float64 columns of this length fill the pipe, and fit a core's cache.
 BATCH_ROWS = 1 << 16
+
+# Shorter chunks cost more to send one by one than to copy together.
+_FEW_ROWS = 1 << 12
+
+_POINT = pa.list_(pa.field("xy", pa.float64(), nullable=False), 2)
 
 
 class ArrowStream(Protocol):
@@ -34,12 +41,41 @@ def active_geometry(points: ArrowStream) -> str | None:
 
 def points_reader(points: ArrowStream) -> pa.RecordBatchReader:
     frame = _as_geodataframe(points)
-    if frame is not None:
-        try:
-            points = frame.to_arrow(geometry_encoding="geoarrow")  # much faster than WKB
-        except (ValueError, NotImplementedError):  # mixed kinds of geometry, or none
-            points = frame.to_arrow(geometry_encoding="WKB")
-    return pa.RecordBatchReader.from_stream(points)
+    return pa.RecordBatchReader.from_stream(points if frame is None else _geoarrow(frame))
+
+
+def _geoarrow(frame: Any) -> Any:
+    """Return a GeoDataFrame as Arrow, in the encoding that is quickest to make and to read."""
+    try:
+        return _flat_points(frame) or frame.to_arrow(geometry_encoding="geoarrow")
+    except (ValueError, NotImplementedError):  # mixed kinds of geometry, or none
+        return frame.to_arrow(geometry_encoding="WKB")
+
+
+def _flat_points(frame: Any) -> pa.Table | None:
+    """Do what to_arrow does, but faster, if the only geometries are 2D points."""
+    shapely, pandas = sys.modules["shapely"], sys.modules["pandas"]  # geopandas has imported them
+    name = frame.active_geometry_name
+    if list(frame.columns[frame.dtypes == "geometry"]) != [name]:
+        return None
+    shapes = np.asarray(frame[name].array)
+    others = shapely.get_type_id(shapes) != shapely.GeometryType.POINT
+    if others.any() or shapely.has_z(shapes).any() or shapely.is_empty(shapes).any():
+        return None
+    xy = np.column_stack([shapely.get_x(shapes), shapely.get_y(shapes)]).ravel()
+    metadata = {
+        "ARROW:extension:metadata": json.dumps(
+            {"crs": frame.crs.to_json_dict()} if frame.crs else {}
+        ),
+        "ARROW:extension:name": "geoarrow.point",
+    }
+    rest = pandas.DataFrame(frame.copy(deep=False))
+    rest[name] = None
+    return pa.Table.from_pandas(rest).set_column(
+        frame.columns.get_loc(name),
+        pa.field(name, _POINT, metadata=metadata),
+        pa.FixedSizeListArray.from_arrays(xy, type=_POINT),
+    )
 
 
 def polygons_table(polygons: ArrowStream, attributes: Collection[str]) -> pa.Table:
@@ -61,7 +97,10 @@ class Projection:
         self._casts = self.schema.types != [schema.field(i).type for i in self.columns]
 
     def batches(self, table: pa.Table) -> Iterator[pa.RecordBatch]:
-        for batch in table.select(self.columns).to_batches(BATCH_ROWS):
+        table = table.select(self.columns)
+        if table[0].num_chunks > 1 + len(table) // _FEW_ROWS:
+            table = table.combine_chunks()
+        for batch in table.to_batches(BATCH_ROWS):
             yield batch.cast(self.schema) if self._casts else batch
 
 
