@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +8,10 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // member is one file of a table.
@@ -31,7 +32,7 @@ func (t *Table) list(paths []string, output string) error {
 		written, _ = os.Stdout.Stat()
 	}
 	var folders []string // what each path names, or lies in
-	for _, path := range paths {
+	for _, path := range expand(paths) {
 		err := guard(path, Points, func() error {
 			info, err := stat(path)
 			if err != nil {
@@ -54,12 +55,33 @@ func (t *Table) list(paths []string, output string) error {
 	return addKeys(t.members, folders)
 }
 
+// expand replaces the patterns that no shell has, as on Windows, with the paths that match.
+func expand(patterns []string) (paths []string) {
+	for _, pattern := range patterns {
+		var matches []string
+		if _, err := stat(pattern); err != nil {
+			matches, _ = filepath.Glob(pattern) // a malformed pattern is a file that is missing
+			matches = slices.DeleteFunc(matches, func(path string) bool { return filepath.Base(path)[0] == '.' })
+		}
+		if len(matches) == 0 {
+			matches = []string{pattern}
+		}
+		paths = append(paths, matches...)
+	}
+	return paths
+}
+
 func (t *Table) formatOf(m member) string {
 	if t.options.Format == "" && m.size > 0 && holdsGeoJSON(m.path) {
 		return "geojson"
 	}
 	return t.options.Format
 }
+
+// collectionStart matches the type or, where sorted keys put that last, a first feature.
+var collectionStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?s:.{0,64})"FeatureCollection"|"features"\s*:\s*\[\s*\{\s*"geometry"`)
+})
 
 // holdsGeoJSON reports whether path is a .json file that begins as a FeatureCollection.
 func holdsGeoJSON(path string) bool {
@@ -71,46 +93,75 @@ func holdsGeoJSON(path string) bool {
 		return false // the error comes again when the file is read
 	}
 	defer in.close()
-	head, _ := io.ReadAll(io.LimitReader(in, 64))
-	return bytes.Contains(head, []byte(`"FeatureCollection"`))
+	head, _ := io.ReadAll(io.LimitReader(in, 1024))
+	return collectionStart().Match(head)
 }
 
-// walk lists the files of points in and below a folder, in name order.
+// walk lists the files of points in and below a folder, in name order. Links are
+// followed last, so that what one leads to is read once, under its own name if it has one here.
 func (t *Table) walk(folder string, written fs.FileInfo) error {
-	before := len(t.members)
-	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
+	before, seen := len(t.members), map[string]bool{}
+	for links := []string{folder}; len(links) > 0; links = links[1:] {
+		top := links[0]
+		target, err := filepath.Abs(top)
+		if err == nil {
+			target, err = filepath.EvalSymlinks(target)
 		}
-		// A key may begin with an underscore, as in _date=2024-05-01.
-		base := entry.Name()
-		hidden := base[0] == '.' || base[0] == '_' && !(entry.IsDir() && strings.Contains(base, "="))
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		} else if hidden || entry.IsDir() {
-			return nil
-		}
-		path := filepath.Join(folder, filepath.FromSlash(name))
-		info, err := os.Stat(path)
 		if err != nil {
 			return err
 		}
-		switch _, unknown := KindOf(path, t.options.Format, Points); {
-		case os.SameFile(info, written):
-			if unknown == nil && info.Size() > 0 {
-				t.output = path
+		err = filepath.WalkDir(target, func(real string, entry fs.DirEntry, err error) error {
+			path := filepath.Join(top, real[len(target):])
+			switch skip := seen[real] || real != target && hidden(entry); {
+			case err != nil:
+				return err
+			case skip && entry.IsDir():
+				return fs.SkipDir
+			case skip:
+				return nil
+			case entry.Type()&fs.ModeSymlink != 0:
+				links = append(links, path)
+			case !entry.IsDir():
+				err = t.consider(path, written)
 			}
-		case unknown != nil || !info.Mode().IsRegular():
-			t.passed = append(t.passed, path)
-		default:
-			t.members = append(t.members, member{path: path, size: info.Size()})
+			seen[real] = true
+			return err
+		})
+		if err != nil {
+			return err
 		}
-		return nil
-	})
-	if err == nil && len(t.members) == before {
-		err = fmt.Errorf("the folder has no file of points; the formats are %s", strings.Join(Names(Points), ", "))
 	}
-	return err
+	if len(t.members) == before {
+		return fmt.Errorf("the folder has no file of points; the formats are %s", strings.Join(Names(Points), ", "))
+	}
+	flat := strings.NewReplacer(string(filepath.Separator), "\x00") // so that a/z comes before a.csv
+	slices.SortFunc(t.members[before:], func(a, b member) int { return strings.Compare(flat.Replace(a.path), flat.Replace(b.path)) })
+	return nil
+}
+
+// hidden spares a key that begins with an underscore, as in _date=2024-05-01.
+func hidden(entry fs.DirEntry) bool {
+	name := entry.Name()
+	return name[0] == '.' || name[0] == '_' && (entry.Type().IsRegular() || !strings.Contains(name, "="))
+}
+
+// consider takes a file that was found in a folder, unless it is the output or holds no points.
+func (t *Table) consider(path string, written fs.FileInfo) error {
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	switch _, unknown := KindOf(path, t.options.Format, Points); {
+	case os.SameFile(info, written):
+		if unknown == nil && info.Size() > 0 {
+			t.output = path
+		}
+	case unknown != nil || !info.Mode().IsRegular():
+		t.passed = append(t.passed, path)
+	default:
+		t.members = append(t.members, member{path: path, size: info.Size()})
+	}
+	return nil
 }
 
 // addKeys reads the key=value folders of each member, below the deepest folder

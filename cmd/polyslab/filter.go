@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/internal/job"
 )
@@ -40,7 +42,7 @@ func (c *filterCommand) Run(ctx context.Context) error {
 	}
 	switch {
 	case kept+stats.Null > 0:
-		return fmt.Errorf("--fail-if-any: %s %s and %s null", plural(kept, "row"), side, commas(stats.Null))
+		return fmt.Errorf("--fail-if-any: %s %s and %s null", plural(kept, "row"), side, humanize.Comma(stats.Null))
 	case err != nil:
 		return errors.New("--fail-if-any: the output was closed before every row was checked")
 	}

@@ -76,11 +76,14 @@ var version string
 func main() { os.Exit(run(os.Args[1:])) }
 
 func run(args []string) int {
-	first := ""
-	if len(args) > 0 {
-		first = args[0]
+	if len(args) == 0 {
+		fmt.Fprintf(os.Stderr, "%s\n\nSee \"polyslab --help\".\n", description)
+		return exitUsage
 	}
-	command, err := newParser(first).Parse(args)
+	if args[0] == "help" {
+		args = append(args[1:], "--help")
+	}
+	command, err := newParser(args[0]).Parse(args)
 	if err != nil {
 		help := "polyslab"
 		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {

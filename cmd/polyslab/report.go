@@ -3,9 +3,9 @@ package main
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/polyslab/polyslab"
@@ -52,32 +52,24 @@ func showNotes(path string, layer *polyslab.Layer) {
 }
 
 func summary(s polyslab.Stats, guarded int64, took time.Duration) string {
-	line := fmt.Sprintf("%s: %s inside, %s outside, %s null", plural(s.Points, "row"), commas(s.Inside), commas(outside(s)), commas(s.Null))
+	line := fmt.Sprintf("%s: %s inside, %s outside, %s null", plural(s.Points, "row"), humanize.Comma(s.Inside), humanize.Comma(outside(s)), humanize.Comma(s.Null))
 	if s.OutOfRange > 0 {
-		line += fmt.Sprintf(" (%s with a latitude beyond ±90)", commas(s.OutOfRange))
+		line += fmt.Sprintf(" (%s with a latitude beyond ±90)", humanize.Comma(s.OutOfRange))
 	}
 	if guarded > 0 {
 		line += fmt.Sprintf("; %s given a leading ' for spreadsheets (see --raw-text)", plural(guarded, "text"))
 	}
 	seconds := max(took.Seconds(), 1e-6)
-	return line + fmt.Sprintf("; %.3f s, %s rows/s", seconds, commas(int64(float64(s.Points)/seconds)))
+	return line + fmt.Sprintf("; %.3f s, %s rows/s", seconds, humanize.Comma(int64(float64(s.Points)/seconds)))
 }
 
 func outside(s polyslab.Stats) int64 { return s.Points - s.Inside - s.Null }
-
-func commas(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
 
 func plural(n int64, noun string) string {
 	if n != 1 {
 		noun += "s"
 	}
-	return commas(n) + " " + noun
+	return humanize.Comma(n) + " " + noun
 }
 
 // progress is a bar that appears once a job has taken long enough to notice.
