@@ -98,7 +98,7 @@ func (e *engine) needsNumber() error {
 }
 
 // adopt gives each unmatched point of a block to the nearest polygon in reach.
-func (p *pass) adopt(start int, x, y []float64, out index.Answers) {
+func (p *pass) adopt(w *workspace, start int, x, y []float64, out index.Answers) {
 	end := start + len(x)
 	if p.ownedBits != nil {
 		copy(bitsOf(p.ownedBits, start, end), out.Inside)
@@ -106,8 +106,8 @@ func (p *pass) adopt(start int, x, y []float64, out index.Answers) {
 	if p.distances != nil {
 		clear(p.distances[start:end])
 	}
-	for i, owner := range out.Owner {
-		if owner != None || math.Abs(x[i]) == crs.Nowhere {
+	for _, i := range p.reach.Sift(x, y, out.Owner, w.rows[:]) {
+		if math.Abs(x[i]) == crs.Nowhere {
 			continue
 		}
 		owner, distance := p.reach.Find(x[i], y[i])
@@ -116,10 +116,10 @@ func (p *pass) adopt(start int, x, y []float64, out index.Answers) {
 		}
 		out.Owner[i] = owner
 		if p.ownedBits != nil {
-			bitutil.SetBit(p.ownedBits, start+i)
+			bitutil.SetBit(p.ownedBits, start+int(i))
 		}
 		if p.distances != nil {
-			p.distances[start+i] = distance * p.reach.perUnit
+			p.distances[start+int(i)] = distance * p.reach.perUnit
 		}
 	}
 }

@@ -168,7 +168,7 @@ func (p *pass) do(w *workspace, start, end int) error {
 		p.null.Add(int64(nulls))
 	}
 	if p.reach != nil && out.Owner != nil {
-		p.adopt(start, x, y, out)
+		p.adopt(w, start, x, y, out)
 	}
 	if p.ends != nil {
 		block := &p.matches[start/blockRows]

@@ -23,7 +23,7 @@ const (
 type workspace struct {
 	coords.Block
 	inside, finite [blockRows / 8]byte
-	owners         [blockRows]int32
+	owners, rows   [blockRows]int32
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

@@ -17,105 +17,82 @@ type Nearest struct {
 	limit   float64
 	radians float64 // in a unit of longitude or latitude; 0 on the plane
 	turn    float64 // units in 360°
+	tie     float64 // keys within this fraction of each other count as equal
 	step    float64 // the radius to try first, so that a wide limit does not list every part
 	packed  []atomic.Pointer[chainTree]
-	patches [patchesASide * patchesASide]atomic.Uint32
+	patches patches
 }
 
 // Nearest returns a search that measures on the plane, in the polygons' units.
 func (ix *Index) Nearest(limit float64) *Nearest {
-	side := max(ix.bounds.MaxX/2-ix.bounds.MinX/2, ix.bounds.MaxY/2-ix.bounds.MinY/2, 0)
-	return &Nearest{ix: ix, limit: limit, step: side / math.Sqrt(float64(len(ix.parts)+1)), packed: make([]atomic.Pointer[chainTree], len(ix.parts))}
+	return ix.prepare(&Nearest{limit: limit, tie: 0x1p-40})
 }
 
 // NearestOnEarth returns a search that measures in metres, for x and y that are
 // longitude and latitude, with so many degrees in their unit. The edges stay
 // straight in x and y.
 func (ix *Index) NearestOnEarth(limit, degrees float64) *Nearest {
-	n := ix.Nearest(limit)
-	n.radians, n.turn = degrees*math.Pi/180, 360/degrees
-	n.step *= n.radians * equatorRadius
+	return ix.prepare(&Nearest{limit: limit, tie: 0x1p-26, radians: degrees * math.Pi / 180, turn: 360 / degrees})
+}
+
+func (ix *Index) prepare(n *Nearest) *Nearest {
+	side := max(ix.bounds.MaxX/2-ix.bounds.MinX/2, ix.bounds.MaxY/2-ix.bounds.MinY/2, 0)
+	n.ix, n.step = ix, side*n.perUnit()/math.Sqrt(float64(len(ix.parts)+1))
+	n.packed = make([]atomic.Pointer[chainTree], len(ix.parts))
+	n.patches.cover(ix.bounds, n.limit/n.perUnit())
 	return n
 }
+
+func (n *Nearest) onEarth() bool { return n.radians != 0 }
+
+// perUnit returns the length of a unit of x or y, on the equator.
+func (n *Nearest) perUnit() float64 { return cmp.Or(n.radians*equatorRadius, 1) }
+
+// reaches reports whether anything can be near a point at y: it is not beyond a pole.
+func (n *Nearest) reaches(y float64) bool { return !n.onEarth() || math.Abs(y) <= n.turn/4*(1+n.tie) }
 
 // Find returns the nearest polygon and the distance to its boundary, or None.
 // Of polygons that are equally near, but for rounding, it gives the lowest-numbered.
 func (n *Nearest) Find(x, y float64) (polygon int32, distance float64) {
-	if n.isFar(x, y) {
+	switch list := n.shortlistAt(x, y); list {
+	case nil:
+		return n.within(x, y, n.limit)
+	case outOfReach:
 		return None, 0
+	default:
+		return n.among(list, x, y)
 	}
-	return n.within(x, y, n.limit)
 }
 
-// The polygons' box is cut into patches, and each remembers whether any edge is
-// in reach of it. Most unmatched points are far from all, and need no search.
-const patchesASide = 256
-
-// A patch's states. It is probed on its second point, so scattered points pay nothing.
-const (
-	unseen = iota
-	seenOnce
-	far
-	near
-)
-
-func (n *Nearest) isFar(x, y float64) bool {
-	b := n.ix.bounds
-	width, height := (b.MaxX-b.MinX)/patchesASide, (b.MaxY-b.MinY)/patchesASide
-	column, row := math.Floor((x-b.MinX)/width), math.Floor((y-b.MinY)/height)
-	// No path to the centre is longer than the one along the axes; that is checked, against rounding.
-	cx, cy, radius := b.MinX+(column+0.5)*width, b.MinY+(row+0.5)*height, (width+height)/2
-	if !(0 <= column && column < patchesASide && 0 <= row && row < patchesASide && math.Abs(x-cx)+math.Abs(y-cy) <= radius && radius < math.MaxFloat64) {
-		return false
-	}
-	patch := &n.patches[int(row)*patchesASide+int(column)]
-	state := patch.Load()
-	switch state {
-	case unseen:
-		patch.Store(seenOnce)
-	case seenOnce:
-		if n.radians != 0 {
-			radius *= n.radians * equatorRadius
-		}
-		// The margin is for the flattening of the Earth, and the error in measuring on it.
-		reach := 1.02 * (n.limit + radius)
-		if state = near; n.radians == 0 || math.Abs(cy) <= n.turn/4 {
-			if polygon, _ := n.within(cx, cy, reach); polygon == None {
-				state = far
-			}
-		}
-		patch.Store(state)
-	}
-	return state == far
-}
-
+// within is Find by way of the R-tree, for any limit.
 func (n *Nearest) within(x, y, limit float64) (polygon int32, distance float64) {
-	s := nearSearch{Nearest: n, x: x, y: y, polygon: None}
-	tie := 0x1p-40
-	if n.radians != 0 {
-		s.earth, tie = newEarthPoint(x, y, n.radians, n.turn), 0x1p-26
-		if !(math.Abs(y) <= n.turn/4*(1+tie)) {
-			return None, 0
-		}
-	}
-	if len(n.packed) == 0 || n.radians == 0 && !(s.toBox(n.ix.bounds) <= limit*(1+tie)) {
+	s := n.searchFrom(x, y)
+	if len(n.packed) == 0 || !n.reaches(y) || !n.onEarth() && !(s.toBox(n.ix.bounds) <= limit*(1+n.tie)) {
 		return None, 0
 	}
 	for radius := min(limit, cmp.Or(n.step, limit)); ; radius = min(limit, 4*radius) {
 		s.best = s.key(radius)
 		s.around(radius*(1+0x1p-20), func(low, high [2]float64, position int32) bool {
-			s.try(position, Box{low[0], low[1], high[0], high[1]}, tie)
+			if s.begin(n.ix.parts[position].polygon) && s.toBox(Box{low[0], low[1], high[0], high[1]}) <= s.bound {
+				tree := n.treeOf(position)
+				s.open(tree, len(tree.levels)-1, 0)
+			}
 			return true
 		})
-		switch {
-		case s.polygon != None && n.radians != 0:
-			return s.polygon, min(s.earth.metres(s.best), limit)
-		case s.polygon != None:
-			return s.polygon, min(s.best, limit)
-		case radius >= limit:
-			return None, 0
+		if s.polygon != None || radius >= limit {
+			return s.result(limit)
 		}
 	}
+}
+
+func (n *Nearest) treeOf(position int32) *chainTree {
+	tree := n.packed[position].Load()
+	if tree == nil {
+		// Workers that race here build equal trees.
+		tree = n.ix.packChains(&n.ix.parts[position])
+		n.packed[position].Store(tree)
+	}
+	return tree
 }
 
 // nearSearch is one search. It compares keys, which grow with distance.
@@ -127,12 +104,30 @@ type nearSearch struct {
 	polygon int32
 	best    float64 // the key of polygon, or while that is None, of the radius
 
-	bound float64 // what an edge of the part in hand must not exceed
-	found bool    // one has not
+	inHand int32   // the polygon whose edges are being measured
+	bound  float64 // what one of them must not exceed
+}
+
+func (n *Nearest) searchFrom(x, y float64) nearSearch {
+	s := nearSearch{Nearest: n, x: x, y: y, polygon: None}
+	if n.onEarth() {
+		s.earth = newEarthPoint(x, y, n.radians, n.turn)
+	}
+	return s
+}
+
+func (s *nearSearch) result(limit float64) (polygon int32, distance float64) {
+	switch {
+	case s.polygon == None:
+		return None, 0
+	case s.onEarth():
+		return s.polygon, min(s.earth.metres(s.best), limit)
+	}
+	return s.polygon, min(s.best, limit)
 }
 
 func (s *nearSearch) key(distance float64) float64 {
-	if s.radians != 0 {
+	if s.onEarth() {
 		return s.earth.key(distance)
 	}
 	return distance
@@ -140,7 +135,7 @@ func (s *nearSearch) key(distance float64) float64 {
 
 // toBox returns a key no greater than that of any point in the box.
 func (s *nearSearch) toBox(b Box) float64 {
-	if s.radians != 0 {
+	if s.onEarth() {
 		return s.earth.toBox(b)
 	}
 	return length(gap(s.x, b.MinX, b.MaxX), gap(s.y, b.MinY, b.MaxY))
@@ -161,7 +156,7 @@ func (s *nearSearch) around(radius float64, visit func(low, high [2]float64, pos
 	search := func(x, dx, dy float64) {
 		s.ix.tree.Search([2]float64{x - dx, s.y - dy}, [2]float64{x + dx, s.y + dy}, visit)
 	}
-	if s.radians == 0 {
+	if !s.onEarth() {
 		search(s.x, radius, radius)
 		return
 	}
@@ -178,30 +173,17 @@ func (s *nearSearch) around(radius float64, visit func(low, high [2]float64, pos
 	}
 }
 
-// try makes a part's polygon the best if it is nearer, or as near and lower-numbered.
-func (s *nearSearch) try(position int32, box Box, tie float64) {
-	polygon := s.ix.parts[position].polygon
-	switch s.bound, s.found = s.best, false; {
+// begin takes a polygon in hand, unless it cannot win. It becomes the best if
+// it is nearer, or as near and lower-numbered.
+func (s *nearSearch) begin(polygon int32) bool {
+	switch s.inHand, s.bound = polygon, s.best; {
 	case s.polygon == None || polygon < s.polygon:
-		s.bound *= 1 + tie
-	case polygon > s.polygon && s.best == 0:
-		return
+		s.bound *= 1 + s.tie
 	case polygon > s.polygon:
-		s.bound *= 1 - tie
+		s.bound *= 1 - s.tie
+		return s.best > 0
 	}
-	if s.toBox(box) > s.bound {
-		return
-	}
-	tree := s.packed[position].Load()
-	if tree == nil {
-		// Workers that race here build equal trees.
-		tree = s.ix.packChains(&s.ix.parts[position])
-		s.packed[position].Store(tree)
-	}
-	s.open(tree, len(tree.levels)-1, 0)
-	if s.found {
-		s.polygon, s.best = polygon, s.bound
-	}
+	return true
 }
 
 // open searches the boxes of a level that start at first, the nearest first.
@@ -234,13 +216,13 @@ func (s *nearSearch) measure(r run) {
 	x, y := s.ix.polygons.x[r.first:r.end], s.ix.polygons.y[r.first:r.end]
 	for i := 1; i < len(x); i++ {
 		var key float64
-		if s.radians != 0 {
+		if s.onEarth() {
 			key = s.earth.toEdge(x[i-1], y[i-1], x[i], y[i], s.bound)
 		} else {
 			key = toEdge(s.x, s.y, x[i-1], y[i-1], x[i], y[i])
 		}
 		if key <= s.bound {
-			s.bound, s.found = key, true
+			s.polygon, s.best, s.bound = s.inHand, key, key
 		}
 	}
 }

@@ -27,7 +27,7 @@ type earthPoint struct {
 }
 
 func newEarthPoint(x, y, radians, turn float64) earthPoint {
-	p := earthPoint{y: y, radians: radians, turn: turn}
+	p := earthPoint{y: y, radians: radians, turn: turn, reachX: math.Inf(1), reachY: math.Inf(1)}
 	if p.x = x; math.Abs(x) > p.turn {
 		p.x = math.Mod(x, p.turn)
 	}
@@ -84,6 +84,14 @@ func (p *earthPoint) setWindow(metres float64) {
 	}
 }
 
+// flatten returns the flat map that fits at p: how long a unit of x is beside one
+// of y, and the metres in the latter. Within a radius, a distance on it is wrong
+// by at most the fraction distortion, nearly all because the meridians converge.
+func (p *earthPoint) flatten(radius float64) (aspect, metres, distortion float64) {
+	north := 1 - 2*squeeze*math.Cos(2*p.y*p.radians)
+	return p.cos / north, p.radius * p.radians * north, 1.1*radius/(p.radius*p.cos) + 0x1p-20
+}
+
 // east returns how far p lies east of x, the short way round.
 func (p *earthPoint) east(x float64) float64 {
 	d := p.x - x
@@ -136,7 +144,17 @@ func (p *earthPoint) toEdge(ax, ay, bx, by, bound float64) float64 {
 	}
 	// Each step moves along the edge to the foot of p in the plane that touches the
 	// sphere there. Where that settles slowly, the distance hardly varies along the edge.
-	best, t := math.Inf(1), 0.5
+	along := func(t, east, north, edgeEast, edgeNorth float64) (next, moved float64) {
+		square := edgeEast*edgeEast + edgeNorth*edgeNorth
+		if square == 0 {
+			return t, 0
+		}
+		next = min(max(t+(east*edgeEast+north*edgeNorth)/square, 0), 1)
+		return next, (next - t) * (next - t) * square
+	}
+	north := 1 - 2*squeeze*(2*p.cos*p.cos-1)
+	t, _ := along(0.5, p.east((ax+bx)/2)*p.radians*p.cos, (p.y-(ay+by)/2)*p.radians*north, dx*p.cos, dy*north)
+	best := math.Inf(1)
 	for range 5 {
 		x, y := ax+t*(bx-ax), ay+t*(by-ay)
 		if t == 1 {
@@ -147,13 +165,12 @@ func (p *earthPoint) toEdge(ax, ay, bx, by, bound float64) float64 {
 		across := p.cos * haversine(lon)
 		best = min(best, haversine(p.lat-lat)+cos*across)
 
-		east, north := p.cos*sineWide(lon), sineWide(p.lat-lat)+2*sin*across
-		edgeEast, edgeNorth := dx*cos, dy*(1-2*squeeze*(1-2*sin*sin))
-		next := min(max(t+(east*edgeEast+north*edgeNorth)/(edgeEast*edgeEast+edgeNorth*edgeNorth), 0), 1)
-		if !(math.Abs(next-t) > 0x1p-40) { // NaN for an edge of no length
+		// A step gains a quarter of its square in the key. Far less than a tie is not worth having.
+		var moved float64
+		t, moved = along(t, p.cos*sineWide(lon), sineWide(p.lat-lat)+2*sin*across, dx*cos, dy*(1-2*squeeze*(1-2*sin*sin)))
+		if moved <= 0x1p-29*best {
 			break
 		}
-		t = next
 	}
 	return best
 }

@@ -66,7 +66,6 @@ func TestNearestAgreesWithBruteForce(t *testing.T) {
 					}
 				})
 			}
-			nearest.Find(x, y) // so that the next call probes the patch
 			got, distance := nearest.Find(x, y)
 			if got != want || want != index.None && math.Abs(distance/scale-least) > 1e-11 {
 				t.Fatalf("seed %d, limit %v: Find(%v, %v) = %d, %v; want %d, %v", seed, limit, x/scale, y/scale, got, distance/scale, want, least)
@@ -132,7 +131,6 @@ func TestNearestOnEarthIsNearTheGeodesicDistance(t *testing.T) {
 			if least < 100e3 {
 				tolerance = 0.0001*least + 0.01
 			}
-			nearest.Find(x, y) // so that the next call probes the patch
 			got, distance := nearest.Find(x, y)
 			if got == index.None && least > limit-tolerance {
 				continue
@@ -200,24 +198,58 @@ func BenchmarkNearest(b *testing.B) {
 }
 
 func TestNearestDoesNotDependOnEarlierPoints(t *testing.T) {
-	ix := index.New(polygons(t, "POLYGON((0 60,1 60,0 61))", "POLYGON((40 80,39 80,40 79))"), index.Options{})
-	for _, fresh := range []func() *index.Nearest{
-		func() *index.Nearest { return ix.Nearest(0.3) },
-		func() *index.Nearest { return ix.NearestOnEarth(20e3, 1) },
-	} {
-		used, r, found := fresh(), rand.New(rand.NewPCG(1, 2)), 0
-		for range 1500 {
-			x, y := 2*r.Float64(), 60+1.5*r.Float64()
-			want, _ := fresh().Find(x, y)
-			if got, _ := used.Find(x, y); got != want {
-				t.Fatalf("Find(%v, %v) = %d, but %d at first", x, y, got, want)
-			}
-			if want != index.None {
-				found++
-			}
+	listed, sifted := 0, 0
+	for seed, region := range slices.Repeat([]struct{ x, y, size float64 }{
+		{0, 0, 64}, {0, 0, 0.001}, {-74, 41, 0.3}, {180, -17, 2}, {179.99, 71, 0.02}, {-60, 87, 4}, {100, -60, 20}, {1e5, 1e6, 3},
+	}, 12) {
+		r := rand.New(rand.NewPCG(uint64(seed), 3))
+		// On a coarse grid, many edges are shared or have no length, and many distances tie.
+		grid := []float64{64, 0x1p30}[r.IntN(2)] / region.size
+		snap := func(x, y float64) (float64, float64) { return math.Round(x*grid) / grid, math.Round(y*grid) / grid }
+		place := func() (x, y, radius float64) {
+			return region.x + region.size*(r.Float64()-0.5), region.y + region.size*(r.Float64()-0.5), region.size * r.Float64() / 4
 		}
-		if found < 100 || found > 1400 {
-			t.Errorf("%d points were in reach, which tests little", found)
+		p := blobs(t, r, 1+r.IntN(12), []int{5, 60, 3000}[r.IntN(3)], place, snap)
+		// From the middle of this ring, which is round on the ground, all its edges are about as near.
+		centreX, centreY, _ := place()
+		var ring []float64
+		for i := range 100 {
+			sin, cos := math.Sincos(2 * math.Pi * float64(i) / 100)
+			ring = append(ring, centreX+region.size/100*cos/math.Cos(centreY*math.Pi/180), centreY+region.size/100*sin)
 		}
+		if p.AddPolygon(); p.AddRing(ring) != nil {
+			t.Fatal("the ring is refused")
+		}
+		ix := index.New(p, index.Options{})
+		limit := region.size * []float64{0, 0.01, 0.1, 10}[r.IntN(4)]
+		nearest := ix.Nearest(limit)
+		if region.y < 90 && r.IntN(3) > 0 {
+			nearest = ix.NearestOnEarth(limit*100e3, 1)
+		}
+		// Points crowd into a few spots, so that their patches get lists and are cut.
+		for range 4 {
+			const n = 400
+			x, y, spread := make([]float64, n), make([]float64, n), region.size*math.Pow(10, -2-3*r.Float64())
+			for i := range x {
+				if x[i], y[i] = centreX+spread*r.NormFloat64(), centreY+spread*r.NormFloat64(); i%4 == 0 {
+					x[i], y[i] = snap(x[i], y[i])
+				}
+			}
+			for i := range x {
+				want, distance := nearest.Search(x[i], y[i])
+				got, gotDistance := nearest.Find(x[i], y[i])
+				kept := nearest.Sift(x[i:i+1], y[i:i+1], []int32{index.None}, []int32{0})
+				if got != want || gotDistance != distance || want != index.None && len(kept) == 0 {
+					t.Fatalf("seed %d: Find(%v, %v) = %d, %v and Sift keeps %v; a search gives %d, %v", seed, x[i], y[i], got, gotDistance, kept, want, distance)
+				}
+				if sifted += 1 - len(kept); nearest.Listed(x[i], y[i]) {
+					listed++
+				}
+			}
+			centreX, centreY, _ = place()
+		}
+	}
+	if listed < 30_000 || sifted < 30_000 {
+		t.Errorf("%d points had a shortlist and %d were sifted out, which tests little", listed, sifted)
 	}
 }

@@ -58,3 +58,16 @@ func (ix *Index) packChains(p *part) *chainTree {
 	}
 	return t
 }
+
+// visit calls use with each run whose boxes are all wanted, from those of a level
+// that start at first. It stops, and returns false, when use does.
+func (t *chainTree) visit(level, first int, wanted func(Box) bool, use func(run) bool) bool {
+	for i := first; i < min(first+fanOut, len(t.levels[level])); i++ {
+		switch {
+		case !wanted(t.levels[level][i]):
+		case level == 0 && !use(t.runs[i]), level > 0 && !t.visit(level-1, i*fanOut, wanted, use):
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,123 @@
+package index
+
+import (
+	"cmp"
+	"math"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// patches spares Nearest its search where many points come. The plane around the
+// polygons is cut into square patches. One that has seen a few points gets a
+// shortlist of the edges that can be nearest anywhere in it, and one that stays
+// busy with a long list is cut finer. They change the time, never the answer.
+type patches struct {
+	x, y, perUnit float64 // the lowest corner, and the patches in a unit of length
+	columns, rows int
+	top           []patch
+	far           []atomic.Uint64 // a bit for each whose list is outOfReach; these stay in cache
+	spare         atomic.Int64    // bytes
+}
+
+const (
+	topPatches  = 1 << 16
+	patchBudget = 32 << 20 // bytes
+	finerASide  = 4
+	finest      = 4 // times that a patch may be cut
+
+	// Each step is taken once the points have cost about as much as it will.
+	listAfter = 4
+	cutAfter  = 1 << 14 // edges measured
+	perSearch = 512     // what a search costs, in those
+	longList  = 24
+)
+
+type patch struct {
+	visits atomic.Int32
+	list   atomic.Pointer[shortlist]
+	finer  atomic.Pointer[finer]
+}
+
+type finer [finerASide * finerASide]patch
+
+// cover lays the patches over a box and its surroundings, unless the finest would
+// be so small beside their coordinates that rounding could misplace a point.
+func (p *patches) cover(b Box, reach float64) {
+	span, farthest := max(b.MaxX-b.MinX, b.MaxY-b.MinY), max(-b.MinX, b.MaxX, -b.MinY, b.MaxY)
+	if span > 0x1p-20*farthest && span > 0x1p-900 && farthest < 0x1p900 {
+		border := min(max(2*reach, span/64), span/2)
+		width, height := b.MaxX-b.MinX+2*border, b.MaxY-b.MinY+2*border
+		p.x, p.y, p.perUnit = b.MinX-border, b.MinY-border, math.Sqrt(topPatches*(height/width))/height
+		p.columns, p.rows = int(width*p.perUnit)+1, int(height*p.perUnit)+1
+	}
+	p.top, p.far = make([]patch, p.columns*p.rows), make([]atomic.Uint64, p.columns*p.rows/64+1)
+	p.spare.Store(patchBudget)
+}
+
+// at returns a point's position, counted in patches, and the number of its patch, or len(top).
+func (p *patches) at(x, y float64) (u, v float64, number int) {
+	u, v = (x-p.x)*p.perUnit, (y-p.y)*p.perUnit
+	if 0 <= u && u < float64(p.columns) && 0 <= v && v < float64(p.rows) {
+		return u, v, int(v)*p.columns + int(u)
+	}
+	return u, v, len(p.top)
+}
+
+// Sift returns the positions of the points that are worth giving to Find: those
+// whose owner is None, less many that are out of reach. It stores them in room,
+// which must be as long as owners.
+func (n *Nearest) Sift(x, y []float64, owners, room []int32) []int32 {
+	kept := 0
+	for _, i := range kernel.Below(owners, 0, room) {
+		_, _, number := n.patches.at(x[i], y[i])
+		room[kept] = i
+		kept += int(bit(owners[i] == None)) &^ int(n.patches.far[uint(number)/64].Load()>>(uint(number)%64))
+	}
+	return room[:kept]
+}
+
+// shortlistAt returns the list of the finest patch that has one for a point, or nil.
+func (n *Nearest) shortlistAt(x, y float64) (list *shortlist) {
+	p := &n.patches
+	u, v, number := p.at(x, y)
+	if number == len(p.top) {
+		return nil
+	}
+	here, perUnit := &p.top[number], p.perUnit
+	for depth := 0; ; depth++ {
+		if pieces := here.finer.Load(); pieces != nil {
+			list = cmp.Or(here.list.Load(), list)
+			u, v, perUnit = u*finerASide, v*finerASide, perUnit*finerASide
+			here = &pieces[uint(v)%finerASide*finerASide+uint(u)%finerASide]
+			continue
+		}
+		if own := here.list.Load(); own != nil {
+			if list = own; len(own.edges) <= longList {
+				return list
+			}
+		}
+		cost := int32(perSearch)
+		if list != nil {
+			cost = int32(len(list.edges))
+		}
+		// Each count comes to one caller only, and the others do not wait for it.
+		switch visits := here.visits.Add(1); {
+		case visits == listAfter:
+			made := n.shortlistOf(p.x+(math.Floor(u)+0.5)/perUnit, p.y+(math.Floor(v)+0.5)/perUnit, 1/perUnit, list)
+			if made == outOfReach || made != nil && p.afford(made.bytes()) {
+				here.list.Store(made)
+			}
+			if made == outOfReach && depth == 0 {
+				p.far[number/64].Or(1 << (number % 64))
+			}
+			return cmp.Or(made, list)
+		case visits == cutAfter/cost && depth < finest && p.afford(int(unsafe.Sizeof(finer{}))):
+			here.finer.Store(new(finer))
+		}
+		return list
+	}
+}
+
+func (p *patches) afford(bytes int) bool { return p.spare.Add(-int64(bytes)) >= 0 }
