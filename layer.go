@@ -65,7 +65,7 @@ func (l *Layer) attribute(name string) (int, error) {
 // values. The others keep their numbers, match nothing and get no row from a
 // Counter. Numbers, booleans and timestamps (in UTC if no zone is given) are
 // compared by value, all else as text, and "" also selects null.
-// Selecting nothing is an error, since it is usually a slip.
+// A value that no feature has is an error, as is selecting nothing: both are usually slips.
 func (l *Layer) Where(name string, values ...string) (*Layer, error) {
 	if err := l.check(); err != nil {
 		return nil, err
@@ -75,22 +75,29 @@ func (l *Layer) Where(name string, values ...string) (*Layer, error) {
 		return nil, err
 	}
 	attribute := l.Attributes.Column(column)
-	wanted := map[string]bool{}
+	found := map[string]bool{} // for each value asked for
 	for _, value := range values {
-		wanted[canonical(value, attribute.DataType())] = true
+		found[canonical(value, attribute.DataType())] = false
 	}
 	selected := *l
 	selected.dropped = make([]bool, l.Polygons.Len())
 	var others []string
 	for i := range selected.dropped {
 		value := valueAt(attribute, i)
-		selected.dropped[i] = !l.Selected(i) || !wanted[value]
+		_, wanted := found[value]
+		if selected.dropped[i] = !l.Selected(i) || !wanted; wanted {
+			found[value] = true
+		}
 		if len(others) < 10 && l.Selected(i) && !slices.Contains(others, value) {
 			others = append(others, value)
 		}
 	}
+	missing := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return found[canonical(value, attribute.DataType())] })
 	if !slices.Contains(selected.dropped, false) {
-		return nil, fmt.Errorf("no feature has %s equal to %q; its values include %q", name, values, others)
+		missing = values
+	}
+	if len(missing) > 0 || len(values) == 0 {
+		return nil, fmt.Errorf("no feature has %s equal to %q; its values include %q", name, missing, others)
 	}
 	selected.Polygons = l.Polygons.Select(selected.Selected)
 	return &selected, nil

@@ -84,6 +84,8 @@ func TestWhere(t *testing.T) {
 
 	_, err := layer.Where("name", "Hall")
 	wantError(t, err, "no feature", `"hall"`)
+	_, err = layer.Where("name", "hall", "shde")
+	wantError(t, err, `equal to ["shde"]`)
 	_, err = layer.Where("colour", "red")
 	wantError(t, err, `["name" "floor"]`)
 }
