@@ -31,6 +31,9 @@ func TestScaleFlipAndOffsetLeaveTheBatchAlone(t *testing.T) {
 	if x, y, err := c.Coordinates(points); fmt.Sprint(x, y, err) != "[70 15 NaN] [20 90 NaN] <nil>" {
 		t.Errorf("Coordinates gave %v, %v, %v", x, y, err)
 	}
+	if x, y, owners, err := c.Place(t.Context(), points); fmt.Sprint(x, y, owners, err) != "[70 15 NaN] [20 90 NaN] [2 -1 -2] <nil>" {
+		t.Errorf("Place gave %v, %v, %v, %v", x, y, owners, err)
+	}
 	if owner, _ := c.Locate(6.5, 8); owner != 2 {
 		t.Errorf("Locate gave %d", owner)
 	}

@@ -114,10 +114,10 @@ func findColumns(schema *arrow.Schema, of option.Name, names []string, resultTyp
 func (k *Counter) Add(ctx context.Context, batch arrow.Record) error {
 	k.adding.RLock()
 	defer k.adding.RUnlock()
-	_, err := over(k.classifier, batch, func(p *pass, _ *plan) (none struct{}, err error) {
+	return k.classifier.during(batch, func(p *pass, _ *plan) error {
 		layout, err := k.layoutFor(batch.Schema())
 		if err != nil {
-			return none, err
+			return err
 		}
 		sums, keys := make([]coords.Values, len(layout.sumPaths)), make([]keyColumn, len(layout.byPaths))
 		for i, path := range layout.sumPaths {
@@ -141,9 +141,8 @@ func (k *Counter) Add(ctx context.Context, batch arrow.Record) error {
 			defer k.mu.Unlock()
 			k.err = cmp.Or(k.err, err)
 		}
-		return none, err
+		return err
 	})
-	return err
 }
 
 func (k *Counter) borrow() (t *tally) {

@@ -51,23 +51,32 @@ func (c *Classifier) newPass(rows int, alignment *crs.Alignment) *pass {
 	return p
 }
 
-// over calls use with a pass over a batch, and then releases what the pass holds.
+// over is during for a use that has a result.
 func over[T any](c *Classifier, batch arrow.Record, use func(*pass, *plan) (T, error)) (result T, err error) {
+	err = c.during(batch, func(p *pass, plan *plan) (err error) {
+		result, err = use(p, plan)
+		return err
+	})
+	return result, err
+}
+
+// during calls use with a pass over a batch, and then releases what the pass holds.
+func (c *Classifier) during(batch arrow.Record, use func(*pass, *plan) error) (err error) {
 	defer catch(&err)
 	plan, err := c.planFor(batch.Schema())
 	if err != nil {
-		return result, err
+		return err
 	}
 	p := c.newPass(int(batch.NumRows()), plan.alignment)
 	defer p.close()
 	p.bound, p.batch.BadRowsNull = true, c.opts.BadRowsNull
 	if err := p.batch.Bind(plan.columns, batch); err != nil {
-		return result, err
+		return err
 	}
 	if c.opts.PointsCRS == "" && plan.columns.CRS == "" {
 		if srid := p.batch.SRID(p.rows); srid != 0 {
 			if p.alignment, err = c.alignSRID(srid); err != nil {
-				return result, err
+				return err
 			}
 		}
 	}

@@ -80,12 +80,12 @@ func (c *Classifier) record(ctx context.Context, batch arrow.Record, appended bo
 }
 
 // Coordinates returns the points as the index sees them: scaled, and transformed
-// to the polygons' system, with NaN for null. It is for drawing them. They count
-// for Check, and Stats counts those out of range.
+// to the polygons' system, with NaN for null. They count for Check, and Stats
+// counts those out of range.
 func (c *Classifier) Coordinates(batch arrow.Record) (x, y []float64, err error) {
 	x, y = make([]float64, batch.NumRows()), make([]float64, batch.NumRows())
-	_, err = over(c, batch, func(p *pass, _ *plan) (struct{}, error) {
-		return struct{}{}, p.each(context.Background(), p.rows, taskFunc(func(w *workspace, start, end int) error {
+	err = c.during(batch, func(p *pass, _ *plan) error {
+		return p.each(context.Background(), p.rows, taskFunc(func(w *workspace, start, end int) error {
 			blockX, blockY, err := p.read(w, start, end)
 			coords.Store(x[start:], y[start:], blockX, blockY)
 			return err
@@ -95,6 +95,22 @@ func (c *Classifier) Coordinates(batch arrow.Record) (x, y []float64, err error)
 		return nil, nil, err
 	}
 	return x, y, nil
+}
+
+// Place returns what Coordinates and ClassifyXY would, reading each point once. It is for drawing.
+func (c *Classifier) Place(ctx context.Context, batch arrow.Record) (x, y []float64, owners []int32, err error) {
+	x, y, owners = make([]float64, batch.NumRows()), make([]float64, batch.NumRows()), make([]int32, batch.NumRows())
+	err = c.during(batch, func(p *pass, _ *plan) error {
+		p.owners = owners
+		p.visit = func(_ *workspace, start int, blockX, blockY []float64, _ []int32) {
+			coords.Store(x[start:], y[start:], blockX, blockY)
+		}
+		return p.run(ctx)
+	})
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	return x, y, owners, nil
 }
 
 // wants says which answers are needed beside "inside".

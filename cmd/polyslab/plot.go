@@ -101,7 +101,7 @@ func (f pictureFlags) open(ctx context.Context, polygons string, points []string
 	if len(points) > 0 {
 		return runJob(spec, f.Quiet, func(j *job.Job) error {
 			return use(subject{j.Layer, j.Classifier, j.Inputs(), func(add func(x, y []float64, owners []int32)) error {
-				return j.Each(ctx, func(b job.Batch) error { add(b.X, b.Y, b.Owners); return nil })
+				return j.Each(ctx, add)
 			}})
 		})
 	}
