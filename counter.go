@@ -126,15 +126,14 @@ func (k *Counter) Add(ctx context.Context, batch arrow.Record) error {
 		for i, path := range layout.byPaths {
 			keys[i].bind(batch, path)
 		}
-		p.visit = func(w *workspace, start int, x, y []float64, owners []int32) {
+		p.findsAll = p.opts.Pick == All
+		p.visit = func(w *workspace, start int, _, _ []float64, owners []int32) {
 			t := k.borrow()
 			defer k.giveBack(t)
-			if p.opts.Pick == All {
-				t.addMatches(p, x, y, owners)
-			} else {
-				t.addOwners(owners)
+			if t.addOwners(owners); p.findsAll {
+				t.addOthers(&w.matches)
 			}
-			t.count(w, start, start+len(x), sums, keys)
+			t.count(w, start, start+len(owners), sums, keys)
 		}
 		if err = p.run(ctx); err != nil {
 			k.mu.Lock()

@@ -122,21 +122,7 @@ func (p *pass) adopt(w *workspace, start int, x, y []float64, out index.Answers)
 			p.distances[start+int(i)] = distance * p.reach.perUnit
 		}
 	}
-}
-
-// match appends every match of a block's points, and notes where each point's end.
-// A point that has only a nearest polygon gets that one. The owners are needed for that alone.
-func (p *pass) match(x, y []float64, owners, ends, matches []int32) []int32 {
-	matches = p.ix.Matches(x, y, ends, matches)
-	if p.reach == nil {
-		return matches
+	if p.findsAll {
+		w.matches.addNearest(out.Owner)
 	}
-	found, first := len(matches), int32(0)
-	for i, end := range ends {
-		if matches = append(matches, matches[first:end]...); first == end && owners[i] >= 0 {
-			matches = append(matches, owners[i])
-		}
-		first, ends[i] = end, int32(len(matches)-found)
-	}
-	return matches[:copy(matches, matches[found:])]
 }

@@ -32,8 +32,10 @@ type pass struct {
 	owners                 []int32
 	locations              []Location
 	distances              []float64
-	ends                   []int32   // of each row's matches, counted from its block's first
-	matches                [][]int32 // by block
+	ends                   []int32 // of each row's matches, counted from its block's first
+	blockMatches           [][]int32
+
+	findsAll bool // each block's matches are found, in the workspace
 
 	// visit, if set, is given each block's owners, which are Invalid for null points.
 	visit func(w *workspace, start int, x, y []float64, owners []int32)
@@ -89,7 +91,7 @@ func (p *pass) close() {
 	}
 	clear(p.held)
 	p.batch.Unbind()
-	*p = pass{batch: p.batch, matches: p.matches, held: p.held[:0]}
+	*p = pass{batch: p.batch, blockMatches: p.blockMatches, held: p.held[:0]}
 	passes.Put(p)
 }
 
@@ -115,8 +117,8 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if p.ix, err = p.indexFor(ctx, p.rows); err != nil {
 		return err
 	}
-	for p.ends != nil && len(p.matches)*blockRows < p.rows {
-		p.matches = append(p.matches, nil)
+	for p.ends != nil && len(p.blockMatches)*blockRows < p.rows {
+		p.blockMatches = append(p.blockMatches, nil)
 	}
 	return p.each(ctx, p.rows, p)
 }
@@ -163,13 +165,20 @@ func (p *pass) do(w *workspace, start, end int) error {
 	}
 	if p.owners != nil {
 		out.Owner = p.owners[start:end]
-	} else if p.visit != nil {
+	} else if p.visit != nil || p.findsAll {
 		out.Owner = w.owners[:n]
 	}
 	if p.locations != nil {
 		out.Location = p.locations[start:end]
 	}
-	p.ix.Classify(x, y, out)
+	if p.findsAll {
+		w.matches.find(p.ix, x, y)
+	}
+	if p.findsAll && out.Location == nil {
+		w.matches.answer(x, y, out)
+	} else {
+		p.ix.Classify(x, y, out)
+	}
 
 	p.points.Add(int64(n))
 	p.inside.Add(int64(bitutil.CountSetBits(out.Inside, 0, n)))
@@ -180,8 +189,9 @@ func (p *pass) do(w *workspace, start, end int) error {
 		p.adopt(w, start, x, y, out)
 	}
 	if p.ends != nil {
-		block := &p.matches[start/blockRows]
-		*block = p.match(x, y, out.Owner, p.ends[start:end], (*block)[:0])
+		block := &p.blockMatches[start/blockRows]
+		*block = append((*block)[:0], w.matches.polygons...)
+		copy(p.ends[start:], w.matches.ends)
 	}
 	if p.visit != nil {
 		p.visit(w, start, x, y, out.Owner)

@@ -144,7 +144,7 @@ func (p *pass) answer(ctx context.Context, want wants) (answers, error) {
 	if want.matches {
 		var offsets []int32
 		a.offsetsBuffer, offsets = allocate[int32](p, p.rows+1)
-		offsets[0], p.ends = 0, offsets[1:]
+		offsets[0], p.ends, p.findsAll = 0, offsets[1:], true
 	}
 	return a, p.run(ctx)
 }
@@ -215,28 +215,6 @@ func (p *pass) spell(ctx context.Context, locations []Location, validity *memory
 func (p *pass) encode(indices, values arrow.ArrayData) *array.Data {
 	t := &arrow.DictionaryType{IndexType: indices.DataType(), ValueType: values.DataType()}
 	return hold(p, array.NewDataWithDictionary(t, indices.Len(), indices.Buffers(), indices.NullN(), 0, values.(*array.Data)))
-}
-
-// matchColumn joins the blocks' matches into one column, and makes the ends count from its start.
-func (a answers) matchColumn(ctx context.Context) (*array.Data, error) {
-	starts, total := make([]int32, 0, a.rows/blockRows+1), 0
-	for _, block := range a.matches[:(a.rows+blockRows-1)/blockRows] {
-		starts = append(starts, int32(total))
-		if total += len(block); total > math.MaxInt32 {
-			return nil, errTooLong
-		}
-	}
-	p := a.pass
-	buffer, all := allocate[int32](p, total)
-	err := p.each(ctx, p.rows, taskFunc(func(_ *workspace, start, end int) error {
-		first, ends := starts[start/blockRows], p.ends[start:end]
-		copy(all[first:], p.matches[start/blockRows])
-		for i := range ends {
-			ends[i] += first
-		}
-		return nil
-	}))
-	return p.column(arrow.PrimitiveTypes.Int32, total, nil, nil, buffer), err
 }
 
 // appendResults adds the columns in the order of resultFields.

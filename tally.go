@@ -19,7 +19,6 @@ type tally struct {
 	// The block in hand: row rows[i] counts in groups[i].
 	rows, groups           []int32
 	validRows, validGroups []int32
-	ends, matches          []int32
 	key                    []byte
 	valid                  [blockRows / 64]uint64
 }
@@ -48,16 +47,12 @@ func (t *tally) addOwners(owners []int32) {
 	t.rows, t.groups = rows[:n], groups[:n]
 }
 
-// addMatches is addOwners with a row once for each match.
-func (t *tally) addMatches(p *pass, x, y []float64, owners []int32) {
-	t.ends = resized(t.ends, len(x))
-	t.matches = p.match(x, y, owners, t.ends, t.matches[:0])
-	t.addOwners(owners)
+// addOthers adds a row again for each match after its first, which is its owner.
+func (t *tally) addOthers(m *matches) {
 	first := int32(0)
-	for row, end := range t.ends {
-		// The owner is the first match.
+	for row, end := range m.ends {
 		for ; first+1 < end; first++ {
-			t.rows, t.groups = append(t.rows, int32(row)), append(t.groups, t.matches[first+1]+1)
+			t.rows, t.groups = append(t.rows, int32(row)), append(t.groups, m.polygons[first+1]+1)
 		}
 		first = end
 	}

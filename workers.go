@@ -24,6 +24,7 @@ type workspace struct {
 	coords.Block
 	inside, finite [blockRows / 8]byte
 	owners, rows   [blockRows]int32
+	matches        matches
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

@@ -17,10 +17,13 @@ type block struct {
 	words [blockSize]int32
 	u, v  [blockSize]uint32
 	carry [blockSize]int32 // the winding number so far; zero between parts
+	last  [blockSize]int32 // for Matches: the polygon of its latest hit
 
 	// Lists of points:
 	inGrids, inLeaves [blockSize]int32
 	onBoundary        []int32
+	hits              []hit
+	found             []int32 // for one point
 
 	// By position in a list:
 	offsets  [blockSize]uint32
@@ -56,25 +59,43 @@ func fetchChains(chains []kernel.Chain, offsets []uint32, tests []test) {
 	}
 }
 
+// testNext runs the next test of each pending point, and returns those points.
+// Their tests are at b.offsets, and the results in b.windings. A point that is
+// left to the R-tree goes to search instead.
+func (ix *Index) testNext(b *block, x, y []float64, words, pending []int32, search func(i int32)) []int32 {
+	n := int32(0)
+	for _, i := range pending {
+		if words[i] == askTree {
+			search(i)
+			continue
+		}
+		j := point(n)
+		b.inLeaves[j], b.offsets[j], b.x[j], b.y[j] = i, uint32(words[i]-firstLeaf), x[i], y[i]
+		n++
+	}
+	fetchChains(b.chains[:n], b.offsets[:], ix.cells.tests)
+	ix.vertices.Windings(b.chains[:n], b.x[:], b.y[:], b.windings[:])
+	return b.inLeaves[:n]
+}
+
+// holds adds a chain's winding number to the carry, and returns 1 if that ends
+// a part that has the point in its interior.
+func (t *test) holds(winding int32, carry *int32) int32 {
+	winding += *carry
+	*carry = winding & -bit(t.rule() == carryOn)
+	return bit(winding&interiorBits[t.rule()] != 0)
+}
+
 // testLeaves replaces the word of each pending point by its owner.
 func (ix *Index) testLeaves(b *block, x, y []float64, words, pending []int32) {
 	tests := ix.cells.tests
+	search := func(i int32) {
+		owner, location := ix.search(x[i], y[i], false)
+		b.settle(words, i, owner, location)
+	}
 	for len(pending) > 0 {
-		n := int32(0)
-		for _, i := range pending {
-			if words[i] == askTree {
-				owner, location := ix.search(x[i], y[i], false)
-				b.settle(words, i, owner, location)
-				continue
-			}
-			j := point(n)
-			b.inLeaves[j], b.offsets[j], b.x[j], b.y[j] = i, uint32(words[i]-firstLeaf), x[i], y[i]
-			n++
-		}
-		fetchChains(b.chains[:n], b.offsets[:], tests)
-		ix.vertices.Windings(b.chains[:n], b.x[:], b.y[:], b.windings[:])
 		left := int32(0)
-		for j, i := range b.inLeaves[:n] {
+		for j, i := range ix.testNext(b, x, y, words, pending, search) {
 			winding, carry := b.windings[j], &b.carry[point(i)]
 			if winding == kernel.OnEdge {
 				owner, location := ix.follow(cursor{words[i], winding}, x[i], y[i])
@@ -83,10 +104,8 @@ func (ix *Index) testLeaves(b *block, x, y []float64, words, pending []int32) {
 				continue
 			}
 			t := &tests[b.offsets[j]]
-			winding += *carry
-			*carry = winding & -bit(t.rule() == carryOn)
 			// Go will not use a conditional move for a value that leads to a load.
-			word := t.miss ^ (t.miss^t.polygon())&-bit(winding&interiorBits[t.rule()] != 0)
+			word := t.miss ^ (t.miss^t.polygon())&-t.holds(winding, carry)
 			words[i], b.inLeaves[point(left)] = word, i
 			left += bit(word < Invalid)
 		}

@@ -60,7 +60,7 @@ func (t *test) rule() rule     { return rule(t.hit >> ruleShift) }
 var interiorBits = [4]int32{carryOn: 0, evenOdd: 1, nonZero: -1, sharedBorder: 1}
 
 // cursor is a point's progress through a leaf, one point at a time. It handles
-// what the passes over blocks leave out: boundaries, and every match.
+// what the passes over blocks leave out: boundaries.
 type cursor struct {
 	word    int32
 	winding int32 // of the current part so far, or kernel.OnEdge
@@ -127,12 +127,9 @@ func (ix *Index) follow(at cursor, x, y float64) (int32, Location) {
 	return found.decide(ix.options.Boundary)
 }
 
-// followAll appends the polygon of each part that matches a point with the given word.
-func (ix *Index) followAll(word int32, x, y float64, polygons []int32) []int32 {
-	if word == askTree {
-		return ix.searchAll(x, y, polygons)
-	}
-	for at := (cursor{word: word}); at.word != None; {
+// followAll appends the polygon of each part, from the cursor on, that matches the point.
+func (ix *Index) followAll(at cursor, x, y float64, polygons []int32) []int32 {
+	for at.word != None {
 		polygon := ix.polygonAt(at)
 		var location Location
 		if location, at = ix.step(at, x, y); ix.matches(location) {

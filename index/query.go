@@ -1,10 +1,6 @@
 package index
 
-import (
-	"slices"
-
-	"github.com/polyslab/polyslab/kernel"
-)
+import "github.com/polyslab/polyslab/kernel"
 
 // Answers holds the results for a run of points. A nil field is not filled in.
 type Answers struct {
@@ -71,38 +67,6 @@ func (ix *Index) Locate(x, y float64) (owner int32, location Location) {
 		return ix.search(x, y, false)
 	}
 	return ix.follow(cursor{word: ix.cells.wordAt(x, y)}, x, y)
-}
-
-// Matches appends the polygons that match each point, ascending, and sets
-// ends[i] to the length of polygons after point i. It uses cells only if Pick is All.
-func (ix *Index) Matches(x, y []float64, ends, polygons []int32) []int32 {
-	b := blocks.Get().(*block)
-	defer blocks.Put(b)
-	for start := 0; start < len(x); start += blockSize {
-		end := min(start+blockSize, len(x))
-		x, y, words := x[start:end], y[start:end], b.words[:end-start]
-		if ix.cells != nil && ix.options.Pick == All {
-			ix.cells.descend(b, x, y, words)
-		} else {
-			for i := range words {
-				if words[i] = Invalid; kernel.Finite(x[i], y[i]) {
-					words[i] = askTree
-				}
-			}
-		}
-		polygons = slices.Grow(polygons, len(words))
-		for i, word := range words {
-			n := len(polygons)
-			if word >= Invalid {
-				polygons = append(polygons, word)[:n+int(bit(word > None))]
-			} else if polygons = ix.followAll(word, x[i], y[i], polygons); len(polygons) > n+1 {
-				slices.Sort(polygons[n:])
-				polygons = polygons[:n+len(slices.Compact(polygons[n:]))]
-			}
-			ends[start+i] = int32(len(polygons))
-		}
-	}
-	return polygons
 }
 
 func (ix *Index) matches(location Location) bool {
