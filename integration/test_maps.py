@@ -177,6 +177,17 @@ def test_points_written_by_gdal(name: str, dimensions: str, tmp_path: Path) -> N
     check_points(tmp_path / name, tmp_path, loose)
 
 
+@pytest.mark.parametrize("name", ["a.shp", "a.gpkg", "a.fgb"])
+def test_lines_among_the_points_pass_through(name: str, tmp_path: Path) -> None:
+    lines = ["LINESTRING (0 0, 1 2)", "MULTILINESTRING ((0 0, 1 1), (2 2, 3 4, 5 5))"]
+    table = pyarrow.table({"shape": shapely.to_wkb(shapely.from_wkt(lines))})
+    pyogrio.write_arrow(table, tmp_path / name, geometry_name="shape", geometry_type="Unknown")
+    (tmp_path / "area.wkt").write_text("POLYGON ((0 0, 9 0, 0 9))")
+    got = classify(tmp_path / "area.wkt", tmp_path / name, "--bad-rows", "null")
+    assert sorted(shapely.to_wkt(shapely.from_wkb(got["geometry"].to_pylist()))) == lines
+    assert got["inside"].null_count == 2
+
+
 def square(x: float, y: float, size: float, clockwise: bool) -> list[tuple[float, float]]:
     ring = [(x, y), (x + size, y), (x + size, y + size), (x, y + size), (x, y)]
     return ring[::-1] if clockwise else ring

@@ -49,26 +49,15 @@ type file struct {
 
 func open(in format.Input, _ format.Options) (*features.Table, error) {
 	f := &file{stream: stream{r: in, size: in.Size, buffer: features.NewBuffer()}}
-	magic, err := f.take(8)
+	data, n, err := f.start()
 	if err != nil {
-		return nil, short(err)
-	}
-	if string(magic[:3]) != "fgb" || string(magic[4:7]) != "fgb" {
-		return nil, errors.New("is not FlatGeobuf; check the file's extension")
-	}
-	if magic[3] != 3 {
-		return nil, fmt.Errorf("is FlatGeobuf version %d, and only 3 is supported; write it again with ogr2ogr", magic[3])
-	}
-	f.Size = in.Size
-	if err := f.readHeader(); err != nil {
-		return nil, fmt.Errorf("header: %w", err)
-	}
-	data, n, err := f.nextRun()
-	if err != nil {
+		f.buffer.Release()
 		return nil, err
 	}
+	f.Size = in.Size
 	f.settleTimes(data.Data)
 	f.Runs = func(yield func(*features.Run, error) bool) {
+		defer func() { f.buffer.Release() }()
 		for n > 0 {
 			full := data
 			decode := func(rows *features.Rows) error { return f.decode(full.Data, rows) }
@@ -79,8 +68,27 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 				yield(nil, err)
 			}
 		}
+		data.Release()
 	}
 	return &f.Table, nil
+}
+
+// start reads up to the end of the first run.
+func (f *file) start() (data *features.Buffer, n int, err error) {
+	magic, err := f.take(8)
+	if err != nil {
+		return nil, 0, short(err)
+	}
+	if string(magic[:3]) != "fgb" || string(magic[4:7]) != "fgb" {
+		return nil, 0, errors.New("is not FlatGeobuf; check the file's extension")
+	}
+	if magic[3] != 3 {
+		return nil, 0, fmt.Errorf("is FlatGeobuf version %d, and only 3 is supported; write it again with ogr2ogr", magic[3])
+	}
+	if err := f.readHeader(); err != nil {
+		return nil, 0, fmt.Errorf("header: %w", err)
+	}
+	return f.nextRun()
 }
 
 func (f *file) readHeader() error {

@@ -16,16 +16,16 @@ import (
 // the added properties. A collection stays a collection and a sequence a sequence.
 func (s *source) Copy(w io.Writer, _ *arrow.Schema, _ bool) (format.Sink, error) {
 	c := new(copier)
-	if !s.file.listed {
+	if s.file.lists == 0 {
 		c.list = sequence(w, s.file.separated)
 		return c, nil
 	}
 	var members [][]byte
 	for _, member := range s.file.members {
-		if bytes.HasPrefix(member, []byte(`"bbox"`)) {
-			c.box = [][]byte{member}
-		} else {
+		if !bytes.HasPrefix(member, []byte(`"bbox"`)) {
 			members = append(members, member)
+		} else if s.file.lists == 1 {
+			c.box = [][]byte{member}
 		}
 	}
 	c.list = collection(w, members...)

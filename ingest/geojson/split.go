@@ -38,9 +38,9 @@ func (k *chunk) place(feature, offset int) string {
 // of reading that cannot be shared among workers.
 type splitter struct {
 	state     state
-	listed    bool     // it has seen a collection or an array
+	lists     int      // collections and arrays that it has seen
 	separated bool     // it has seen a record separator
-	members   [][]byte // of the collections, besides "type" and "features", each as "name": value
+	members   [][]byte // of the first collection, besides "type" and "features", each as "name": value
 	crs       declaredCRS
 }
 
@@ -69,7 +69,7 @@ func (s *splitter) chunks(r io.Reader, encoding string) iter.Seq2[*chunk, error]
 			}
 			rest = k.data[used:]
 			k = &chunk{first: k.first + len(k.features), line: k.line + bytes.Count(k.data[:used], []byte{'\n'})}
-			if last && err == nil && k.first == 0 && !s.listed {
+			if last && err == nil && k.first == 0 && s.lists == 0 {
 				err = errors.New("is empty; GeoJSON holds at least a FeatureCollection, a Feature or a geometry")
 			}
 		}
@@ -135,7 +135,7 @@ func (s *splitter) step(c *jsonscan.Cursor) (feature int) {
 		s.state = atTop
 	default:
 		if c.Peek() == '[' {
-			s.state, s.listed = inArray, true
+			s.state, s.lists = inArray, s.lists+1
 			s.endListUnless(c.Open('['))
 			break
 		}
@@ -144,7 +144,7 @@ func (s *splitter) step(c *jsonscan.Cursor) (feature int) {
 		if list == 0 {
 			return c.At - start
 		}
-		c.At = start
+		c.At, s.lists = start, s.lists+1
 		for c.Open('{'); c.Err == nil && c.At < list; c.More('}') {
 			if c.Peek(); c.At == list {
 				break
@@ -152,7 +152,7 @@ func (s *splitter) step(c *jsonscan.Cursor) (feature int) {
 			s.member(c)
 		}
 		c.Key()
-		s.state, s.listed = inCollection, true
+		s.state = inCollection
 		s.endListUnless(c.Open('['))
 	}
 	return feature
@@ -192,7 +192,7 @@ func findFeatures(c *jsonscan.Cursor) int {
 func (s *splitter) member(c *jsonscan.Cursor) {
 	c.Peek()
 	start := c.At
-	key, value := c.Key(), c.Skip()
+	key, value, known := c.Key(), c.Skip(), s.crs.name
 	switch string(key) {
 	case "type":
 		return
@@ -201,5 +201,7 @@ func (s *splitter) member(c *jsonscan.Cursor) {
 	case "crs":
 		c.Fail(s.crs.read(value))
 	}
-	s.members = append(s.members, bytes.Clone(c.Data[start:c.At]))
+	if s.lists == 1 || s.crs.name != known {
+		s.members = append(s.members, bytes.Clone(c.Data[start:c.At]))
+	}
 }

@@ -32,6 +32,7 @@ func (t *table) runs(yield func(*features.Run, error) bool) {
 	case err == nil && c.run.Len > 0:
 		c.flush()
 	case err != nil && err != errStopped:
+		c.run.Data.Release()
 		yield(nil, fmt.Errorf("feature %d: %w", c.run.First+c.run.Len, err))
 	}
 }

@@ -32,6 +32,7 @@ func newColumn(field arrow.Field, rows int, pool *arena.Arena) *column {
 	if fixed, ok := field.Type.(arrow.FixedWidthDataType); ok {
 		c.bits = fixed.BitWidth()
 		c.values = arena.Make[byte](pool, (rows*c.bits+7)/8)
+		c.values[len(c.values)-1] = 0 // the spare bits of booleans
 		return c
 	}
 	const usualBytes = 32

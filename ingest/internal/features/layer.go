@@ -69,7 +69,9 @@ func (t *Table) decodeAll(ctx context.Context, workers int, runs chan<- decoded)
 	rows, missing := 0, 0
 	err := parallel.InOrder(t.Runs, workers, func(run *Run) (d decoded, err error) {
 		d.Block, d.areas = &Block{run, t, columns, schema}, spareAreas.Get().(*areas)
-		d.attributes, err = d.decode(d.areas)
+		if d.attributes, err = d.decode(d.areas); err != nil {
+			d.Release()
+		}
 		return d, err
 	}, func(d decoded) error {
 		batches, rows = append(batches, d.attributes), rows+d.Run.Len

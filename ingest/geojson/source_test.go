@@ -33,6 +33,22 @@ func TestOpen(t *testing.T) {
 	}
 }
 
+func TestOtherShapesMayBeNull(t *testing.T) {
+	s, err := Open(formattest.Stream(expand(`AREA SPOT {'type':'MultiPoint','coordinates':[[1,2],[3,4]]}`)), format.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer s.Close()
+	var null []bool
+	err = formattest.Each(s, format.Request{Columns: []int{0}, BadRowsNull: true}, func(_ format.Block, batch arrow.RecordBatch) error {
+		for row := range int(batch.NumRows()) {
+			null = append(null, batch.Column(0).IsNull(row))
+		}
+		return nil
+	})
+	maptest.Check(t, "nulls", fmt.Sprint(null, err), "[true false true] <nil>")
+}
+
 func TestPropertyOfTheLastFeatureIsAColumn(t *testing.T) {
 	const rows = 10000
 	text := strings.Repeat(expand(`{FEAT,'properties':{'a':1},'geometry':SPOT}`+"\n"), rows) + expand(`{FEAT,'properties':{'b':true,'a':'007'}}`)
@@ -118,6 +134,8 @@ func TestCopyKeepsEveryByteOfAFeature(t *testing.T) {
 		{`[{FEAT},SPOT]`, nil, "{LIST:[\n{FEAT,'properties':{'n':0}},\n{FEAT,'geometry':SPOT,'properties':{'n':0}}\n]}\n"},
 		{`{'bbox':[1,2,1,2],LIST:[{FEAT},{FEAT,'id':1}],'name':'x'}`, []bool{false, true},
 			"{'type':'FeatureCollection','name':'x','features':[\n{FEAT,'id':1}\n],'bbox':[1,2,1,2]}\n"},
+		{`{'name':'a','bbox':[1,2,1,2],LIST:[{FEAT}]} {'name':'b','crs':'2263',LIST:[{FEAT}]} {'crs':'2263',LIST:[]}`, []bool{true, true},
+			"{'type':'FeatureCollection','name':'a','crs':'2263','features':[\n{FEAT},\n{FEAT}\n]}\n"},
 		{`{LIST:[SPOT]}`, []bool{false}, "{LIST:[\n]}\n"},
 	} {
 		got, err := copyOf(t, expand(tc.text), tc.keep)
@@ -135,7 +153,7 @@ func FuzzPoints(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		before := maptest.Points(Open, formattest.Stream(text), format.Options{})
 		copied, err := copyOf(t, text, nil)
-		if err != nil {
+		if err != nil || maptest.Failed(before) {
 			return
 		}
 		after := maptest.Points(Open, formattest.Stream(copied), format.Options{})

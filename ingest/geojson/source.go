@@ -2,10 +2,11 @@ package geojson
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"iter"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,15 +16,16 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
-	"github.com/polyslab/polyslab/internal/wkb"
+	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/kernel"
 )
 
 // source is a file of Point features.
 type source struct {
 	*features.Table
-	file    splitter // as it was at the end of the file
-	columns names
+	file        splitter // as it was at the end of the file
+	columns     names
+	badRowsNull bool
 }
 
 // Open opens a file of Point features. GeoJSON declares no columns, and any
@@ -55,6 +57,12 @@ func Open(in format.Input, o format.Options) (format.Source, error) {
 		}
 	}
 	return s, nil
+}
+
+// Blocks yields the features. With BadRowsNull, one that is no point has a null geometry.
+func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
+	s.badRowsNull = request.BadRowsNull
+	return s.Table.Blocks(ctx, request)
 }
 
 // names numbers the properties of a file in the order in which they first appear.
@@ -133,7 +141,7 @@ func summarize(k *chunk) (*summary, error) {
 		if err := cmp.Or(p.point(k, i), s.withinLimit()); err != nil {
 			return nil, err
 		}
-		if kernel.Finite(p.x, p.y) {
+		if p.other == 0 && kernel.Finite(p.x, p.y) {
 			s.extent = s.extent.Union(index.Box{MinX: p.x, MinY: p.y, MaxX: p.x, MaxY: p.y})
 		}
 	}
@@ -170,59 +178,13 @@ func (s *source) decode(k *chunk, rows *features.Rows) error {
 		if err := p.point(k, i); err != nil {
 			return err
 		}
-		if p.found {
+		switch {
+		case p.other != 0 && !s.badRowsNull:
+			return option.Errorf("%s: %w; correct it, or set %v", k.place(i, k.features[i].start), p.other.NotAPoint(), option.Name("BadRowsNull"))
+		case p.other == 0 && p.found:
 			rows.Point(p.x, p.y, p.z, p.m)
 		}
 		rows.Next()
 	}
 	return nil
-}
-
-// pointParser reads features that hold one point or none.
-type pointParser struct {
-	parser
-	found      bool
-	x, y, z, m float64 // NaN where there is none
-}
-
-func newPointParser() *pointParser {
-	p := new(pointParser)
-	p.onGeometry = func(kind wkb.Type) {
-		switch {
-		case kind == wkb.TypePoint:
-			p.position()
-		case kind != wkb.TypeMultiPoint:
-			p.Fail(kind.NotAPoint())
-		default:
-			for more := p.Open('['); more; more = p.More(']') {
-				p.position()
-			}
-		}
-		if !p.AtEnd() {
-			p.Unexpected("the end of the coordinates")
-		}
-	}
-	return p
-}
-
-func (p *pointParser) point(k *chunk, i int) error {
-	p.found, p.x, p.y, p.z, p.m = false, math.NaN(), math.NaN(), math.NaN(), math.NaN()
-	return p.feature(k, i)
-}
-
-func (p *pointParser) position() {
-	if p.found {
-		p.Fail(wkb.TypeMultiPoint.NotAPoint())
-	}
-	p.found = true
-	axes, n := [...]*float64{&p.x, &p.y, &p.z, &p.m}, 0
-	for more := p.Open('['); more; more = p.More(']') {
-		if v := p.Number(); n < len(axes) {
-			*axes[n] = v
-		}
-		n++
-	}
-	if n == 1 {
-		p.Fail(errors.New("a position has one number; give an x and a y"))
-	}
 }
