@@ -14,6 +14,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/bitutil"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/polyslab/polyslab/index"
@@ -69,7 +70,7 @@ func Run(ctx context.Context, job Job) (*Report, error) {
 		return nil, err
 	}
 	r.Runs, r.NsPerPoint, r.QuerySpread = len(queries), float64(Median(queries))/float64(len(job.X)), Spread(queries)
-	r.Inside, r.PeakBytes = Differences(inside, make([]byte, len(inside))), peakBytes()
+	r.Inside, r.PeakBytes = bitutil.CountSetBits(inside, 0, len(job.X)), peakBytes()
 
 	if job.Method != Cells {
 		exact := make([]byte, (len(job.X)+7)/8)

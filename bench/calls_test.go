@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"reflect"
 	"slices"
 	"testing"
 
@@ -65,10 +66,15 @@ func BenchmarkCalls(b *testing.B) {
 		b.Run(fmt.Sprintf("districts=%d/rows=%d", size.districts, size.rows), func(b *testing.B) {
 			job := generate(b, "districts", size.districts, "uniform", size.rows)
 			layer := polyslab.Layer{Polygons: job.Polygons.Select(func(i int) bool { return i%3 > 0 }), Attributes: attributes(job.Polygons.Len())}
+			plain := prepared(b, layer, options{Workers: 1})
 			for _, tc := range cases {
 				b.Run(tc.name, func(b *testing.B) {
-					tc.options.Workers = 1
-					timeCalls(b, tc.do, prepared(b, layer, tc.options), tc.columns(job.X, job.Y), int64(size.rows))
+					c := plain
+					if !reflect.ValueOf(tc.options).IsZero() {
+						tc.options.Workers = 1
+						c = prepared(b, layer, tc.options)
+					}
+					timeCalls(b, tc.do, c, tc.columns(job.X, job.Y), int64(size.rows))
 				})
 			}
 		})

@@ -22,10 +22,10 @@ import pyarrow.parquet
 from timing import (
     DEFAULT_CACHE,
     Job,
-    Timing,
     cached,
     call,
     command,
+    emptying,
     interleave,
     print_table,
     shared_data,
@@ -121,26 +121,18 @@ class Bench:
     def points(self, kind: str, rows: int) -> Path:
         return cached(self.cache / f"files-{rows}.{kind}", lambda path: write_points(path, rows))
 
-    def fresh(self, job: Job) -> Job:
-        """Keep the removal of the last output out of a job's time."""
-
-        def run() -> Timing:
-            for old in self.scratch.iterdir():
-                old.unlink()
-            return job()
-
-        return run
-
     def classify(self, polygons: Path, points: Path, kind: str, *flags: str) -> Job:
         target = self.scratch / f"out.{kind}"
-        return self.fresh(command("polyslab", "classify", polygons, points, "-o", target, *flags))
+        return emptying(
+            self.scratch, command("polyslab", "classify", polygons, points, "-o", target, *flags)
+        )
 
     def pair(self, source_kind: str, target_kind: str) -> Row:
         source, target = self.points(source_kind, self.rows), self.scratch / f"peer.{target_kind}"
         limits = {("parquet", "parquet"): (0.6, 300), ("csv", "csv"): (1.0, 200)}
         ratio, memory = limits.get((source_kind, target_kind), (2.0, 0))
         name, copy = ("polars", polars_copy) if memory else ("DuckDB", duckdb_convert)
-        peer = self.fresh(call(lambda: copy(source, target)))
+        peer = emptying(self.scratch, call(lambda: copy(source, target)))
         ours, theirs = interleave([self.classify(self.zones, source, target_kind), peer], self.runs)
         goal = verdict(f"{ratio:g}×", ours.seconds <= ratio * theirs.seconds)
         if memory:

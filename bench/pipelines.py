@@ -1,12 +1,8 @@
-"""Times the Python package beside shapely and geopandas, and polyslab.spark beside Spark alone.
-
-Usage: POLYSLAB_DATA=... python bench/pipelines.py [--rows N] [--runs N] [--only python|spark]
-"""
+"""Times the Python package beside shapely and geopandas, and polyslab.spark beside Spark alone."""
 
 import argparse
 import gzip
 import io
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,14 +12,10 @@ import numpy as np
 import pyarrow as pa
 import shapely
 
-from timing import call, interleave, print_table, shared_data
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "python/src"))
-sys.path.insert(0, str(Path(__file__).parents[1] / "python/tests"))
-
 import polyslab
 import polyslab.spark
 from support import start_cluster
+from timing import call, interleave, print_table, shared_data
 
 Row = list[object]
 
@@ -88,15 +80,6 @@ def against_sjoin(rows: int, runs: int) -> Iterator[Row]:
         ]
 
 
-def small_calls() -> Row:
-    path, frame = polygons("taxi-zones")
-    table = uniform(frame, 1000)
-    x, y = (column.to_numpy() for column in table.columns)
-    with polyslab.Classifier(path, keep="name") as zones:
-        jobs = call(lambda: zones.contains_xy(x, y)), call(lambda: zones.classify(table))
-        return ["taxi-zones", *(timing.seconds * 1000 for timing in interleave(jobs, 500))]
-
-
 def on_spark(rows: int, runs: int) -> Row:
     path, frame = polygons("taxi-zones")
     west, south, east, north = frame.total_bounds
@@ -130,7 +113,6 @@ def main() -> None:
             [f"{args.rows:,} points", "polyslab, s", "Peer", "Peer, s", "Times as fast"],
             [against_shapely(args.rows, args.runs), *against_sjoin(args.rows, args.runs)],
         )
-        print_table(["1,000 points", "`contains_xy`, ms", "`classify`, ms"], [small_calls()])
     if args.only != "python":
         print_table(
             [f"Spark, {args.rows:,} rows", "polyslab, s", "Idle `mapInArrow`, s", "Ratio"],

@@ -1,29 +1,38 @@
-"""Time each command and option: python bench/questions.py
+"""Time each command and option, through the command, Go and Python.
 
-The first table sets each beside a plain classify of the same Parquet file. The
-second sets --nearest beside geopandas, whose reading of the files is not timed.
+The first three tables set each beside a plain classify of the same points. The
+last sets --nearest beside geopandas, whose reading of the files is not timed.
 """
 
 import argparse
+import collections
 import gzip
 import json
+import re
+import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+import polyslab
 from timing import (
     DEFAULT_CACHE,
+    Job,
     Timing,
     cached,
     call,
     command,
+    emptying,
     interleave,
     print_table,
     shared_data,
@@ -75,25 +84,88 @@ JOBS = [
     "count --sum fare --by vendor",
     "plot",
 ]
+OPTIONS: list[dict[str, object]] = [
+    {"boundary": "exclude", "fill": "nonzero"},
+    {"scale": 1.0001},
+    {"id": True},
+    {"id": True, "pick": "last"},
+    {"id": True, "pick": "smallest"},
+    {"id": True, "pick": "all"},
+    {"location": True},
+    {"keep": "zone"},
+    {"keep": "size"},
+    {"id": True, "nearest": "500m"},
+]
 
 
-def time_jobs(name: str, rows: int, runs: int, output: Path) -> list[Timing]:
+def inputs(name: str, rows: int) -> tuple[Path, Path]:
     zones = cached(DEFAULT_CACHE / f"questions-{name}.geojson", partial(write_zones, name))
-    trips = cached(
-        DEFAULT_CACHE / f"questions-{name}-{rows}.parquet", partial(write_trips, name, rows)
+    trips = DEFAULT_CACHE / f"questions-{name}-{rows}.parquet"
+    return zones, cached(trips, partial(write_trips, name, rows))
+
+
+def time_jobs(name: str, rows: int, runs: int, folder: Path) -> list[Timing]:
+    def job(words: str) -> Job:
+        output = folder / ("out.png" if words == "plot" else "out.parquet")
+        return emptying(
+            folder, command("polyslab", *words.split(), *inputs(name, rows), "-o", output)
+        )
+
+    return interleave([job(words) for words in JOBS], runs)
+
+
+def time_python(name: str, rows: int, runs: int) -> dict[str, Timing]:
+    """Time calls on classifiers that have been built and used once."""
+    zones, trips = inputs(name, rows)
+    table = pq.read_table(trips)
+    x, y = table["x"].to_numpy(), table["y"].to_numpy()
+    with ExitStack() as stack:
+
+        def classifier(**options: Any) -> polyslab.Classifier:
+            return stack.enter_context(polyslab.Classifier(zones, **options))
+
+        plain = classifier()
+        calls: dict[str, Callable[[], object]] = {"pyarrow": partial(plain.classify, table)}
+        for options in OPTIONS:
+            words = ", ".join(f"{key}={value!r}" for key, value in options.items())
+            calls[f"`{words}`"] = partial(classifier(**options).classify, table)
+        shapes = gpd.GeoDataFrame(geometry=gpd.points_from_xy(x, y))
+        calls |= {
+            "`stream=True`": lambda: plain.classify(table, stream=True).read_all(),
+            "`contains_xy`": partial(plain.contains_xy, x, y),
+            "polars": partial(plain.classify, pl.DataFrame(table)),
+            "pandas": partial(plain.classify, table.to_pandas()),
+            "geopandas": partial(plain.classify, shapes),
+        }
+        return dict(zip(calls, interleave([call(c) for c in calls.values()], runs), strict=True))
+
+
+def through_python(rows: int, runs: int) -> Iterator[list[object]]:
+    usual = time_python("taxi-zones-lonlat", rows, runs)
+    few_rows = time_python("taxi-zones-lonlat", 1000, 30 * runs)
+    many_polygons = time_python("tracts", rows, 1)
+    for name, t in usual.items():
+        ratio = t.seconds / usual["pyarrow"].seconds
+        yield [name, t.seconds, ratio, few_rows[name].seconds * 1000, many_polygons[name].seconds]
+
+
+def through_go(rows: int, runs: int) -> Iterator[list[object]]:
+    """Tabulate BenchmarkCalls, whose sizes are few rows, the usual, and many polygons."""
+    flags = ["-run=^$", "-bench=Calls", f"-benchtime={runs / 10}s", f"-rows={rows}"]
+    report = subprocess.check_output(
+        ["go", "test", ".", *flags], cwd=Path(__file__).parent, text=True
     )
-    outputs = {"plot": output.with_suffix(".png")}
-    commands = [
-        command("polyslab", *job.split(), zones, trips, "-o", outputs.get(job, output))
-        for job in JOBS
-    ]
-    return interleave(commands, runs)
+    times = collections.defaultdict(list)
+    for name, ns in re.findall(r"(?m)^Benchmark\S*/(\S+?)(?:-\d+)?\s.*?([\d.]+) ns/point", report):
+        times[name].append(float(ns))
+    for name, (few, usual, many) in times.items():
+        yield [name.replace(",", ", "), usual, usual / times["Results"][1], few, many]
 
 
-def beside_classify(rows: int, runs: int, output: Path) -> Iterator[list[object]]:
-    usual = time_jobs("taxi-zones-lonlat", rows, runs, output)
-    few_rows = time_jobs("taxi-zones-lonlat", 1000, runs, output)
-    many_polygons = time_jobs("tracts", rows, 1, output)
+def through_command(rows: int, runs: int, folder: Path) -> Iterator[list[object]]:
+    usual = time_jobs("taxi-zones-lonlat", rows, runs, folder)
+    few_rows = time_jobs("taxi-zones-lonlat", 1000, runs, folder)
+    many_polygons = time_jobs("tracts", rows, 1, folder)
     for job, t, few, many in zip(JOBS, usual, few_rows, many_polygons, strict=True):
         ratio = t.seconds / usual[0].seconds
         yield [f"`{job}`", t.seconds, ratio, t.peak_mb, few.seconds, many.seconds]
@@ -123,27 +195,30 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--km", type=float, nargs="+", default=[10], help="limits for --nearest")
-    parser.add_argument("--only", choices=["options", "nearest"])
+    parser.add_argument("table", choices=["command", "go", "python", "nearest"])
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder) / "out.parquet"
-        if args.only != "nearest":
-            print_table(
-                [
-                    f"{args.rows:,} rows",
-                    "Seconds",
-                    "× classify",
-                    "Peak MB",
-                    "1,000 rows, s",
-                    "Tracts, s",
-                ],
-                beside_classify(args.rows, args.runs, output),
-            )
-        if args.only != "options":
-            print_table(
+    size = f"{args.rows:,} rows"
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        header, rows = {
+            "command": (
+                [size, "Seconds", "× classify", "Peak MB", "1,000 rows, s", "Tracts, s"],
+                through_command(args.rows, args.runs, folder),
+            ),
+            "go": (
+                [size, "ns a point", "× Results", "1,000 rows, µs", "25,000 districts, ns a point"],
+                through_go(args.rows, args.runs),
+            ),
+            "python": (
+                [size, "Seconds", "× pyarrow", "1,000 rows, ms", "Tracts, s"],
+                through_python(args.rows, args.runs),
+            ),
+            "nearest": (
                 ["Cities against countries", "polyslab, s", "sjoin_nearest, s", "Ratio"],
-                beside_geopandas(args.km, args.rows, output),
-            )
+                beside_geopandas(args.km, args.rows, folder / "out.parquet"),
+            ),
+        }[args.table]
+        print_table(header, rows)
 
 
 if __name__ == "__main__":

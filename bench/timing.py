@@ -65,6 +65,17 @@ def call(function: Callable[[], object]) -> Job:
     return run
 
 
+def emptying(folder: Path, job: Job) -> Job:
+    """Clear a job's folder first, so that replacing the last output is not in its time."""
+
+    def run() -> Timing:
+        for old in folder.iterdir():
+            old.unlink()
+        return job()
+
+    return run
+
+
 def interleave(jobs: Sequence[Job], runs: int = 5, warm_up: bool = True) -> list[Timing]:
     """Run the jobs in turn, and give each one's median time and highest peak."""
     if warm_up:
