@@ -26,8 +26,8 @@ class BinaryHook(BuildHookInterface):  # type: ignore[type-arg]
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._folder = tempfile.TemporaryDirectory()
         module = Path(self.root).parent
-        if (module / "go.mod").exists():
-            build_data["extra_metadata"][str(module / "LICENSE")] = "licenses/LICENSE"
+        if version != "editable" and (module / "go.mod").exists():
+            build_data["force_include"][str(module / "LICENSE")] = "polyslab/licenses/LICENSE"
         if version == "editable" or not shutil.which("go") or not (module / "go.mod").exists():
             self.app.display_warning("no binary in this wheel: it will use polyslab on PATH")
             return
@@ -52,7 +52,7 @@ class BinaryHook(BuildHookInterface):  # type: ignore[type-arg]
             )
         )
         for terms in module / "NOTICE.md", third_party:
-            build_data["extra_metadata"][str(terms)] = f"licenses/{terms.name}"
+            build_data["force_include"][str(terms)] = f"polyslab/licenses/{terms.name}"
         build_data["pure_python"] = False
         if target in PLATFORMS:
             build_data["tag"] = f"py3-none-{PLATFORMS[target]}"

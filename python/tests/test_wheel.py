@@ -44,7 +44,7 @@ def test_wheel_carries_the_binary(tmp_path: Path) -> None:
     assert install_and_run(wheel, tmp_path, path="") == "France\n"
     (package,) = tmp_path.glob("env/lib/*/site-packages/polyslab")
     assert (package / "py.typed").exists()
-    (terms,) = package.parent.glob("polyslab-*.dist-info/licenses")
+    terms = package / "licenses"
     assert {file.name for file in terms.iterdir()} == {"LICENSE", "NOTICE.md", "THIRD-PARTY.txt"}
     assert "Apache License" in (terms / "THIRD-PARTY.txt").read_text(encoding="utf-8")
     version = subprocess.check_output([package / "bin/polyslab", "--version"], text=True)
