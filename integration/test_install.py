@@ -59,7 +59,8 @@ def test_go_install(tmp_path: Path) -> None:
 def test_release_archive(tmp_path: Path) -> None:
     system, arch = platform.system().lower(), run("go", "env", "GOARCH", cwd=ROOT).strip()
     script = ROOT / "scripts/release.sh"
-    run(script, "v9.8.7", f"{system}/{arch}", cwd=tmp_path, DIST="dist", GOFLAGS="-buildvcs=false")
+    trial = {"DIST": "dist", "GOFLAGS": "-buildvcs=false", "RELEASE_GO": "local"}
+    run(script, "v9.8.7", f"{system}/{arch}", cwd=tmp_path, **trial)
 
     name = f"polyslab-9.8.7-{system}-{arch}"
     archive = tmp_path / f"dist/{name}.tar.gz"

@@ -4,8 +4,11 @@
 #   scripts/release.sh VERSION [OS/ARCH...]
 #
 # With no OS/ARCH it builds all six. The archives go to $DIST, by default dist/.
-# $GOFLAGS, if set, replaces -trimpath, so that a trial can reuse the build cache.
+# A trial can reuse the build cache with GOFLAGS= and RELEASE_GO=local.
 set -euo pipefail
+
+# The binaries hold Go's own library, so they are built with one that has its security fixes.
+export GOTOOLCHAIN=${RELEASE_GO:-go1.27.3}
 
 if [[ ! ${1-} =~ ^v?[0-9][0-9A-Za-z.+-]*$ ]]; then
 	echo "usage: $0 VERSION [OS/ARCH...], as in: $0 0.1.0 linux/amd64" >&2
