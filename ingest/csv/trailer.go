@@ -10,7 +10,6 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow/array"
-	arrowmath "github.com/apache/arrow-go/v18/arrow/math"
 
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
@@ -82,7 +81,11 @@ func (s *sums) add(b *block) {
 	s.rows += b.batch.NumRows()
 	for i, column := range b.batch.Columns() {
 		if numbers, ok := column.(*array.Float64); ok {
-			s.of[i] += arrowmath.Float64.Sum(numbers)
+			sum := s.of[i]
+			for _, number := range numbers.Values() {
+				sum += number
+			}
+			s.of[i] = sum
 		}
 	}
 }

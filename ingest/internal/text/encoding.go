@@ -66,8 +66,3 @@ func (c Charset) Encode(b *Buffer) (err error) {
 	}
 	return nil
 }
-
-// NotUTF8 is the error for a value that must be UTF-8 and is not.
-func NotUTF8(value []byte) error {
-	return option.Errorf("%s is not UTF-8; name the file's encoding, such as latin1, with %v", Quote(value), option.Name("Encoding"))
-}
