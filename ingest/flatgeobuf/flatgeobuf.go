@@ -61,7 +61,7 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 		for n > 0 {
 			full := data
 			decode := func(rows *features.Rows) error { return f.decode(full.Data, rows) }
-			if !yield(&features.Run{First: f.read - n, Len: n, Decode: decode, Data: full}, nil) {
+			if !yield(&features.Run{First: f.read - n, Len: n, Size: int64(len(full.Data)), Decode: decode, Data: full}, nil) {
 				return
 			}
 			if data, n, err = f.nextRun(); err != nil {

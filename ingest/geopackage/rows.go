@@ -17,7 +17,6 @@ type cutter struct {
 
 	run    features.Run
 	skip   int   // cells of the run's first leaf that are in earlier runs
-	bytes  int64 // of the run's records
 	last   int64 // the id of the last row
 	unread int64 // bytes of the file: records that shared their pages could multiply them without bound
 }
@@ -43,15 +42,15 @@ func (c *cutter) add(leaf node) error {
 			c.run.Data, c.skip = features.NewBuffer(), i
 		}
 		c.run.Data.Data = append(c.run.Data.Data, leaf.data...)
-		for ; i < leaf.cells() && c.run.Len < most && c.bytes < features.RunBytes; i++ {
+		for ; i < leaf.cells() && c.run.Len < most && c.run.Size < features.RunBytes; i++ {
 			size, id, _ := parseCell(leaf.cell(i))
-			if size <= 0 || size > c.unread-c.bytes {
+			if size <= 0 || size > c.unread-c.run.Size {
 				return errPages
 			}
 			if id <= c.last && c.run.First+c.run.Len > 0 {
 				return errors.New("its table is damaged: the rows are out of order")
 			}
-			c.last, c.bytes, c.run.Len = id, c.bytes+size, c.run.Len+1
+			c.last, c.run.Size, c.run.Len = id, c.run.Size+size, c.run.Len+1
 		}
 		if (i < leaf.cells() || len(c.run.Data.Data) >= features.RunBytes) && !c.flush() {
 			return errStopped
@@ -63,7 +62,7 @@ func (c *cutter) add(leaf node) error {
 func (c *cutter) flush() bool {
 	run, skip := c.run, c.skip
 	run.Decode = func(rows *features.Rows) error { return c.decode(&run, skip, rows) }
-	c.run, c.bytes, c.unread = features.Run{First: run.First + run.Len}, 0, c.unread-c.bytes
+	c.run, c.unread = features.Run{First: run.First + run.Len}, c.unread-run.Size
 	return c.yield(&run, nil)
 }
 

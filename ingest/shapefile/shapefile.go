@@ -89,7 +89,7 @@ func (s *shapefile) open(f *files, o format.Options) (err error) {
 	if err != nil {
 		return fmt.Errorf("its .dbf: %w", err)
 	}
-	s.Count, s.Size = s.dbf.count, s.Size+size
+	s.Count = s.dbf.count
 	for _, c := range s.dbf.columns {
 		s.Fields = append(s.Fields, c.Field)
 	}
@@ -115,6 +115,7 @@ func (s *shapefile) runs(yield func(*features.Run, error) bool) {
 		most = min(most, features.RunBytes/s.dbf.width)
 	}
 	for record := int64(0); ; {
+		before := s.shapes.total
 		extents, err := s.shapes.next(most)
 		rows := features.NewBuffer()
 		if err == nil && s.dbf != nil {
@@ -132,7 +133,7 @@ func (s *shapefile) runs(yield func(*features.Run, error) bool) {
 			extents = s.dropDeleted(extents, rows.Data)
 		}
 		decode := func(to *features.Rows) error { return s.decode(extents, rows, to) }
-		if len(extents) > 0 && !yield(&features.Run{First: first, Len: len(extents), Decode: decode, Data: rows}, nil) {
+		if len(extents) > 0 && !yield(&features.Run{First: first, Len: len(extents), Size: s.shapes.total - before, Decode: decode, Data: rows}, nil) {
 			return
 		}
 	}

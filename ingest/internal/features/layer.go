@@ -99,7 +99,7 @@ func (t *Table) addPolygons(to *index.Polygons, runs <-chan decoded) error {
 			return err
 		}
 		if d.Run.First == 0 && int64(d.Run.Len) != t.Count {
-			to.Grow(t.vertices(to.Vertices(), len(d.Run.Data.Data)))
+			to.Grow(t.vertices(to.Vertices(), d.Run.Size))
 		}
 		d.Release()
 	}
@@ -107,7 +107,7 @@ func (t *Table) addPolygons(to *index.Polygons, runs <-chan decoded) error {
 }
 
 // vertices estimates how many there are, from how many the first bytes gave.
-func (t *Table) vertices(found, bytes int) int {
+func (t *Table) vertices(found int, bytes int64) int {
 	const spare, mostAtOnce = 1.25, 1 << 24 // the cap is for a large file's small layer
 	return int(min(float64(t.Size)*min(spare*float64(found)/float64(bytes), 1.0/wkb.VertexSize), mostAtOnce))
 }

@@ -30,7 +30,7 @@ type Table struct {
 	Fields []arrow.Field // the attributes
 	CRS    string
 	Count  int64 // of features; an estimate, or 0
-	Size   int64 // bytes that hold the features, or 0 if unknown
+	Size   int64 // bytes that hold the geometries, or 0 if unknown
 	Runs   iter.Seq2[*Run, error]
 	Notes  func() []string // nil, or what to tell the user once all has been read
 	Closer func() error    // nil if nothing is held open
@@ -39,6 +39,7 @@ type Table struct {
 // Run is some consecutive features that have been found but not yet decoded.
 type Run struct {
 	First, Len int               // the number of its first feature in the file, and how many it has
+	Size       int64             // its share of the Table's
 	Decode     func(*Rows) error // adds each of them; it is called once, on a worker
 	Data       *Buffer           // its bytes, which are released with it; may be nil
 	Payload    any               // for the format's own sink
