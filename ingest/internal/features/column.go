@@ -35,8 +35,8 @@ func newColumn(field arrow.Field, rows int, pool *arena.Arena) *column {
 		c.values[len(c.values)-1] = 0 // the spare bits of booleans
 		return c
 	}
-	const usualBytes = 32
-	c.values, c.offsets = arena.Make[byte](pool, rows*usualBytes)[:0], arena.Make[int32](pool, rows+1)
+	// The text starts small, so that a null takes no more memory than in a column of numbers.
+	c.values, c.offsets = arena.Make[byte](pool, 4*rows)[:0], arena.Make[int32](pool, rows+1)
 	c.offsets[0] = 0
 	return c
 }
@@ -129,7 +129,7 @@ func (c *column) addBytes(from cells) (row int, err error) {
 			if len(values)+len(text) > math.MaxInt32 {
 				return from.first + row, errors.New("it is longer than the limit of 2 GiB")
 			}
-			values = append(arena.Make[byte](c.memory, min(2*(len(values)+len(text)), math.MaxInt32))[:0], values...)
+			values = append(arena.Make[byte](c.memory, min(3*(len(values)+len(text)), math.MaxInt32))[:0], values...)
 		}
 		values = append(values, text...)
 		offsets[row+1] = int32(len(values))
