@@ -1,11 +1,8 @@
 package polyslab
 
 import (
-	"math"
 	"strconv"
 	"strings"
-
-	"github.com/apache/arrow/go/v15/arrow/bitutil"
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/internal/crs"
@@ -98,31 +95,20 @@ func (e *engine) needsNumber() error {
 }
 
 // adopt gives each unmatched point of a block to the nearest polygon in reach.
-func (p *pass) adopt(w *workspace, start int, x, y []float64, out index.Answers) {
-	end := start + len(x)
-	if p.ownedBits != nil {
-		copy(bitsOf(p.ownedBits, start, end), out.Inside)
-	}
+func (p *pass) adopt(w *workspace, start int, x, y []float64, owners []int32) {
+	var distances []float64
 	if p.distances != nil {
-		clear(p.distances[start:end])
+		distances = p.distances[start : start+len(x)]
+		clear(distances)
 	}
-	for _, i := range p.reach.Sift(x, y, out.Owner, w.rows[:]) {
-		if math.Abs(x[i]) == crs.Nowhere {
-			continue
-		}
-		owner, distance := p.reach.Find(x[i], y[i])
-		if owner == None {
-			continue
-		}
-		out.Owner[i] = owner
-		if p.ownedBits != nil {
-			bitutil.SetBit(p.ownedBits, start+int(i))
-		}
-		if p.distances != nil {
-			p.distances[start+int(i)] = distance * p.reach.perUnit
-		}
+	p.reach.Adopt(x, y, owners, distances)
+	if p.reach.perUnit != 1 {
+		move(distances, distances, p.reach.perUnit, 0)
+	}
+	if p.ownedBits != nil {
+		kernel.Above(owners, None, bitsOf(p.ownedBits, start, start+len(x)))
 	}
 	if p.findsAll {
-		w.matches.addNearest(out.Owner)
+		w.matches.addNearest(owners)
 	}
 }

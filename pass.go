@@ -186,7 +186,7 @@ func (p *pass) do(w *workspace, start, end int) error {
 		p.null.Add(int64(nulls))
 	}
 	if p.reach != nil && out.Owner != nil {
-		p.adopt(w, start, x, y, out)
+		p.adopt(w, start, x, y, out.Owner)
 	}
 	if p.ends != nil {
 		block := &p.blockMatches[start/blockRows]

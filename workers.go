@@ -23,7 +23,7 @@ const (
 type workspace struct {
 	coords.Block
 	inside, finite [blockRows / 8]byte
-	owners, rows   [blockRows]int32
+	owners         [blockRows]int32
 	matches        matches
 }
 

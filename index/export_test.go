@@ -17,8 +17,10 @@ func (ix *Index) CellBytes() int { return bytesOf(ix.cells.grids) + bytesOf(ix.c
 // Search is Find without the patches.
 func (n *Nearest) Search(x, y float64) (int32, float64) { return n.within(x, y, n.limit) }
 
-// Listed reports whether a point is answered from a shortlist with edges in it.
-func (n *Nearest) Listed(x, y float64) bool {
-	list := n.shortlistAt(x, y)
-	return list != nil && list != outOfReach
+// Listed returns the length of the shortlist that answers for a point, if one does.
+func (n *Nearest) Listed(x, y float64) (edges int, ok bool) {
+	if list := n.shortlistAt(x, y); list != nil {
+		return len(list.edges), true
+	}
+	return 0, false
 }

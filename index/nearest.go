@@ -3,6 +3,7 @@ package index
 import (
 	"cmp"
 	"math"
+	"slices"
 	"sync/atomic"
 )
 
@@ -64,10 +65,32 @@ func (n *Nearest) Find(x, y float64) (polygon int32, distance float64) {
 	}
 }
 
+// Adopt is Find for each point whose owner is None. It sets the owner, and the
+// distance unless distances is nil, of those that have a polygon in reach.
+func (n *Nearest) Adopt(x, y []float64, owners []int32, distances []float64) {
+	var room [blockSize]int32
+	for start := 0; start < len(x); start += blockSize {
+		end := min(start+blockSize, len(x))
+		x, y, owners := x[start:end], y[start:end], owners[start:end]
+		for points := range slices.Chunk(n.patches.sift(x, y, owners, room[:]), fetchPoints) {
+			n.fetch(x, y, points)
+			for _, i := range points {
+				owner, distance := n.Find(x[i], y[i])
+				if owners[i] = owner; distances != nil {
+					distances[start+int(i)] = distance
+				}
+			}
+		}
+	}
+}
+
 // within is Find by way of the R-tree, for any limit.
 func (n *Nearest) within(x, y, limit float64) (polygon int32, distance float64) {
+	if len(n.packed) == 0 || !n.reaches(y) {
+		return None, 0
+	}
 	s := n.searchFrom(x, y)
-	if len(n.packed) == 0 || !n.reaches(y) || !n.onEarth() && !(s.toBox(n.ix.bounds) <= limit*(1+n.tie)) {
+	if !n.onEarth() && !(s.toBox(n.ix.bounds) <= limit*(1+n.tie)) {
 		return None, 0
 	}
 	for radius := min(limit, cmp.Or(n.step, limit)); ; radius = min(limit, 4*radius) {

@@ -65,17 +65,49 @@ func (p *patches) at(x, y float64) (u, v float64, number int) {
 	return u, v, len(p.top)
 }
 
-// Sift returns the positions of the points that are worth giving to Find: those
-// whose owner is None, less many that are out of reach. It stores them in room,
-// which must be as long as owners.
-func (n *Nearest) Sift(x, y []float64, owners, room []int32) []int32 {
+// sift returns the positions of the points whose owner is None, less those in
+// patches that are known to be out of reach. It stores them in room.
+func (p *patches) sift(x, y []float64, owners, room []int32) []int32 {
 	kept := 0
 	for _, i := range kernel.Below(owners, 0, room) {
-		_, _, number := n.patches.at(x[i], y[i])
+		_, _, number := p.at(x[i], y[i])
 		room[kept] = i
-		kept += int(bit(owners[i] == None)) &^ int(n.patches.far[uint(number)/64].Load()>>(uint(number)%64))
+		kept += int(bit(owners[i] == None)) &^ int(p.far[uint(number)/64].Load()>>(uint(number)%64))
 	}
 	return room[:kept]
+}
+
+// fetchPoints is how many points' lists stay in the nearest caches together.
+const fetchPoints = 32
+
+// fetch does nothing but read what some points will need. Each step is a loop of
+// its own, so that the cache misses of all the points overlap.
+//
+//go:noinline
+func (n *Nearest) fetch(x, y []float64, points []int32) (sum uint64) {
+	var room [fetchPoints]*shortlist
+	lists, p := room[:0], &n.patches
+	for _, i := range points {
+		if _, _, number := p.at(x[i], y[i]); number < len(p.top) {
+			lists = append(lists, p.top[number].list.Load())
+		}
+	}
+	var edges [fetchPoints][]sheetEdge
+	for j, l := range lists {
+		edges[j] = cmp.Or(l, outOfReach).edges
+	}
+	for _, list := range &edges {
+		for i := range min(len(list), longList) {
+			sum += uint64(list[i].first)
+		}
+	}
+	for _, list := range &edges {
+		if len(list) > 0 {
+			first := list[len(list)/2].first
+			sum += math.Float64bits(n.ix.polygons.x[first] + n.ix.polygons.y[first])
+		}
+	}
+	return sum
 }
 
 // shortlistAt returns the list of the finest patch that has one for a point, or nil.

@@ -3,6 +3,7 @@ package index
 import (
 	"math"
 	"slices"
+	"sync"
 	"unsafe"
 )
 
@@ -99,6 +100,8 @@ func (n *Nearest) among(l *shortlist, x, y float64) (polygon int32, distance flo
 	return s.result(n.limit)
 }
 
+var gathered = sync.Pool{New: func() any { return new([mostListed]sheetEdge) }}
+
 // shortlistOf returns the list for the patch with a centre and a side, or nil if
 // too many edges are near it or the Earth is too curved there. It starts from
 // the list of a patch around it, if there is one and its sheet fits well.
@@ -121,8 +124,10 @@ func (n *Nearest) shortlistOf(x, y, side float64, around *shortlist) *shortlist 
 		aspect, perUnit, distortion = s.earth.flatten(radius)
 	}
 	unit := side * perUnit
+	room := gathered.Get().(*[mostListed]sheetEdge)
+	defer gathered.Put(room)
 	all := shortlist{
-		make([]sheetEdge, 0, mostListed),
+		room[:0],
 		sheet{x: x, y: y, scaleX: aspect / side, scaleY: 1 / side, stretch: 1 + 2.25*distortion, reach: n.limit / unit},
 	}
 	if !(distortion < 0.05) || !all.gather(&s, radius, radius/unit) {

@@ -235,15 +235,18 @@ func TestNearestDoesNotDependOnEarlierPoints(t *testing.T) {
 					x[i], y[i] = snap(x[i], y[i])
 				}
 			}
+			owners, distances := slices.Repeat([]int32{index.None}, n), make([]float64, n)
+			for i := 0; i < n; i += 40 {
+				nearest.Adopt(x[i:i+40], y[i:], owners[i:], distances[i:])
+			}
 			for i := range x {
-				want, distance := nearest.Search(x[i], y[i])
-				got, gotDistance := nearest.Find(x[i], y[i])
-				kept := nearest.Sift(x[i:i+1], y[i:i+1], []int32{index.None}, []int32{0})
-				if got != want || gotDistance != distance || want != index.None && len(kept) == 0 {
-					t.Fatalf("seed %d: Find(%v, %v) = %d, %v and Sift keeps %v; a search gives %d, %v", seed, x[i], y[i], got, gotDistance, kept, want, distance)
+				if want, distance := nearest.Search(x[i], y[i]); owners[i] != want || distances[i] != distance {
+					t.Fatalf("seed %d: (%v, %v) gets %d at %v; a search gives %d at %v", seed, x[i], y[i], owners[i], distances[i], want, distance)
 				}
-				if sifted += 1 - len(kept); nearest.Listed(x[i], y[i]) {
+				if edges, ok := nearest.Listed(x[i], y[i]); edges > 0 {
 					listed++
+				} else if ok {
+					sifted++
 				}
 			}
 			centreX, centreY, _ = place()
