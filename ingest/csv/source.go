@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"iter"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -87,7 +86,7 @@ func open(in format.Input, options format.Options, usual byte) (*source, error) 
 		fields[i] = arrow.Field{Name: string(name), Type: arrow.BinaryTypes.String, Nullable: true}
 	}
 	s.schema = arrow.NewSchema(fields, nil)
-	s.labelIsUsual = slices.ContainsFunc(h.below[:max(len(h.below)-1, 0)], func(r row) bool { return totalLabel(r.cells) != nil })
+	s.labelIsUsual = hasLabels(h.below)
 	lines.EOL, lines.Cut, lines.Trim = s.eol, s.cut, s.trimTrailer
 	lines.Skip(min(h.next, len(head)))
 	s.rows = lines.Rows()

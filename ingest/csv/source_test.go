@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/ingest/internal/texttest"
 )
 
@@ -131,6 +132,8 @@ func TestRowOfTotals(t *testing.T) {
 		{top + "c,4.375,6\n", 3, "[]"},
 		{top + "Total,4.375,6\nc,1,1\n", 4, "[]"},
 		{top + "Total,1,1\nTotal,2,2\n", 4, "[]"},
+		{"x,y,kind\n1,1,sum\n2,2,sum\n3,3,sum\n", 3, "[]"},
+		{top + "Total,1,1\n,,\n", 3, "is read like any other"},
 		{"x,y,note\n1,2,a\n3,4,b\n4,6,\"c\nTotal,\"\n", 3, "[]"},
 	} {
 		s, request, err := points(tc.content, format.Options{})
@@ -154,6 +157,22 @@ func TestRowOfTotals(t *testing.T) {
 		}
 		if notes := fmt.Sprint(s.(format.Noter).Notes()); rows != tc.rows || !strings.Contains(notes, tc.note) {
 			t.Errorf("%.70q: %d rows and %s, want %d and %s", tc.content, rows, notes, tc.rows, tc.note)
+		}
+	}
+}
+
+func TestGapAboveTotalsIsDivided(t *testing.T) {
+	const columns = 3000
+	rest := strings.Repeat(",a", columns-3) + "\n"
+	s, request, err := points("name,x,y"+rest+"a,1,2"+rest+strings.Repeat("\n", 20_000)+"Total,1,2"+rest, format.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for b, err := range s.Blocks(t.Context(), request) {
+		if err != nil {
+			t.Fatal(err)
+		} else if lines := b.(*block).chunk.Lines; lines > text.MaxLines(columns) {
+			t.Errorf("a block has %d lines of %d columns", lines, columns)
 		}
 	}
 }

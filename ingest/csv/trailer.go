@@ -30,15 +30,25 @@ func (s *source) trimEmptyRows(rows []byte) int {
 	return last + bytes.IndexByte(rows[last:], s.eol) + 1
 }
 
-// trimTrailer is trimEmptyRows that also leaves out a last row that is labelled as totals.
+// trimTrailer is trimEmptyRows that also leaves out a last row that is labelled as
+// totals, with the empty rows above it if they are few enough for any block.
 func (s *source) trimTrailer(rows []byte) int {
 	end := s.trimEmptyRows(rows)
 	above := rows[:max(end-1, 0)]
 	start := bytes.LastIndexByte(above, s.eol) + 1
 	if last := s.sample(rows[start:end]); len(last) == 1 && totalLabel(last[0].cells) != nil && s.cut(above) == start {
-		return s.trimEmptyRows(rows[:start])
+		if gap := s.trimEmptyRows(rows[:start]); bytes.Count(rows[gap:start], []byte{s.eol}) < text.MaxLines(s.schema.NumFields()) {
+			return gap
+		}
+		return start
 	}
 	return end
+}
+
+// hasLabels reports whether a row above the last filled one is labelled as totals are.
+func hasLabels(rows []row) bool {
+	i := slices.IndexFunc(rows, func(r row) bool { return totalLabel(r.cells) != nil })
+	return i >= 0 && slices.ContainsFunc(rows[i+1:], func(r row) bool { return r.filled() > 0 })
 }
 
 // totalLabel returns the cell that calls a row one of totals, or nil.
@@ -103,8 +113,10 @@ func (s *sums) complete() {
 // isTotals judges the last block, which is a row labelled as totals after any
 // empty ones. It must hold the sums of at least two columns and two rows.
 func (p *plan) isTotals(b *block) bool {
-	p.sums.complete()
-	if b.err != nil || len(b.spans) == 0 {
+	if p.labelIsUsual {
+		return false
+	}
+	if p.sums.complete(); b.err != nil || len(b.spans) == 0 {
 		return false
 	}
 	last, matches := len(b.spans)-1, 0
@@ -117,10 +129,8 @@ func (p *plan) isTotals(b *block) bool {
 		p.notes = []string{b.Place(last) + leftOutTotals}
 		return true
 	}
-	if !p.labelIsUsual {
-		label := totalLabel(b.sample(b.chunk.Data[b.spans[last].start:])[0].cells)
-		p.notes = []string{fmt.Sprintf("%s: the row labelled %s is read like any other; delete it if it holds totals", b.Place(last), text.Quote(label))}
-	}
+	label := totalLabel(b.sample(b.chunk.Data[b.spans[last].start:])[0].cells)
+	p.notes = []string{fmt.Sprintf("%s: the row labelled %s is read like any other; delete it if it holds totals", b.Place(last), text.Quote(label))}
 	return false
 }
 

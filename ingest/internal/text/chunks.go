@@ -30,6 +30,9 @@ const (
 	chunkCells = 1 << 22
 )
 
+// MaxLines returns the most lines for a chunk of a table of so many columns.
+func MaxLines(columns int) int { return chunkCells / max(columns, 1) }
+
 // Chunk is a run of whole rows. Its data ends with a line end.
 type Chunk struct {
 	*Buffer
@@ -125,7 +128,7 @@ func (s *Splitter) Chunks(ctx context.Context, columns int) iter.Seq2[Chunk, err
 				yield(Chunk{}, err)
 				return
 			}
-			if !s.divide(chunk, chunkCells/max(columns, 1), yield) {
+			if !s.divide(chunk, MaxLines(columns), yield) {
 				return
 			}
 		}
