@@ -17,7 +17,8 @@ import (
 
 // Count writes a row for each polygon, with its shape if the format has shapes.
 func (j *Job) Count(ctx context.Context, o polyslab.CountOptions) error {
-	return j.output(ctx, j.spec.Options.Prefix+"count", func(out destination) error {
+	prefix := j.spec.Options.Prefix
+	return j.output(ctx, []string{prefix + "polygon", prefix + "count"}, func(out destination) error {
 		counts, err := j.count(ctx, o)
 		if err != nil {
 			return err

@@ -39,18 +39,21 @@ func spare(inputs []string, path string, old fs.FileInfo) error {
 	return nil
 }
 
-// isResult reports whether the old output at path has a column that the points lack.
-func (j *Job) isResult(path, column string) bool {
-	if column == "" || j.Points.Schema().HasField(column) {
+// isResult reports whether the old output at path has all of some columns that the points lack.
+func (j *Job) isResult(path string, columns []string) bool {
+	allIn := func(schema interface{ HasField(string) bool }) bool {
+		return !slices.ContainsFunc(columns, func(name string) bool { return !schema.HasField(name) })
+	}
+	if allIn(j.Points.Schema()) {
 		return false
 	}
 	read := ingest.Options{Format: j.spec.Output.Format}
 	if old, err := ingest.OpenPoints([]string{path}, read, ""); err == nil {
 		defer old.Close()
-		return old.Schema().HasField(column)
+		return allIn(old.Schema())
 	}
 	old, err := ingest.ReadLayer(path, read) // counts may have their shapes
-	return err == nil && old.Attributes != nil && old.Attributes.Schema().HasField(column)
+	return err == nil && old.Attributes != nil && allIn(old.Attributes.Schema())
 }
 
 var errMayBeInput = errors.New("lies in the folder of points and may be one of them; write to another file, or remove it first if it is an earlier result")

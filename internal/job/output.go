@@ -29,9 +29,9 @@ type destination struct {
 	flush   func() error // passes on what a compressor holds, if a reader may be waiting
 }
 
-// output calls write with the job's output, which appears if write succeeds. Mark
-// is a column that the job adds, if any, by which an earlier result of it is known.
-func (j *Job) output(ctx context.Context, mark string, write func(destination) error) error {
+// output calls write with the job's output, which appears if write succeeds. Marks
+// are columns that the job adds, if any, by which an earlier result of it is known.
+func (j *Job) output(ctx context.Context, marks []string, write func(destination) error) error {
 	o := j.spec.Output
 	encode, err := o.encoder(j.Points.Format(), write)
 	if err != nil {
@@ -41,7 +41,7 @@ func (j *Job) output(ctx context.Context, mark string, write func(destination) e
 	switch old := j.Points.SkippedOutput(); {
 	case old != "" && o.Path == Stdout:
 		inputs = append(inputs, old)
-	case old != "" && !j.isResult(old, mark):
+	case old != "" && !j.isResult(old, marks):
 		return confirm(old, encode)
 	}
 	return WriteFile(ctx, o.Path, inputs, encode)

@@ -46,11 +46,11 @@ func (j *Job) write(ctx context.Context, w *writer) error {
 	if err := w.nameResults(); err != nil {
 		return err
 	}
-	mark := ""
+	var marks []string
 	if len(w.added) > 0 {
-		mark = w.added[0].Name
+		marks = []string{w.added[0].Name}
 	}
-	return j.output(ctx, mark, func(out destination) error {
+	return j.output(ctx, marks, func(out destination) error {
 		w.out = out
 		if err := w.start(ctx); err != nil {
 			return err
