@@ -121,6 +121,14 @@ func TestFilesShareOneSchema(t *testing.T) {
 	}
 }
 
+func TestLoneEmptyObjectIsARow(t *testing.T) {
+	if s, err := Open(texttest.Input("{}"), format.Options{}); err != nil {
+		t.Fatal(err)
+	} else if s.Rows() != 1 {
+		t.Errorf("it has %d rows", s.Rows())
+	}
+}
+
 func TestCopyKeepsEachObject(t *testing.T) {
 	const content = "\ufeff" + `{"x":1.50, "y":"2", "id":12345678901234567890, "s":"\xff"}` + "\r\n\r\n" +
 		` { } ` + "\r\n" + `{"y":NaN,"x":" -1e2 ","x2":{"n":[]} }` + "\r\n" + `{"x":"NA"}`

@@ -72,6 +72,9 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 				s.newline = "\r\n"
 			}
 			s.rows, s.sampled = s.lines.Rows(), slices.Sorted(maps.Keys(s.shape.names.index))
+			if whole {
+				s.rows = max(s.rows, 1) // a lone {} with no line end is not an empty file
+			}
 			return s, s.describe()
 		case whole:
 			return s, s.describe()
