@@ -108,7 +108,7 @@ func (t *Table) walk(folder string, written fs.FileInfo) error {
 			target, err = filepath.EvalSymlinks(target)
 		}
 		if err != nil {
-			return err
+			return fmt.Errorf("following %s: %w", top, err)
 		}
 		err = filepath.WalkDir(target, func(real string, entry fs.DirEntry, err error) error {
 			path := filepath.Join(top, real[len(target):])
