@@ -186,7 +186,8 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 		keys = append(keys, column-own)
 	}
 	request.Columns = request.Columns[:cut]
-	request.Numbers = slices.DeleteFunc(slices.Clone(request.Numbers), func(path []int) bool { return path[0] >= own })
+	isKey := func(path []int) bool { return path[0] >= own }
+	request.Numbers, request.Points = slices.DeleteFunc(slices.Clone(request.Numbers), isKey), slices.DeleteFunc(slices.Clone(request.Points), isKey)
 
 	t.first.users.Add(1)
 	return func(yield func(format.Block, error) bool) {

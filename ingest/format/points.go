@@ -52,6 +52,9 @@ type Request struct {
 	// position, then the position in each nested struct. A text format decodes
 	// them as float64; a typed format leaves them as they are.
 	Numbers [][]int
+	// Points are the values within Columns that hold the points, as paths too.
+	// A source that makes an absent field null refuses a file that lacks these.
+	Points [][]int
 	// Whole is set when Columns go to the output, so that nothing of them may be
 	// lost. Otherwise a source may leave out nested fields that are not in Numbers.
 	Whole bool

@@ -111,7 +111,9 @@ func TestFilesShareOneSchema(t *testing.T) {
 	if rows, err := texttest.Rows(s, format.Everything(s.Schema())); fmt.Sprint(rows) != "[[0.5 text]]" || err != nil {
 		t.Errorf("got %v, %v", rows, err)
 	}
-	if _, err := texttest.Rows(other.(format.Source), xy); !strings.Contains(fmt.Sprint(err), `it has ["a" "c"]`) {
+	xy := xy
+	xy.Points = xy.Numbers
+	if _, err := texttest.Rows(other.(format.Source), xy); !strings.Contains(fmt.Sprint(err), `it has ["a" "c"] but no "b"`) {
 		t.Errorf("a file without the coordinates gave %v", err)
 	}
 	sparse := open(`{"c":1,"b":2,"a":3}`)

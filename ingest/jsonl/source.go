@@ -10,8 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"maps"
-	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -35,9 +33,8 @@ type source struct {
 	charset  text.Charset
 	newline  string
 	rows     int64
-	sampled  []string // the names in the first rows, sorted
-	unlike   bool     // whether those of the first file are others
 	shape    *shape
+	own      *shape // of its first rows, once it has adopted another
 	schema   *arrow.Schema
 	surveyed bool
 	added    map[string]bool // the names that a copy adds to each row
@@ -71,7 +68,7 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 			if line, _, _ := bytes.Cut(head, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {
 				s.newline = "\r\n"
 			}
-			s.rows, s.sampled = s.lines.Rows(), slices.Sorted(maps.Keys(s.shape.names.index))
+			s.rows = s.lines.Rows()
 			if whole {
 				s.rows = max(s.rows, 1) // a lone {} with no line end is not an empty file
 			}

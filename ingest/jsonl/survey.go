@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
@@ -80,17 +79,26 @@ func observeChunk(chunk text.Chunk) (*shape, error) {
 // table need not have the same.
 func (s *source) Adopt(first format.Source) {
 	if f, ok := first.(*source); ok {
-		s.unlike = s.sampled != nil && !slices.Equal(s.sampled, f.sampled)
+		s.own = s.shape
 		s.shape, s.schema, s.surveyed, s.added = f.shape, f.schema, f.surveyed, f.added
 	}
 }
 
-// checkFields refuses a file with other fields than the first, unless it has the
-// coordinates. They would be null in every row if it only named them otherwise.
+// checkFields refuses a later file that lacks the fields of the points. They would
+// be null in every row if it only named them otherwise.
 func (s *source) checkFields(request format.Request) error {
-	has := func(path []int) bool { return slices.Contains(s.sampled, s.shape.names.list[path[0]]) }
-	if s.unlike && (len(request.Numbers) < 2 || !has(request.Numbers[0]) || !has(request.Numbers[1])) {
-		return fmt.Errorf("its columns differ from those of the first file: it has %.40q; make them alike, or run the files apart", s.sampled[:min(len(s.sampled), 60)])
+	for _, path := range request.Points {
+		first, own := s.shape, s.own
+		// Below a field that has only been null there is nothing to go by.
+		for ; len(path) > 0 && own != nil && len(own.members) > 0; path = path[1:] {
+			name := first.names.list[path[0]]
+			i, found := own.names.index[name]
+			if !found {
+				return fmt.Errorf("its columns differ from those of the first file: it has %.40q but no %q; make them alike, or run the files apart",
+					own.names.list[:min(len(own.members), 60)], name)
+			}
+			first, own = first.members[path[0]], own.members[i]
+		}
 	}
 	return nil
 }

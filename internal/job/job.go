@@ -125,7 +125,7 @@ func (j *Job) pointsCRS() (known, assumed string) {
 // coordinates asks for the points' coordinates alone. A column of points is needed whole.
 func (j *Job) coordinates() format.Request {
 	numbers := j.columns.Numbers()
-	return format.Request{Columns: j.columns.Columns(), Numbers: numbers, Whole: numbers == nil}
+	return format.Request{Columns: j.columns.Columns(), Numbers: numbers, Points: j.columns.Paths, Whole: numbers == nil}
 }
 
 // inPoints names the points in an error that names no file.

@@ -96,6 +96,7 @@ func (w *writer) decodeAll(ctx context.Context) error {
 		return err
 	}
 	w.request = format.Everything(w.Points.Schema(), w.columns.Numbers()...)
+	w.request.Points = w.columns.Paths
 	metadata := w.Points.Schema().Metadata()
 	// GeoPandas reads an Arrow file only with GeoParquet's metadata. Arrow input keeps its own.
 	if w.out.format.Name == "arrow" && !strings.HasPrefix(w.Points.Format().Name, "arrow") && metadata.FindKey(geometa.FileKey) < 0 {
