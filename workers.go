@@ -3,6 +3,7 @@ package polyslab
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"sync"
 	"sync/atomic"
 
@@ -71,8 +72,8 @@ func (e *engine) each(ctx context.Context, rows int, t task) error {
 		group.Go(func() error { return shared.work(ctx) })
 	}
 	// The scheduler holds the newest goroutine back for this core, and lets another
-	// core take it only after a sleep as long as 25,000 points. This one is the newest.
-	go func() {}()
+	// take it only after a sleep as long as 25,000 points. So it is the caller that moves.
+	runtime.Gosched()
 	if err := shared.work(ctx); group.Wait() == nil && err == nil {
 		return nil
 	}
