@@ -96,4 +96,3 @@ func BenchmarkBatches(b *testing.B) {
 		}
 	}
 }
-

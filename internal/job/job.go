@@ -2,7 +2,7 @@
 // points, works on them in parallel and writes them in order, and the output
 // that appears only when it is complete.
 //
-// It may import polyslab, kernel, ingest, ingest/format, ingest/arrow18,
+// It may import polyslab, ingest, ingest/format, ingest/arrow18,
 // internal/{coords,crs,geometa,option}, errgroup and Arrow.
 package job
 
