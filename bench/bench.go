@@ -1,7 +1,7 @@
 // Package bench times polyslab, and the classic methods, on any polygons and points.
 //
 // It may import polyslab, the packages below it and the oracle, and reads no file
-// of polygons or points. The peers that need cgo are in the module bench/peers.
+// of polygons or points. The peers that need cgo are in the module bench/compare/peers.
 package bench
 
 import (

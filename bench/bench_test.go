@@ -9,8 +9,8 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/bench"
-	"github.com/polyslab/polyslab/bench/workload"
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/workload"
 )
 
 const points = 1 << 21

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/polyslab/polyslab/bench"
-	"github.com/polyslab/polyslab/bench/workload"
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/workload"
 )
 
 func generate(t testing.TB, name string, size int, distribution string, n int) bench.Job {

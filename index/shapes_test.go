@@ -5,8 +5,8 @@ import (
 	"errors"
 	"testing"
 
-	"github.com/polyslab/polyslab/bench/workload"
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/workload"
 )
 
 func withCells(t *testing.T, ix *index.Index) *index.Index {

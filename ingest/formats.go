@@ -1,18 +1,18 @@
 package ingest
 
 import (
-	"github.com/polyslab/polyslab/ingest/csv"
-	"github.com/polyslab/polyslab/ingest/flatgeobuf"
-	"github.com/polyslab/polyslab/ingest/geojson"
-	"github.com/polyslab/polyslab/ingest/geopackage"
-	"github.com/polyslab/polyslab/ingest/ipc"
-	"github.com/polyslab/polyslab/ingest/jsonl"
-	"github.com/polyslab/polyslab/ingest/parquet"
-	"github.com/polyslab/polyslab/ingest/shapefile"
-	"github.com/polyslab/polyslab/ingest/svg"
-	"github.com/polyslab/polyslab/ingest/tiled"
-	"github.com/polyslab/polyslab/ingest/topojson"
-	"github.com/polyslab/polyslab/ingest/wkt"
+	"github.com/polyslab/polyslab/ingest/internal/csv"
+	"github.com/polyslab/polyslab/ingest/internal/flatgeobuf"
+	"github.com/polyslab/polyslab/ingest/internal/geojson"
+	"github.com/polyslab/polyslab/ingest/internal/geopackage"
+	"github.com/polyslab/polyslab/ingest/internal/ipc"
+	"github.com/polyslab/polyslab/ingest/internal/jsonl"
+	"github.com/polyslab/polyslab/ingest/internal/parquet"
+	"github.com/polyslab/polyslab/ingest/internal/shapefile"
+	"github.com/polyslab/polyslab/ingest/internal/svg"
+	"github.com/polyslab/polyslab/ingest/internal/tiled"
+	"github.com/polyslab/polyslab/ingest/internal/topojson"
+	"github.com/polyslab/polyslab/ingest/internal/wkt"
 )
 
 // formats is the table of formats. Where two share an extension, the first that

@@ -14,7 +14,7 @@ import (
 	"runtime/debug"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 // Stdin is the path that stands for standard input.
@@ -22,6 +22,21 @@ const Stdin = "-"
 
 // Options says what a file does not say itself. The zero value suits most files.
 type Options = format.Options
+
+// The parts of a run from file to file.
+type (
+	// Request says which columns of a [Table] to decode.
+	Request = format.Request
+	// Block is a run of a table's rows, to be decoded on a worker.
+	Block = format.Block
+	// Rows is the output for one Block.
+	Rows = format.Rows
+	// Sink writes a table.
+	Sink = format.Sink
+)
+
+// Everything requests all of a schema's columns, whole.
+var Everything = format.Everything
 
 // ReadLayer reads a file of polygons.
 func ReadLayer(path string, o Options) (layer *polyslab.Layer, err error) {

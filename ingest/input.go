@@ -6,7 +6,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 // input is an open file or stream of a known kind.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
 )

@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 // Create starts a file of the given columns on w. Path names it in errors.

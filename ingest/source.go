@@ -3,7 +3,7 @@ package ingest
 import (
 	"sync/atomic"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 // source is an open member. The last of its users closes it.

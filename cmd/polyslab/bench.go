@@ -12,9 +12,9 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/bench"
-	"github.com/polyslab/polyslab/bench/workload"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/internal/job"
+	"github.com/polyslab/polyslab/internal/workload"
 )
 
 type benchCommand struct {

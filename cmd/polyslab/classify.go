@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 
-	"github.com/polyslab/polyslab/internal/job"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 )
 
 type classifyCommand struct {

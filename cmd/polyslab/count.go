@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/internal/job"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 )
 
 type countCommand struct {

@@ -8,7 +8,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/internal/job"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 )
 
 type filterCommand struct {

@@ -12,9 +12,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest"
-	"github.com/polyslab/polyslab/internal/job"
 )
 
 // The structs here are groups of flags for commands to embed. A flag's type

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/polyslab/polyslab/internal/inspect"
-	"github.com/polyslab/polyslab/internal/job"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/inspect"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 )
 
 type inspectCommand struct {

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/plot"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/internal/job"
-	"github.com/polyslab/polyslab/internal/plot"
 )
 
 type plotCommand struct {

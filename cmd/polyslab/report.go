@@ -9,7 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/internal/job"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 )
 
 // runJob opens a job and calls do. Unless quiet, it shows notes, progress and a summary.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/internal/serve"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/serve"
 )
 
 // serveCommand is run by the Python package, whose options are its flags.

@@ -7,8 +7,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/polyslab/polyslab/internal/plot"
-	"github.com/polyslab/polyslab/internal/view"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/plot"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/view"
 )
 
 type viewCommand struct {

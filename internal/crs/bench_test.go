@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// BenchmarkApply is also run by bench/crs.py, which gives pyproj the same codes and boxes.
+// BenchmarkApply is also run by bench/compare/crs.py, which gives pyproj the same codes and boxes.
 func BenchmarkApply(b *testing.B) {
 	for _, tc := range []struct {
 		code string

@@ -9,8 +9,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )

@@ -14,8 +14,8 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/arrow18"
-	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/internal/wkb"
 )

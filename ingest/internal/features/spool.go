@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/scratch"
 )
 

@@ -1,7 +1,7 @@
 // Package features holds what the map formats share. Each describes its file as
 // a Table of attributes and geometries, which is then read as polygons or as points.
 //
-// It may import polyslab, index, Arrow, errgroup, ingest/format, ingest/arrow18 and
+// It may import polyslab, index, Arrow, errgroup, ingest/internal/format, ingest/arrow18 and
 // the internal packages that know no format.
 package features
 
@@ -15,8 +15,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 // RunBytes is the size of a run: enough to repay handing it to a worker, and little enough to stay in cache.

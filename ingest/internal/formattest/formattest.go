@@ -2,7 +2,7 @@
 // source or a sink as a job would. Packages maptest, tabletest and texttest add
 // what one family of formats needs.
 //
-// It may import ingest/format and Arrow v18, and only tests may import it.
+// It may import ingest/internal/format and Arrow v18, and only tests may import it.
 package formattest
 
 import (
@@ -14,7 +14,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 // Stream returns data as a stream.

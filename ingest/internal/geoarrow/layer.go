@@ -1,6 +1,6 @@
 // Package geoarrow reads a layer from a table that has a column of geometries.
 //
-// It may import polyslab, index, ingest/format, ingest/arrow18, Arrow v18, and
+// It may import polyslab, index, ingest/internal/format, ingest/arrow18, Arrow v18, and
 // geometa, option, wkb and wkt of internal.
 package geoarrow
 
@@ -19,7 +19,7 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/arrow18"
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/internal/geometa"
 	"github.com/polyslab/polyslab/internal/option"
 )

@@ -3,7 +3,7 @@
 // spends several times as long as all the rest of a job.
 //
 // It also accepts the NaN and Infinity that Python writes.
-// It may import ingest/format, its sibling packages, internal/decimal and
+// It may import ingest/internal/format, its sibling packages, internal/decimal and
 // jsontext.
 package jsonscan
 
@@ -17,8 +17,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/polyslab/polyslab/ingest/format"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/internal/decimal"
 )
 

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 // XML yields the tokens of a document, within the limits on nesting and on

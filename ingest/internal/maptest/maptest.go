@@ -1,7 +1,7 @@
 // Package maptest is what the tests of the map formats share: samples written by
 // GDAL, and text that shows all that a reader made of a file.
 //
-// It may import index, ingest/format, ingest/arrow18, ingest/internal and Arrow
+// It may import index, ingest/internal/format, ingest/arrow18, ingest/internal and Arrow
 // v18, and only tests may import it.
 package maptest
 
@@ -17,7 +17,7 @@ import (
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/arrow18"
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )

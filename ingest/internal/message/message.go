@@ -2,7 +2,7 @@
 // Arrow's own reader allocates whatever a count in a message asks for, so every
 // message is checked here before that reader sees it.
 //
-// It may import ingest/format, Arrow v18 and flatbuffers.
+// It may import ingest/internal/format, Arrow v18 and flatbuffers.
 package message
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 const (

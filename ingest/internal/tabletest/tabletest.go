@@ -1,7 +1,7 @@
 // Package tabletest helps the tests of the columnar formats to make, write, read
 // and compare tables.
 //
-// It may import ingest/format, formattest and Arrow v18, and only tests may import it.
+// It may import ingest/internal/format, formattest and Arrow v18, and only tests may import it.
 package tabletest
 
 import (
@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 

@@ -1,7 +1,7 @@
 // Package text holds what the line-based formats share: decoding, cutting a
 // stream into chunks of whole rows, and reading and writing values.
 //
-// It may import ingest/format, internal/option, x/text and Arrow v18, and no
+// It may import ingest/internal/format, internal/option, x/text and Arrow v18, and no
 // format.
 package text
 
@@ -14,7 +14,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 const (

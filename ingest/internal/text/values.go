@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
 // Kind says what a value's text is, and so how a format must quote it.

@@ -1,6 +1,6 @@
 // Package texttest runs a text format's sources and sinks as a job would, for their tests.
 //
-// It may import ingest/format, formattest and Arrow v18, and only tests may import it.
+// It may import ingest/internal/format, formattest and Arrow v18, and only tests may import it.
 package texttest
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/polyslab/polyslab/ingest/format"
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 

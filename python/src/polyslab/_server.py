@@ -1,6 +1,6 @@
 """One ``polyslab serve`` process: its life, and requests to it.
 
-The Go package internal/serve describes the protocol.
+The Go package cmd/polyslab/internal/serve describes the protocol.
 """
 
 from __future__ import annotations

@@ -1,0 +1,122 @@
+// Command peers times polyslab interleaved with GEOS, tidwall/geojson and S2,
+// compares its answers with GEOS's point by point, and prints Markdown tables.
+//
+//	go run . [flags] FOLDER
+//
+// FOLDER holds polygon files in any format that polyslab reads. It needs cgo and
+// GEOS 3.12 or later, which is why it is a module of its own.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/polyslab/polyslab/bench"
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/ingest"
+	"github.com/polyslab/polyslab/internal/workload"
+)
+
+var (
+	tables = flag.String("tables", "queries,details,builds,real,generated,hard", "which tables to make")
+	only   = flag.String("sets", "", "the sets to use, in order, separated by commas; all by default")
+	pairs  = flag.String("real", "", "real points, as SET=FILE,...")
+	rounds = flag.Int("rounds", 5, "how many times each contender takes its turn")
+	scale  = flag.Float64("scale", 1, "a factor on the numbers of points and the generated sets' sizes")
+	page   = flag.String("page", "", "a Markdown page whose marked tables to replace; the chart is written beside it")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if flag.NArg() != 1 {
+		flag.Usage()
+		os.Exit(2)
+	}
+	makers := map[string]func(folder string) table{
+		"queries":   func(folder string) table { return queries(chosen(files(folder))) },
+		"details":   func(folder string) table { return details(chosen(files(folder))) },
+		"builds":    func(folder string) table { return builds(chosen(files(folder))) },
+		"real":      realPoints,
+		"generated": func(string) table { return generatedSets(shapes(false)) },
+		"hard":      func(string) table { return hardSets(shapes(true)) },
+	}
+	fmt.Printf("%s, %d cores, %s, GEOS %s\n", bench.CPU(), runtime.GOMAXPROCS(0), runtime.Version(), geosVersion())
+	for name := range strings.SplitSeq(*tables, ",") {
+		if makers[name] == nil {
+			log.Fatalf("no table is called %q", name)
+		}
+		text := makers[name](flag.Arg(0)).String()
+		fmt.Printf("\n%s\n\n%s", name, text)
+		if *page != "" {
+			check(splice(*page, name, text))
+		}
+	}
+}
+
+// set is some polygons, loaded when their turn comes.
+type set struct {
+	name string
+	load func() *index.Polygons
+}
+
+func files(folder string) (sets []set) {
+	for _, entry := range must(os.ReadDir(folder)) {
+		if _, err := ingest.KindOf(entry.Name(), "", ingest.Polygons); err != nil {
+			continue // a file beside a Shapefile, or a note
+		}
+		name, _, _ := strings.Cut(entry.Name(), ".")
+		sets = append(sets, set{name, func() *index.Polygons {
+			return must(ingest.ReadLayer(filepath.Join(folder, entry.Name()), ingest.Options{})).Polygons
+		}})
+	}
+	return sets
+}
+
+// chosen applies the flag -sets.
+func chosen(sets []set) (kept []set) {
+	if *only == "" {
+		return sets
+	}
+	for name := range strings.SplitSeq(*only, ",") {
+		kept = append(kept, named(sets, name))
+	}
+	return kept
+}
+
+func named(sets []set, name string) set {
+	i := slices.IndexFunc(sets, func(s set) bool { return s.name == name })
+	if i < 0 {
+		log.Fatalf("no set is called %q", name)
+	}
+	return sets[i]
+}
+
+func shapes(hard bool) (sets []set) {
+	for _, shape := range workload.Shapes {
+		if shape.Hard == hard {
+			shape.Size = scaled(shape.Size)
+			sets = append(sets, set{shape.Name, shape.Polygons})
+		}
+	}
+	return sets
+}
+
+func scaled(n int) int { return max(int(float64(n)**scale), min(n, 16)) }
+
+func check(err error) {
+	if err != nil {
+		log.Fatal(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}

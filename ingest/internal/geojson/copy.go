@@ -1,0 +1,84 @@
+package geojson
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/wkb"
+)
+
+// Copy starts a file of the source's features, each as it was written but for
+// the added properties. A collection stays a collection and a sequence a sequence.
+func (s *source) Copy(w io.Writer, _ *arrow.Schema, _ bool) (format.Sink, error) {
+	c := new(copier)
+	if s.file.lists == 0 {
+		c.list = sequence(w, s.file.separated)
+		return c, nil
+	}
+	var members [][]byte
+	for _, member := range s.file.members {
+		if !bytes.HasPrefix(member, []byte(`"bbox"`)) {
+			members = append(members, member)
+		} else if s.file.lists == 1 {
+			c.box = [][]byte{member}
+		}
+	}
+	c.list = collection(w, members...)
+	return c, nil
+}
+
+type copier struct {
+	*list
+	box [][]byte // the collection's "bbox" member, held back in case other files follow
+}
+
+func (c *copier) Follow(format.Source) error {
+	c.box = nil
+	return nil
+}
+
+func (c *copier) Close() error { return c.closeWith(c.box...) }
+
+func (c *copier) Encode(rows format.Rows) (func() error, error) {
+	k := rows.Block.(*features.Block).Run.Payload.(*chunk)
+	added := text.Members(rows.Record.Schema().Fields(), rows.Record.Column)
+	p := parser{onGeometry: func(wkb.Type) {}}
+	out := text.NewBuffer()
+	for i, feature := range k.features {
+		if rows.Keep != nil && (rows.Keep.IsNull(i) || !rows.Keep.Value(i)) {
+			continue
+		}
+		if err := p.feature(k, i); err != nil {
+			return nil, err
+		}
+		// The new properties go between before and after, in place of what parts them.
+		b, own := append(out.Data, c.separator...), p.layout.properties
+		before, after := k.data[feature.start:feature.end], []byte(nil)
+		switch {
+		case p.layout.bare:
+			b = append(append(append(b, `{"type":"Feature","geometry":`...), before...), `,"properties":{`...)
+		case rows.Record.NumCols() == 0:
+			out.Data = append(append(b, before...), c.terminator...)
+			continue
+		case own.end == 0:
+			b = append(append(b, before[:len(before)-1]...), `,"properties":{`...)
+		case k.data[own.start] != '{':
+			b, after = append(append(b, k.data[feature.start:own.start]...), '{'), k.data[own.end:feature.end]
+		default:
+			b, after = append(b, bytes.TrimSpace(k.data[feature.start:own.end-1])...), k.data[own.end:feature.end]
+			if b[len(b)-1] != '{' {
+				b = append(b, ',')
+			}
+		}
+		if b = append(added(b, i), '}'); after == nil {
+			b = append(b, '}')
+		}
+		out.Data = append(append(b, after...), c.terminator...)
+	}
+	return c.writer(out), nil
+}

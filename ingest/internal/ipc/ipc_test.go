@@ -1,0 +1,208 @@
+package ipc
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
+	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
+)
+
+var (
+	text     = arrow.BinaryTypes.String
+	view     = arrow.BinaryTypes.StringView
+	category = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: text}
+)
+
+// arrowWrites returns a file and a stream as Arrow's own writers make them.
+func arrowWrites(t testing.TB, batches []arrow.RecordBatch, options ...ipc.Option) (file, stream []byte) {
+	var f, s bytes.Buffer
+	options = append(options, ipc.WithSchema(batches[0].Schema()))
+	fileWriter, err := ipc.NewFileWriter(&f, options...)
+	table.Must(t, err)
+	streamWriter := ipc.NewWriter(&s, options...)
+	for _, batch := range batches {
+		table.Must(t, fileWriter.Write(batch))
+		table.Must(t, streamWriter.Write(batch))
+	}
+	table.Must(t, fileWriter.Close())
+	table.Must(t, streamWriter.Close())
+	return f.Bytes(), s.Bytes()
+}
+
+// arrowReads returns the rows that Arrow's own reader finds in a file.
+func arrowReads(t *testing.T, file []byte) (rows []string) {
+	reader, err := ipc.NewFileReader(bytes.NewReader(file))
+	table.Must(t, err)
+	for i := range reader.NumRecords() {
+		batch, err := reader.RecordBatchAt(i)
+		table.Must(t, err)
+		table.Must(t, array.ValidateFull(batch.Column(0)))
+		rows = append(rows, table.Rows(t, batch)...)
+	}
+	return rows
+}
+
+func mixed(t testing.TB) arrow.RecordBatch {
+	return table.Column(t, arrow.StructOf(
+		arrow.Field{Name: "x", Type: arrow.PrimitiveTypes.Float64, Nullable: true},
+		arrow.Field{Name: "kind", Type: category, Nullable: true},
+		arrow.Field{Name: "notes", Type: arrow.ListOf(view), Nullable: true},
+	), `[{"x": 1, "kind": "a", "notes": ["longer than twelve bytes", null]}, null, {"x": null, "kind": "b", "notes": ["short"]}]`)
+}
+
+func TestReadsWhatArrowWrites(t *testing.T) {
+	batches := []arrow.RecordBatch{mixed(t), mixed(t).NewSlice(0, 0), mixed(t).NewSlice(1, 3)}
+	for _, options := range [][]ipc.Option{nil, {ipc.WithLZ4()}, {ipc.WithZstd()}} {
+		file, stream := arrowWrites(t, batches, options...)
+		for _, in := range []format.Input{table.File(t, file), formattest.Stream(file), table.File(t, stream), formattest.Stream(stream)} {
+			_, rows := table.Read(t, Open, in)
+			table.Equal(t, rows, table.Rows(t, batches...))
+		}
+	}
+}
+
+func TestHugeBatchIsCutAndItsTextWrittenOnce(t *testing.T) {
+	const rows = 3*blockRows + 5
+	values := array.NewStringViewBuilder(allocator)
+	for i := range rows {
+		values.Append(fmt.Sprintf("the text of row %d", i))
+	}
+	schema := arrow.NewSchema([]arrow.Field{{Name: "c", Type: view}}, nil)
+	whole := array.NewRecordBatch(schema, []arrow.Array{values.NewArray()}, rows)
+	file, _ := arrowWrites(t, []arrow.RecordBatch{whole})
+
+	var blocks []arrow.RecordBatch
+	_, err := table.Each(Open, formattest.Stream(file), func(block arrow.RecordBatch) {
+		block.Retain()
+		blocks = append(blocks, block)
+	})
+	table.Must(t, err)
+	written, err := table.Write(Create, blocks...)
+	table.Must(t, err)
+	if len(blocks) != 4 || len(written) > len(file)+4096 {
+		t.Errorf("%d blocks took %d bytes; want 4 blocks and about %d", len(blocks), len(written), len(file))
+	}
+	table.Equal(t, arrowReads(t, written), table.Rows(t, whole))
+}
+
+func TestDroppedRowsLeaveNoText(t *testing.T) {
+	for _, create := range []format.SinkCreator{Create, CreateStream} {
+		rest := mixed(t).NewSlice(1, 3)
+		written, err := table.Write(create, rest)
+		table.Must(t, err)
+		if bytes.Contains(written, []byte("than twelve")) {
+			t.Error("the text of a row that was left out is in the file")
+		}
+		_, rows := table.Read(t, Open, formattest.Stream(written))
+		table.Equal(t, rows, table.Rows(t, rest))
+	}
+}
+
+func TestFileMergesDictionaries(t *testing.T) {
+	wide := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Uint32, ValueType: text}
+	for dataType, values := range map[arrow.DataType][]string{
+		category:               {`["a", "b"]`, `["c", null, "a", "d"]`, `["a", "b"]`, `["d"]`},
+		wide:                   {`[null]`, `["b", "a"]`, `["a", "c"]`},
+		arrow.ListOf(category): {`[["a"], ["b"]]`, `[["c", "b"], null]`},
+	} {
+		var batches []arrow.RecordBatch
+		for _, v := range values {
+			batches = append(batches, table.Column(t, dataType, v))
+		}
+		file, err := table.Write(Create, batches...)
+		table.Must(t, err)
+		table.Equal(t, arrowReads(t, file), table.Rows(t, batches...))
+		_, rows := table.Read(t, Open, table.File(t, file))
+		table.Equal(t, rows, table.Rows(t, batches...))
+	}
+}
+
+func TestDictionariesThatCannotMerge(t *testing.T) {
+	var many []arrow.RecordBatch
+	for i := range 129 {
+		many = append(many, table.Column(t, category, fmt.Sprintf(`["%d"]`, i)))
+	}
+	ordered := &arrow.DictionaryType{IndexType: category.IndexType, ValueType: text, Ordered: true}
+	for _, batches := range [][]arrow.RecordBatch{many, {table.Column(t, ordered, `["a", "b"]`), table.Column(t, ordered, `["b", "a"]`)}} {
+		if _, err := table.Write(Create, batches...); err == nil || !strings.Contains(err.Error(), `column "c"`) {
+			t.Errorf("got %v, want an error that names the column", err)
+		}
+		stream, err := table.Write(CreateStream, batches...)
+		table.Must(t, err)
+		_, rows := table.Read(t, Open, formattest.Stream(stream))
+		table.Equal(t, rows, table.Rows(t, batches...))
+	}
+}
+
+// Each batch must come out of a pipe before the next goes in, or this test hangs.
+func TestStreamPassesEachBatchOn(t *testing.T) {
+	r, w := io.Pipe()
+	batch, received := mixed(t), make(chan bool)
+	go func() {
+		sink, _ := CreateStream(w, batch.Schema())
+		for range 3 {
+			write, _ := sink.Encode(format.Rows{Record: batch})
+			write()
+			<-received
+		}
+		sink.Close()
+	}()
+	source, err := Open(format.Input{Reader: r}, format.Options{})
+	table.Must(t, err)
+	var places []string
+	for block, err := range source.Blocks(context.Background(), format.Everything(source.Schema())) {
+		table.Must(t, err)
+		places = append(places, block.Place(1))
+		received <- true
+	}
+	table.Equal(t, places, []string{"row 2", "row 5", "row 8"})
+}
+
+func TestJoinedStreamsAreRefused(t *testing.T) {
+	_, stream := arrowWrites(t, []arrow.RecordBatch{mixed(t)})
+	if _, err := table.Each(Open, table.File(t, slices.Concat(stream, stream)), func(arrow.RecordBatch) {}); err == nil {
+		t.Error("the second stream was passed over")
+	}
+}
+
+func TestDamage(t *testing.T) {
+	batches := []arrow.RecordBatch{mixed(t), mixed(t)}
+	file, _ := arrowWrites(t, batches)
+	_, stream := arrowWrites(t, batches, ipc.WithLZ4())
+	table.Damage(t, Open, file)
+	table.Damage(t, Open, stream)
+}
+
+// Arrow's reader would take the bytes after the list for a count, and allocate that many buffers.
+func TestTooFewCountsOfViewBuffers(t *testing.T) {
+	_, stream := arrowWrites(t, []arrow.RecordBatch{table.Column(t, view, `["longer than twelve bytes"]`)})
+	counts := []byte("\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00") // a list of one, which is 1
+	at := bytes.Index(stream, counts)
+	stream[at], stream[at+9] = 0, 0x7F
+	if _, err := table.Count(t, Open, stream); err == nil {
+		t.Error("no error")
+	}
+}
+
+func FuzzOpen(f *testing.F) {
+	for _, options := range [][]ipc.Option{nil, {ipc.WithZstd()}} {
+		file, stream := arrowWrites(f, []arrow.RecordBatch{mixed(f)}, options...)
+		f.Add(file)
+		f.Add(stream)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		table.Count(t, Open, data)
+		ReadLayer(formattest.Stream(data), format.Options{})
+	})
+}

@@ -1,0 +1,104 @@
+package jsonl
+
+import (
+	"context"
+	"fmt"
+	"io"
+
+	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/parallel"
+	"github.com/polyslab/polyslab/ingest/internal/scratch"
+	"github.com/polyslab/polyslab/ingest/internal/text"
+)
+
+// Survey widens the schema to hold every row of a source: s itself, which then
+// starts again, or a later one, which is used up.
+func (s *source) Survey(ctx context.Context, of format.Source) error {
+	other, ok := of.(*source)
+	if !ok {
+		return nil
+	}
+	s.surveyed = true
+	if _, whole := other.lines.Head(); whole {
+		if other != s {
+			s.shape.merge(other.shape, text.MaxColumns)
+		}
+		return s.describe()
+	}
+	if other != s || s.in.File != nil {
+		if err := s.observe(ctx, other.lines, io.Discard); err != nil || other != s {
+			return err
+		}
+		s.in.Reader = io.NewSectionReader(s.in.File, 0, s.in.Size)
+		return s.start()
+	}
+	var err error
+	if s.spool, err = scratch.Create(); err != nil {
+		return fmt.Errorf("keeping the stream in order to read it twice: %w", err)
+	}
+	if err := s.observe(ctx, s.lines, s.spool); err != nil {
+		return err
+	}
+	if _, err := s.spool.Seek(0, io.SeekStart); err != nil {
+		return err
+	}
+	s.lines, err = text.NewSplitter(s.spool, 0)
+	return err
+}
+
+// observe merges the shape of every chunk, found in parallel, and copies the chunks to keep.
+func (s *source) observe(ctx context.Context, lines *text.Splitter, keep io.Writer) error {
+	chunks := func(yield func(text.Chunk, error) bool) {
+		for chunk, err := range lines.Chunks(ctx, 1) {
+			if err == nil {
+				_, err = keep.Write(chunk.Data)
+			}
+			if !yield(chunk, err) {
+				return
+			}
+		}
+	}
+	// File order decides the order of the columns.
+	return parallel.InOrder(chunks, s.options.Workers, observeChunk, func(found *shape) error {
+		s.shape.merge(found, text.MaxColumns)
+		return s.describe()
+	})
+}
+
+func observeChunk(chunk text.Chunk) (*shape, error) {
+	defer chunk.Release()
+	rows := newScanner(chunk.Data)
+	found := observeRows(&rows)
+	if rows.Err != nil {
+		return nil, rows.failure(chunk.Place(rows.At))
+	}
+	return found, nil
+}
+
+// Adopt takes the schema of first. Writers leave out null fields, so files of one
+// table need not have the same.
+func (s *source) Adopt(first format.Source) {
+	if f, ok := first.(*source); ok {
+		s.own = s.shape
+		s.shape, s.schema, s.surveyed, s.added = f.shape, f.schema, f.surveyed, f.added
+	}
+}
+
+// checkFields refuses a later file that lacks the fields of the points. They would
+// be null in every row if it only named them otherwise.
+func (s *source) checkFields(request format.Request) error {
+	for _, path := range request.Points {
+		first, own := s.shape, s.own
+		// Below a field that has only been null there is nothing to go by.
+		for ; len(path) > 0 && own != nil && len(own.members) > 0; path = path[1:] {
+			name := first.names.list[path[0]]
+			i, found := own.names.index[name]
+			if !found {
+				return fmt.Errorf("its columns differ from those of the first file: it has %.40q but no %q; make them alike, or run the files apart",
+					own.names.list[:min(len(own.members), 60)], name)
+			}
+			first, own = first.members[path[0]], own.members[i]
+		}
+	}
+	return nil
+}

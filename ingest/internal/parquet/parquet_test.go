@@ -1,0 +1,395 @@
+package parquet
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/ipc"
+
+	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
+	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
+	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
+	"github.com/polyslab/polyslab/internal/geometa"
+)
+
+var (
+	double   = arrow.PrimitiveTypes.Float64
+	text     = arrow.BinaryTypes.String
+	category = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: text}
+)
+
+// fixtures returns the files that testdata/make.py had pyarrow write, and the table in them.
+func fixtures(t testing.TB) (map[string][]byte, arrow.RecordBatch) {
+	paths, _ := filepath.Glob("testdata/*.parquet")
+	files := map[string][]byte{}
+	for _, path := range paths {
+		file, err := os.ReadFile(path)
+		table.Must(t, err)
+		files[filepath.Base(path)] = file
+	}
+	twin, err := os.ReadFile("testdata/table.arrow")
+	table.Must(t, err)
+	reader, err := ipc.NewMappedFileReader(twin)
+	table.Must(t, err)
+	batch, err := reader.RecordBatchAt(0)
+	table.Must(t, err)
+	if len(files) == 0 {
+		t.Fatal("no files in testdata")
+	}
+	return files, batch
+}
+
+func TestReadsWhatPyarrowWrites(t *testing.T) {
+	files, want := fixtures(t)
+	for name, file := range files {
+		t.Run(name, func(t *testing.T) {
+			schema, rows := table.Read(t, Open, table.File(t, file))
+			table.Equal(t, rows, table.Rows(t, want))
+			for i, f := range schema.Fields() {
+				if f.Type.Fingerprint() != want.Column(i).DataType().Fingerprint() {
+					t.Errorf("%s is %v, want %v", f.Name, f.Type, want.Column(i).DataType())
+				}
+			}
+		})
+	}
+}
+
+func TestEveryTypeComesBack(t *testing.T) {
+	field := func(name string, t arrow.DataType) arrow.Field {
+		return arrow.Field{Name: name, Type: t, Nullable: true}
+	}
+	for _, tc := range []struct {
+		written arrow.DataType
+		values  string
+		read    arrow.DataType // if it is another
+	}{
+		{arrow.Null, `[null, null, null]`, nil},
+		{arrow.FixedWidthTypes.Boolean, `[true, null, false, true]`, nil},
+		{arrow.PrimitiveTypes.Int8, `[1, null, -128]`, nil},
+		{arrow.PrimitiveTypes.Uint16, `[1, null, 65535]`, nil},
+		{arrow.PrimitiveTypes.Uint64, `[1, null, 18446744073709551615]`, nil},
+		{arrow.FixedWidthTypes.Float16, `[1, null, -0.5]`, nil},
+		{double, `[null, null, null]`, nil},
+		{text, `["a", "", null, "a"]`, nil},
+		{arrow.BinaryTypes.LargeString, `["a", null, "b"]`, nil},
+		{arrow.BinaryTypes.StringView, `["a", null, "longer than twelve bytes"]`, nil},
+		{arrow.BinaryTypes.Binary, `["", null, "AP8="]`, nil},
+		{category, `["b", null, "a", "b"]`, nil},
+		{category, `[null, null]`, nil},
+		{&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int64, ValueType: double}, `[1, null, 2, 1]`, double},
+		{arrow.FixedWidthTypes.Date64, `["1960-01-02", null, "2024-02-29"]`, arrow.FixedWidthTypes.Date32},
+		{arrow.FixedWidthTypes.Time64ns, `[1, null, 3]`, nil},
+		{arrow.FixedWidthTypes.Duration_s, `[1, null, 3]`, nil},
+		{&arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "+09:00"}, `[1, null, 3]`, nil},
+		{&arrow.TimestampType{Unit: arrow.Second}, `[1, null, -3]`, &arrow.TimestampType{Unit: arrow.Millisecond}},
+		{&arrow.Decimal32Type{Precision: 5, Scale: 1}, `["1.5", null, "-3.5"]`, nil},
+		{&arrow.Decimal128Type{Precision: 12, Scale: 1}, `["1.5", null, "-3.5"]`, nil},
+		{&arrow.Decimal256Type{Precision: 60}, `["1", null, "-100000000000000000000000000000000000000000000"]`, nil},
+		{arrow.LargeListOf(arrow.ListOf(text)), `[[["a"]], null, [], [[], null, [null, "b"]]]`, nil},
+		{arrow.FixedSizeListOf(2, double), `[[1, 2], null, [3, null], null]`, nil},
+		{arrow.ListViewOf(double), `[[1, 2], null, [3]]`, arrow.ListOf(double)},
+		{arrow.MapOf(text, arrow.ListOf(double)), `[[], null, [{"key": "a", "value": [1]}, {"key": "b", "value": null}]]`, nil},
+		{arrow.StructOf(field("a", arrow.StructOf(field("b", category))), arrow.Field{Name: "must", Type: double}),
+			`[{"a": {"b": "x"}, "must": 1}, null, {"a": null, "must": 2}, {"a": {"b": null}, "must": 3}]`, nil},
+	} {
+		t.Run(tc.written.String(), func(t *testing.T) {
+			whole := table.Column(t, tc.written, tc.values)
+			batches := []arrow.RecordBatch{whole.NewSlice(1, whole.NumRows()), whole.NewSlice(1, 1), whole}
+			file, err := table.Write(Create, batches...)
+			table.Must(t, err)
+			schema, rows := table.Read(t, Open, formattest.Stream(file))
+			table.Equal(t, rows, table.Rows(t, batches...))
+			if tc.read == nil {
+				tc.read = tc.written
+			}
+			if got := schema.Field(0).Type; !arrow.TypeEqual(got, tc.read) {
+				t.Errorf("came back as %v", got)
+			}
+		})
+	}
+}
+
+func TestWhatCannotBeWrittenIsNamed(t *testing.T) {
+	for dataType, values := range map[arrow.DataType]string{
+		arrow.FixedWidthTypes.MonthInterval:                     `[{"months": 1}]`,
+		arrow.RunEndEncodedOf(arrow.PrimitiveTypes.Int32, text): `["a"]`,
+		&arrow.TimestampType{Unit: arrow.Second}:                `[9000000000000000000]`,
+		arrow.FixedWidthTypes.Date64:                            `[1]`,
+		arrow.StructOf():                                        `[{}]`,
+	} {
+		if _, err := table.Write(Create, table.Column(t, dataType, values)); err == nil || !strings.Contains(err.Error(), `column "c"`) {
+			t.Errorf("%v: got %v, want an error that names the column", dataType, err)
+		}
+	}
+}
+
+// copyFiles joins files, adding each row's number, and keeps the rows that keep chooses if it is set.
+func copyFiles(t testing.TB, keep func(row int) bool, inputs ...format.Input) ([]byte, error) {
+	added := arrow.NewSchema([]arrow.Field{{Name: "row", Type: arrow.PrimitiveTypes.Int32}}, nil)
+	var out bytes.Buffer
+	var sink format.Sink
+	row := 0
+	for _, in := range inputs {
+		source, err := Open(in, format.Options{})
+		if err == nil && sink == nil {
+			sink, err = source.(format.Copier).Copy(&out, added, keep != nil)
+		} else if err == nil {
+			err = sink.(format.Follower).Follow(source)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for block, err := range source.Blocks(context.Background(), format.Request{}) {
+			if err != nil {
+				return nil, err
+			}
+			batch, err := block.Decode()
+			table.Must(t, err)
+			numbers, chosen := array.NewInt32Builder(allocator), array.NewBooleanBuilder(allocator)
+			for range batch.NumRows() {
+				numbers.Append(int32(row))
+				chosen.Append(keep == nil || keep(row))
+				row++
+			}
+			record := array.NewRecordBatch(added, []arrow.Array{numbers.NewArray()}, batch.NumRows())
+			write, err := sink.Encode(format.Rows{Record: record, Block: block, Keep: chosen.NewBooleanArray()})
+			if err == nil {
+				err = write()
+			}
+			if block.Release(); err != nil {
+				return nil, err
+			}
+		}
+	}
+	err := sink.Close()
+	return out.Bytes(), err
+}
+
+// checkCopies joins a file to itself, whole and through some filters.
+func checkCopies(t *testing.T, file []byte, rows []string, filters ...func(int) bool) {
+	for _, keep := range append(filters, nil) {
+		var want []string
+		for i, row := range slices.Concat(rows, rows) {
+			if keep == nil || keep(i) {
+				want = append(want, fmt.Sprintf("%s,%d]", row[:len(row)-1], i))
+			}
+		}
+		copied, err := copyFiles(t, keep, table.File(t, file), formattest.Stream(file))
+		table.Must(t, err)
+		_, got := table.Read(t, Open, formattest.Stream(copied))
+		table.Equal(t, got, want)
+	}
+}
+
+func TestCopiesAndFilters(t *testing.T) {
+	files, want := fixtures(t)
+	for name, file := range files {
+		t.Run(name, func(t *testing.T) {
+			checkCopies(t, file, table.Rows(t, want), func(i int) bool { return i%3 == 1 }, func(int) bool { return false }, func(int) bool { return true })
+		})
+	}
+}
+
+func TestCopyLeavesChunksUntouched(t *testing.T) {
+	files, _ := fixtures(t)
+	file := files["brotli-split.parquet"]
+	copied, err := copyFiles(t, nil, formattest.Stream(file))
+	table.Must(t, err)
+	opened, err := Open(formattest.Stream(file), format.Options{})
+	table.Must(t, err)
+	if !bytes.HasPrefix(copied, file[:opened.(*source).dataEnd]) {
+		t.Error("the chunks were changed")
+	}
+}
+
+func TestCopyNoticesDamage(t *testing.T) {
+	files, _ := fixtures(t)
+	for name, damage := range map[string]func(chunk []byte){
+		"snappy-dictionary.parquet": func(chunk []byte) { chunk[len(chunk)-1] ^= 1 }, // it has checksums
+		"lz4-small-pages.parquet":   func(chunk []byte) { clear(chunk[:8]) },
+	} {
+		opened, err := Open(formattest.Stream(files[name]), format.Options{})
+		table.Must(t, err)
+		s := opened.(*source)
+		g := &group{source: s, chunks: s.groups[0].Structs(groupChunks)}
+		for i, leaf := range s.leaves {
+			file := bytes.Clone(files[name])
+			start, size := g.extent(i)
+			damage(file[start:][:size])
+			_, err := copyFiles(t, nil, formattest.Stream(file))
+			if want := fmt.Sprintf("column %q: damaged", leaf.path[0]); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%s: got %v, want %s", name, err, want)
+			}
+		}
+	}
+}
+
+// The pages here end where no block does, and the values outgrow their dictionary.
+func TestBlocksSharePages(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "c", Type: arrow.ListOf(arrow.PrimitiveTypes.Int64), Nullable: true}}, nil)
+	builder := array.NewRecordBuilder(allocator, schema)
+	lists := builder.Field(0).(*array.ListBuilder)
+	var batches []arrow.RecordBatch
+	for _, size := range []int{7, 40000, 3, 27000} {
+		for i := range size {
+			lists.Append(i%5 != 0)
+			for j := range i % 5 % 3 {
+				lists.ValueBuilder().(*array.Int64Builder).Append(int64(i * j * (len(batches) / 3)))
+			}
+		}
+		batches = append(batches, builder.NewRecordBatch())
+	}
+	file, err := table.Write(Create, batches...)
+	table.Must(t, err)
+	blocks := 0
+	_, err = table.Each(Open, formattest.Stream(file), func(arrow.RecordBatch) { blocks++ })
+	if table.Must(t, err); blocks != 2 {
+		t.Errorf("got %d blocks, want 2", blocks)
+	}
+	checkCopies(t, file, table.Rows(t, batches...), func(i int) bool { return i%11 == 2 })
+}
+
+func TestFilterLeavesNoTraceOfDroppedRows(t *testing.T) {
+	file, err := table.Write(Create, table.Column(t, text, `["kept", "secret", "kept"]`))
+	table.Must(t, err)
+	filtered, err := copyFiles(t, func(row int) bool { return row != 1 }, formattest.Stream(file))
+	if table.Must(t, err); !bytes.Contains(file, []byte("secret")) || bytes.Contains(filtered, []byte("secret")) {
+		t.Error("the dropped value should be in the input and not in the output")
+	}
+}
+
+func TestFilesStoredDifferentlyAreNotJoined(t *testing.T) {
+	files, _ := fixtures(t)
+	_, err := copyFiles(t, nil, formattest.Stream(files["brotli-split.parquet"]), formattest.Stream(files["gzip-plain-int96.parquet"]))
+	if err == nil || !strings.Contains(err.Error(), `column "time"`) {
+		t.Errorf("got %v, want an error that names the column", err)
+	}
+}
+
+func TestListsOfOlderWriters(t *testing.T) {
+	element := func(name string, repetition, children int, more ...thrift.Field) thrift.Struct {
+		if children == 0 {
+			more = append(more, thrift.I32(elementType, 1))
+		}
+		return thrift.Struct{thrift.I32(elementRepetition, repetition), thrift.String(elementName, name), thrift.I32(elementChildren, children)}.With(more...)
+	}
+	list := element("l", optional, 1, thrift.I32(elementConverted, 3))
+	for want, elements := range map[string][]thrift.Struct{
+		"list<l: int32>":               {element("l", repeated, 0)},
+		"list<item: int32>":            {list, element("item", repeated, 0)},
+		"list<array: struct<a: int32":  {list, element("array", repeated, 1), element("a", required, 0)},
+		"list<l_tuple: struct<a: int3": {list, element("l_tuple", repeated, 1), element("a", required, 0)},
+		"list<a: int32, nullable>":     {list, element("bag", repeated, 1), element("a", optional, 0)},
+	} {
+		tree, err := parseSchema(append([]thrift.Struct{element("root", required, 1)}, elements...), nil, arrow.Metadata{})
+		if table.Must(t, err); !strings.HasPrefix(tree.columns[0].field.Type.String(), want) {
+			t.Errorf("got %v, want %s", tree.columns[0].field.Type, want)
+		}
+	}
+}
+
+func TestSparkLearnsOfAddedColumns(t *testing.T) {
+	got := extendSpark(`{"type":"struct","fields":[{"name":"x"}]}`, []arrow.Field{{Name: "inside", Type: arrow.FixedWidthTypes.Boolean}})
+	if want := `{"type":"struct","fields":[{"name":"x"},{"metadata":{},"name":"inside","nullable":true,"type":"boolean"}]}`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
+func TestEncryptedFilesAreRefused(t *testing.T) {
+	footer := thrift.Struct{thrift.Nested(fileEncryption)}.Append(nil)
+	for _, file := range []string{"PARE....\x04\x00\x00\x00PARE", fmt.Sprintf("PAR1%s%c\x00\x00\x00PAR1", footer, len(footer))} {
+		if _, err := Open(formattest.Stream([]byte(file)), format.Options{}); err != errEncrypted {
+			t.Errorf("got %v", err)
+		}
+	}
+}
+
+func small(t testing.TB) []byte {
+	batch := table.Column(t, arrow.StructOf(
+		arrow.Field{Name: "x", Type: double, Nullable: true},
+		arrow.Field{Name: "l", Type: arrow.ListOf(category), Nullable: true},
+	), `[{"x": 1, "l": ["a", null]}, null, {"x": null, "l": []}]`)
+	file, err := table.Write(Create, batch, batch)
+	table.Must(t, err)
+	return file
+}
+
+func TestDamage(t *testing.T) { table.Damage(t, Open, small(t)) }
+
+// eachColumn returns a small file for each column of a file's first row group.
+func eachColumn(t testing.TB, file []byte) (files [][]byte) {
+	opened, err := Open(formattest.Stream(file), format.Options{})
+	table.Must(t, err)
+	s := opened.(*source)
+	g := &group{Struct: s.groups[0], source: s, chunks: s.groups[0].Structs(groupChunks)}
+	elements := s.footer.Structs(fileSchema)[1:]
+	for _, n := range s.columns {
+		_, rest := unflatten(elements, 0)
+		root := thrift.Struct{thrift.String(elementName, "schema"), thrift.I32(elementChildren, 1)}
+		schema := append([]thrift.Struct{root}, elements[:len(elements)-len(rest)]...)
+		elements = rest
+
+		var out bytes.Buffer
+		w := newWriter(&out, nil, 0)
+		var chunks []writtenChunk
+		for leaf := n.first; leaf < n.last; leaf++ {
+			start, size := g.extent(leaf)
+			chunks = append(chunks, g.moved(leaf, s.leaves[leaf].path, w.position-start))
+			w.Write(file[start:][:size])
+		}
+		w.pending = g.Int(groupRows)
+		table.Must(t, w.endGroup(nil, chunks))
+		table.Must(t, w.close(thrift.Struct{thrift.Structs(fileSchema, schema)}))
+		_, err := table.Count(t, Open, out.Bytes())
+		table.Must(t, err)
+		files = append(files, out.Bytes())
+	}
+	return files
+}
+
+// FuzzOpen does one job on one column, since a run takes time for every column and page.
+func FuzzOpen(f *testing.F) {
+	const read, readLayer, copyAll, filter, jobs = 0, 1, 2, 3, 4
+	files, _ := fixtures(f)
+	for _, file := range files {
+		for i, column := range eachColumn(f, file) {
+			f.Add(column, uint8(read))
+			f.Add(column, uint8(copyAll+i%2))
+		}
+	}
+	for job := range uint8(jobs) {
+		f.Add(small(f), job)
+	}
+	shapes := table.Column(f, text, `["POLYGON ((0 0, 1 0, 0 1))", null]`)
+	named := arrow.NewSchema([]arrow.Field{geometa.WithExtension(shapes.Schema().Field(0), "geoarrow.wkt", "{}")}, nil)
+	layer, err := table.Write(Create, array.NewRecordBatch(named, shapes.Columns(), shapes.NumRows()))
+	table.Must(f, err)
+	f.Add(layer, uint8(readLayer))
+
+	f.Fuzz(func(t *testing.T, data []byte, job uint8) {
+		// A few bytes can rightly hold billions of equal rows, which would only be slow.
+		if footer, _, err := readFooter(io.NewSectionReader(bytes.NewReader(data), 0, int64(len(data)))); err != nil || footer.Int(fileRows) > 1<<12 {
+			return
+		}
+		switch job % jobs {
+		case read:
+			table.Count(t, Open, data)
+		case readLayer:
+			ReadLayer(formattest.Stream(data), format.Options{})
+		case copyAll:
+			copyFiles(t, nil, formattest.Stream(data))
+		case filter:
+			copyFiles(t, func(row int) bool { return row%2 == 0 }, formattest.Stream(data))
+		}
+	})
+}
