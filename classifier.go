@@ -39,11 +39,8 @@ type engine struct {
 	reach  *reach         // nil without Options.Nearest
 	bare   *crs.Alignment // for points that come without a schema
 
-	index    atomic.Pointer[index.Index]
-	hasCells atomic.Bool
-	seen     atomic.Int64  // points answered without cells
-	building chan struct{} // a lock that can be waited for with a context
-	busy     atomic.Int32  // goroutines at work
+	index *index.Index
+	busy  atomic.Int32 // goroutines at work
 }
 
 // New indexes a layer, which must not change afterwards.
@@ -57,7 +54,7 @@ func New(layer *Layer, opts Options) (*Classifier, error) {
 	if opts.Allocator == nil {
 		opts.Allocator = memory.DefaultAllocator
 	}
-	e := &engine{layer: *layer, extent: crs.Extent(layer.Polygons.Bounds()), opts: opts, building: make(chan struct{}, 1)}
+	e := &engine{layer: *layer, extent: crs.Extent(layer.Polygons.Bounds()), opts: opts}
 	for _, name := range opts.Keep {
 		column, err := layer.attribute(name)
 		if err != nil {
@@ -71,8 +68,8 @@ func New(layer *Layer, opts Options) (*Classifier, error) {
 	if e.bare, err = crs.Align(crs.Points{Given: opts.PointsCRS}, layer.CRS, e.extent); err != nil {
 		return nil, err
 	}
-	e.index.Store(index.New(layer.Polygons, index.Options{Boundary: opts.Boundary, Fill: opts.Fill, Pick: opts.Pick}))
-	if e.reach, err = e.newReach(e.index.Load()); err != nil {
+	e.index = index.New(layer.Polygons, index.Options{Boundary: opts.Boundary, Fill: opts.Fill, Pick: opts.Pick})
+	if e.reach, err = e.newReach(e.index); err != nil {
 		return nil, err
 	}
 	c := &Classifier{engine: e, names: coords.Names{X: opts.X, Y: opts.Y, Geometry: opts.Geometry}}
@@ -104,50 +101,17 @@ func (c *Classifier) WithColumns(x, y, geometry string) *Classifier {
 	return &Classifier{engine: c.engine, names: coords.Names{X: x, Y: y, Geometry: geometry}}
 }
 
-// Index returns the index now in use.
-func (c *Classifier) Index() *index.Index { return c.index.Load() }
+// Index returns the index, which grows as points come.
+func (c *Classifier) Index() *index.Index { return c.index }
 
-// Expect says that so many more points are coming, and calls Prepare if they
-// and those already seen repay it.
+// Expect says that so many more points are coming, so that the index can grow at once to what they repay.
 func (c *Classifier) Expect(ctx context.Context, points int64) error {
-	if points <= 0 || c.hasCells.Load() || points < c.Index().BreakEven()-c.seen.Load() {
-		return nil
-	}
-	return c.Prepare(ctx)
+	return c.index.Expect(ctx, points, c.opts.Workers)
 }
 
-// Prepare builds the larger, faster index now, unless that has been done.
+// Prepare grows the index to its full size now. Other calls carry on meanwhile.
 // If it is cancelled, the classifier goes on working and may try again.
-func (c *Classifier) Prepare(ctx context.Context) (err error) {
-	select {
-	case c.building <- struct{}{}:
-		defer func() { <-c.building }()
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-	if c.hasCells.Load() {
-		return nil
-	}
-	defer catch(&err)
-	cells, err := c.Index().WithCells(ctx, c.opts.Workers)
-	if err != nil {
-		return err
-	}
-	c.index.Store(cells)
-	c.hasCells.Store(true)
-	return nil
-}
-
-// indexFor returns the index on which to answer n points.
-func (c *Classifier) indexFor(ctx context.Context, n int) (*index.Index, error) {
-	if !c.hasCells.Load() {
-		if err := c.Expect(ctx, int64(n)); err != nil {
-			return nil, err
-		}
-		c.seen.Add(int64(n))
-	}
-	return c.Index(), nil
-}
+func (c *Classifier) Prepare(ctx context.Context) error { return c.index.Prepare(ctx, c.opts.Workers) }
 
 // Locate returns the owner of one point, or None or Invalid, and its location.
 // It does not allocate, ignores Options.Nearest, and counts in no Stats.
@@ -159,11 +123,7 @@ func (c *Classifier) Locate(x, y float64) (owner int32, location Location) {
 		x, y = xs[0], ys[0]
 		workspaces.Put(w)
 	}
-	ix, err := c.indexFor(context.Background(), 1)
-	if err != nil {
-		ix = c.Index() // It gives the same answers.
-	}
-	return ix.Locate(x, y)
+	return c.index.Locate(x, y)
 }
 
 // ClassifyXY fills owners with the owner of each point, or None or Invalid.

@@ -190,34 +190,27 @@ func TestNoRowsAndNoPolygons(t *testing.T) {
 	}
 }
 
-func TestCellsComeOnceThePointsRepayThem(t *testing.T) {
+func TestTheIndexGrowsWithThePoints(t *testing.T) {
 	c := must(polyslab.New(roomLayer(), polyslab.Options{}))
-	slabs := c.Index()
-	batch, _, _ := scatter(memory.DefaultAllocator, int(slabs.BreakEven())/2+1)
-	must(c.Classify(t.Context(), batch)).Release()
-	if c.Index() != slabs {
-		t.Fatal("cells were built before they could pay")
-	}
+	few, _, _ := scatter(memory.DefaultAllocator, 2)
+	must(c.Classify(t.Context(), few)).Release()
+	small := c.Index().Bytes()
 
-	// A context that is cancelled during the build leaves the classifier as it was.
-	if _, err := c.Classify(cancelAfter(1), batch); !errors.Is(err, context.Canceled) || c.Index() != slabs {
+	// A context that is cancelled during the build leaves the classifier working.
+	many, _, _ := scatter(memory.DefaultAllocator, 200_000)
+	if _, err := c.Classify(cancelAfter(1), many); !errors.Is(err, context.Canceled) {
 		t.Fatalf("a cancelled build gave %v", err)
 	}
 	var callers sync.WaitGroup
-	var sizes [4]int
-	for i := range sizes {
-		callers.Go(func() {
-			must(c.WithColumns("x", "y", "").Classify(t.Context(), batch)).Release()
-			sizes[i] = c.Index().Bytes()
-		})
+	for range 4 {
+		callers.Go(func() { must(c.WithColumns("x", "y", "").Classify(t.Context(), many)).Release() })
 	}
 	callers.Wait()
-	cells := c.Index()
-	if err := c.Prepare(t.Context()); err != nil || c.Index() != cells || slices.Min(sizes[:]) <= slabs.Bytes() {
-		t.Errorf("cells were not built just once: %v, %v bytes against %d", err, sizes, slabs.Bytes())
+	if grown := c.Index().Bytes(); grown <= small {
+		t.Errorf("the index took %d bytes after 2 points and %d after 800,000", small, grown)
 	}
-	if hinted := must(polyslab.New(roomLayer(), polyslab.Options{ExpectedPoints: 1e9})); hinted.Index().Bytes() <= slabs.Bytes() {
-		t.Error("ExpectedPoints did not build cells")
+	if hinted := must(polyslab.New(roomLayer(), polyslab.Options{ExpectedPoints: 1e9})); hinted.Index().Bytes() <= small {
+		t.Error("ExpectedPoints did not grow the index")
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 // call allocates only what it returns.
 type pass struct {
 	*Classifier
-	ix        *index.Index
 	alignment *crs.Alignment
 	rows      int
 
@@ -114,7 +113,7 @@ func allocateBits(p *pass, n int) (*memory.Buffer, []byte) { return allocate[byt
 func bitsOf(bitmap []byte, start, end int) []byte { return bitmap[start/8 : (end+7)/8] }
 
 func (p *pass) run(ctx context.Context) (err error) {
-	if p.ix, err = p.indexFor(ctx, p.rows); err != nil {
+	if err = p.Expect(ctx, int64(p.rows)); err != nil {
 		return err
 	}
 	for p.ends != nil && len(p.blockMatches)*blockRows < p.rows {
@@ -172,12 +171,12 @@ func (p *pass) do(w *workspace, start, end int) error {
 		out.Location = p.locations[start:end]
 	}
 	if p.findsAll {
-		w.matches.find(p.ix, x, y)
+		w.matches.find(p.index, x, y)
 	}
 	if p.findsAll && out.Location == nil {
 		w.matches.answer(x, y, out)
 	} else {
-		p.ix.Classify(x, y, out)
+		p.index.Classify(x, y, out)
 	}
 
 	p.points.Add(int64(n))

@@ -16,16 +16,6 @@ type plan struct {
 	budget   int // bytes for the finer grids and the leaves
 }
 
-// WithCells returns an index with the same answers that is much faster on many
-// points. Building it uses up to workers goroutines, or all cores if that is 0.
-// The whole index takes at most 100 bytes an edge plus 4 MB.
-func (ix *Index) WithCells(ctx context.Context, workers int) (*Index, error) {
-	if ix.cells != nil {
-		return ix, nil
-	}
-	return ix.withPlan(ctx, workers, ix.plan())
-}
-
 // plan gives small sets less than they may have, so that they build at once.
 // The top grid stops at 1 MB: from a quarter of that to twice it, what a larger
 // grid settles it loses in cache misses.
@@ -35,8 +25,8 @@ func (ix *Index) plan() plan {
 	return plan{topCells, min(90*edges+min(300_000+100*edges, 3_800_000)-4*topCells-ix.Bytes(), maxBudget)}
 }
 
-// BreakEven estimates how many points it takes for cells to save the time that building them costs.
-func (ix *Index) BreakEven() int64 {
+// breakEven estimates how many points it takes for cells to save the time that building them costs.
+func (ix *Index) breakEven() int64 {
 	// In nanoseconds on one core; only the ratios matter.
 	const perByte, search, perChain = 9, 130, 8
 	return int64(perByte*float64(max(ix.plan().budget, 0))/(search+perChain*ix.work)) + 1

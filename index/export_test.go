@@ -15,7 +15,7 @@ func (ix *Index) WithPlan(workers, topCells, budget int) *Index {
 func (ix *Index) CellBytes() int { return bytesOf(ix.cells.grids) + bytesOf(ix.cells.tests) }
 
 // Search is Find without the patches.
-func (n *Nearest) Search(x, y float64) (int32, float64) { return n.within(x, y, n.limit) }
+func (n *Nearest) Search(x, y float64) (int32, float64) { return n.within(x, y, n.limit, nil) }
 
 // Listed returns the length of the shortlist that answers for a point, if one does.
 func (n *Nearest) Listed(x, y float64) (edges int, ok bool) {

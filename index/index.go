@@ -9,6 +9,7 @@
 package index
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/tidwall/rtree"
@@ -48,19 +49,25 @@ type Options struct {
 	Boundary Boundary
 	Fill     Fill // if set, overrides every part's own rule
 	Pick     Pick
+	// Overlaps has cells keep the polygons that others hide, so that Matches is fast. Pick All implies it.
+	Overlaps bool
 }
 
-// Index answers queries on a set of polygons. It is immutable, and so safe for concurrent use.
+// Index answers queries on a set of polygons. It grows as points come, which
+// changes its speed and never an answer. It is safe for concurrent use.
 type Index struct {
-	options  Options
-	polygons *Polygons
-	vertices kernel.Vertices
-	bounds   Box
-	parts    []part               // in the order in which their polygons are picked
-	tree     *rtree.RTreeG[int32] // positions in parts
-	slabs    slabs
-	work     float64 // the chains that the R-tree route tests for a typical point
-	cells    *cells  // nil until WithCells
+	options   Options
+	polygons  *Polygons
+	vertices  kernel.Vertices
+	bounds    Box
+	parts     []part               // in the order in which their polygons are picked
+	tree      *rtree.RTreeG[int32] // positions in parts
+	slabs     slabs
+	work      float64 // the chains that the R-tree route tests for a typical point
+	cells     *cells  // nil until it has grown
+	growth    *growth
+	ranks     []int32
+	byPolygon map[int32][]int32
 }
 
 // part is a Part that has a ring.
@@ -72,13 +79,43 @@ type part struct {
 
 // New builds the slabs and the R-tree. The index shares p's vertices.
 func New(p *Polygons, options Options) *Index {
-	ix := &Index{options: options, polygons: p, bounds: boxOf(nil, nil), tree: new(rtree.RTreeG[int32])}
+	options.Overlaps = options.Overlaps || options.Pick == All
+	order := options.Pick.order(p)
+	ix := build(p, options, order)
+	ix.ranks = make([]int32, len(order))
+	for rank, polygon := range order {
+		ix.ranks[polygon] = int32(rank)
+	}
+	return ix
+}
+
+// Rank returns a polygon's place in the order of picking: of several matches, the least owns a point.
+func (ix *Index) Rank(polygon int32) int32 { return ix.ranks[polygon] }
+
+// Among returns an index of some of the polygons, which keep their numbers and their rules.
+func (ix *Index) Among(polygons []int32) *Index {
+	among := build(ix.polygons, ix.options, slices.SortedFunc(slices.Values(polygons), func(a, b int32) int { return int(ix.Rank(a) - ix.Rank(b)) }))
+	among.ranks = ix.ranks
+	return among
+}
+
+// LocateIn returns where a finite point lies in one polygon, whatever the others do.
+func (ix *Index) LocateIn(polygon int32, x, y float64) (location Location) {
+	for _, position := range ix.byPolygon[polygon] {
+		p := &ix.parts[position]
+		location = max(location, p.fill.locate(ix.winding(p, x, y)))
+	}
+	return location
+}
+
+func build(p *Polygons, options Options, order []int32) *Index {
+	ix := &Index{growth: new(growth), byPolygon: map[int32][]int32{}, options: options, polygons: p, bounds: boxOf(nil, nil), tree: new(rtree.RTreeG[int32])}
 	if n := len(p.x); n > 0 {
 		ix.vertices = kernel.Vertices{X: p.x[:n+kernel.Padding], Y: p.y[:n+kernel.Padding]}
 	}
-	ix.parts = make([]part, 0, len(p.parts))
-	cutter, typical := slabCutter{slabs: &ix.slabs}, make([]float32, 0, len(p.parts))
-	for _, polygon := range options.Pick.order(p) {
+	ix.parts = make([]part, 0, len(order))
+	cutter, typical := slabCutter{slabs: &ix.slabs}, make([]float32, 0, len(order))
+	for _, polygon := range order {
 		for source := range p.Parts(int(polygon)) {
 			box, first := source.Bounds(), len(ix.slabs.floors)
 			if box.Empty() {
@@ -90,6 +127,7 @@ func New(p *Polygons, options Options) *Index {
 				fill = options.Fill
 			}
 			ix.tree.Insert([2]float64{box.MinX, box.MinY}, [2]float64{box.MaxX, box.MaxY}, int32(len(ix.parts)))
+			ix.byPolygon[polygon] = append(ix.byPolygon[polygon], int32(len(ix.parts)))
 			ix.parts = append(ix.parts, part{polygon, int32(source.number), uint32(first), uint32(len(ix.slabs.floors)), fill})
 			ix.bounds, typical = ix.bounds.Union(box), append(typical, float32(chains))
 		}
@@ -105,6 +143,9 @@ func New(p *Polygons, options Options) *Index {
 // Bytes returns the memory that the index takes, beside the vertices. The
 // R-tree's share is an estimate.
 func (ix *Index) Bytes() int {
+	if grown := ix.growth.grown.Load(); grown != nil {
+		ix = grown
+	}
 	// A node of the R-tree has room for 64 boxes and values, and is about half full.
 	const perTreeItem = 2 * (32 + 4)
 	n := bytesOf(ix.parts) + perTreeItem*len(ix.parts) +

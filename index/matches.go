@@ -10,14 +10,15 @@ import (
 type hit struct{ point, polygon int32 }
 
 // Matches appends the polygons that match each point, ascending, and sets
-// ends[i] to the length of polygons after point i. It uses cells only if Pick is All.
+// ends[i] to the length of polygons after point i. It uses cells only with Options.Overlaps.
 func (ix *Index) Matches(x, y []float64, ends, polygons []int32) []int32 {
+	ix = ix.grownFor(len(x))
 	b := blocks.Get().(*block)
 	for start := 0; start < len(x); start += blockSize {
 		end := min(start+blockSize, len(x))
 		x, y, words := x[start:end], y[start:end], b.words[:end-start]
 		b.hits = b.hits[:0]
-		if ix.cells != nil && ix.options.Pick == All {
+		if ix.cells != nil && ix.options.Overlaps {
 			ix.matchLeaves(b, x, y, words, ix.cells.descend(b, x, y, words))
 		} else {
 			for i := range words {

@@ -58,12 +58,17 @@ func (n *Nearest) reaches(y float64) bool { return !n.onEarth() || math.Abs(y) <
 func (n *Nearest) Find(x, y float64) (polygon int32, distance float64) {
 	switch list := n.shortlistAt(x, y); list {
 	case nil:
-		return n.within(x, y, n.limit)
+		return n.within(x, y, n.limit, nil)
 	case outOfReach:
 		return None, 0
 	default:
 		return n.among(list, x, y)
 	}
+}
+
+// FindAmong is Find for only the polygons that accept allows.
+func (n *Nearest) FindAmong(x, y float64, accept func(polygon int32) bool) (polygon int32, distance float64) {
+	return n.within(x, y, n.limit, accept)
 }
 
 // Adopt is Find for each point whose owner is None. It sets the owner, and the
@@ -86,7 +91,7 @@ func (n *Nearest) Adopt(x, y []float64, owners []int32, distances []float64) {
 }
 
 // within is Find by way of the R-tree, for any limit.
-func (n *Nearest) within(x, y, limit float64) (polygon int32, distance float64) {
+func (n *Nearest) within(x, y, limit float64, accept func(polygon int32) bool) (polygon int32, distance float64) {
 	if len(n.packed) == 0 || !n.reaches(y) {
 		return None, 0
 	}
@@ -97,7 +102,7 @@ func (n *Nearest) within(x, y, limit float64) (polygon int32, distance float64) 
 	for radius := min(limit, cmp.Or(n.step, limit)); ; radius = min(limit, 4*radius) {
 		s.best = s.key(radius)
 		s.around(radius*(1+0x1p-20), func(low, high [2]float64, position int32) bool {
-			if s.begin(n.ix.parts[position].polygon) && s.toBox(Box{low[0], low[1], high[0], high[1]}) <= s.bound {
+			if polygon := n.ix.parts[position].polygon; (accept == nil || accept(polygon)) && s.begin(polygon) && s.toBox(Box{low[0], low[1], high[0], high[1]}) <= s.bound {
 				tree := n.treeOf(position)
 				s.open(tree, len(tree.levels)-1, 0)
 			}

@@ -113,7 +113,7 @@ func (n *Nearest) shortlistOf(x, y, side float64, around *shortlist) *shortlist 
 		return nil
 	}
 	corner := leeway * side * n.perUnit() / math.Sqrt2
-	polygon, distance := n.within(x, y, leeway*(n.limit+corner))
+	polygon, distance := n.within(x, y, leeway*(n.limit+corner), nil)
 	if polygon == None {
 		return outOfReach
 	}

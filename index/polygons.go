@@ -45,6 +45,7 @@ type Polygons struct {
 	parts    []uint32  // each part's first ring
 	fills    []Fill    // each part's rule
 	polygons []uint32  // each polygon's first part
+	marks    []Mark
 }
 
 // AddPolygon starts the next polygon. One that gets no ring keeps its number
@@ -136,6 +137,9 @@ func (p *Polygons) Append(sets ...*Polygons) error {
 	}
 	p.Grow(vertices)
 	for _, q := range sets {
+		for _, m := range q.marks {
+			p.marks = append(p.marks, Mark{m.Polygon + p.Len(), m.XY})
+		}
 		for polygon := range q.Len() {
 			p.AddPolygon()
 			p.copyParts(q, polygon)
@@ -154,6 +158,7 @@ func (p *Polygons) Select(keep func(polygon int) bool) *Polygons {
 			kept.copyParts(p, polygon)
 		}
 	}
+	kept.marks = slices.DeleteFunc(slices.Clone(p.marks), func(m Mark) bool { return !keep(m.Polygon) })
 	return kept
 }
 

@@ -16,6 +16,7 @@ type Answers struct {
 
 // Classify answers for the points x[i], y[i] on the calling goroutine.
 func (ix *Index) Classify(x, y []float64, out Answers) {
+	ix = ix.grownFor(len(x))
 	b := blocks.Get().(*block)
 	for start := 0; start < len(x); start += blockSize {
 		end := min(start+blockSize, len(x))
@@ -60,6 +61,7 @@ func (ix *Index) resolve(b *block, x, y []float64, owners []int32, anyMatch bool
 
 // Locate returns the owner and location of one point, as Answers defines them.
 func (ix *Index) Locate(x, y float64) (owner int32, location Location) {
+	ix = ix.grownFor(1)
 	switch {
 	case !kernel.Finite(x, y):
 		return Invalid, Exterior

@@ -11,7 +11,7 @@ import (
 
 func withCells(t *testing.T, ix *index.Index) *index.Index {
 	t.Helper()
-	cells, err := ix.WithCells(context.Background(), 0)
+	cells, err := ix, ix.Prepare(context.Background(), 0)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +80,7 @@ func TestLocateDoesNotAllocate(t *testing.T) {
 func TestWithCellsStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
-	if _, err := index.New(smallLevel(t), index.Options{}).WithCells(ctx, 2); !errors.Is(err, context.Canceled) {
+	if err := index.New(smallLevel(t), index.Options{}).Prepare(ctx, 2); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -243,7 +243,7 @@ type geometry struct {
 
 func (ix *Index) geometry(x, y kernel.Axis) *geometry {
 	p := ix.polygons
-	g := &geometry{ix, make([]fixed, len(p.x)), make([]fixedBox, len(ix.parts)), fixed{int32(x.Last), int32(y.Last)}, ix.options.Pick == All}
+	g := &geometry{ix, make([]fixed, len(p.x)), make([]fixedBox, len(ix.parts)), fixed{int32(x.Last), int32(y.Last)}, ix.options.Overlaps}
 	for position, part := range ix.parts {
 		box := fixedBox{lo: fixed{math.MaxInt32, math.MaxInt32}}
 		for first, end := range (Part{p, int(part.number)}).spans() {

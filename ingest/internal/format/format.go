@@ -50,11 +50,21 @@ type Options struct {
 	PlanarEdges bool    // take edges as straight although the file declares them curved
 	Tolerance   float64 // how far a flattened curve may stray, in the file's units; 0 for the default
 	Workers     int     // 0 for all cores
+	// Header is the line of a CSV that names its columns, counted from 1, or
+	// NoHeader. By default it is found from the table's shape.
+	Header int
+
+	// Attributes, if set, says which attributes of polygons are wanted, by name.
+	// A reader may leave the others undecoded, as columns of Arrow's null type.
+	Attributes func(name string) bool
 
 	// Referenced, if set, is told of each file that is read because the input
 	// names it, such as a Tiled template.
 	Referenced func(path string)
 }
+
+// NoHeader is the Options.Header of a table whose first line is a row. Its columns are named 1, 2 and so on.
+const NoHeader = -1
 
 // LayerReader reads a file of polygons.
 type LayerReader func(Input, Options) (*polyslab.Layer, error)

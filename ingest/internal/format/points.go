@@ -60,6 +60,8 @@ type Request struct {
 	Whole bool
 	// BadRowsNull makes text that is no number null instead of an error.
 	BadRowsNull bool
+	// MaxRows, if positive, keeps blocks to about so many rows, as each row produces much.
+	MaxRows int
 }
 
 // Everything requests all of a schema's columns, whole.
