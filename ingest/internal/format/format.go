@@ -1,11 +1,12 @@
 // Package format is the contract between package ingest and each file format:
 // what a reader is given, and what a source of points and a sink must do.
 //
-// It may import polyslab and Arrow v18, and no format.
+// It may import polyslab, internal/option and Arrow v18, and no format.
 package format
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/internal/option"
 )
 
 // Limits shared by the formats. Past one, a reader refuses with an error that states it.
@@ -47,6 +49,7 @@ type Options struct {
 	Format      string  // by name, such as "csv" or "csv.gz"; empty to go by the extension
 	Layer       string  // which layer, of a file that has several
 	Encoding    string  // of text that is not UTF-8, such as "latin1"
+	CRS         string  // of polygons, in place of what the file says
 	PlanarEdges bool    // take edges as straight although the file declares them curved
 	Tolerance   float64 // how far a flattened curve may stray, in the file's units; 0 for the default
 	Workers     int     // 0 for all cores
@@ -65,6 +68,12 @@ type Options struct {
 
 // NoHeader is the Options.Header of a table whose first line is a row. Its columns are named 1, 2 and so on.
 const NoHeader = -1
+
+// ErrInapplicable is in the error for an option that the file's format has no use for.
+var ErrInapplicable = errors.New("does not apply")
+
+// ErrNoLayers refuses Options.Layer.
+var ErrNoLayers = option.Errorf("%v %w, since the file has no layers; leave it out", option.Name("Layer"), ErrInapplicable)
 
 // LayerReader reads a file of polygons.
 type LayerReader func(Input, Options) (*polyslab.Layer, error)

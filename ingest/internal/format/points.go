@@ -107,16 +107,22 @@ type Rows struct {
 	// null are written.
 	Block Block
 	Keep  *array.Boolean
+	// From, if set, gives for each row of Record, and of Keep, the row of Block
+	// that it goes with. It never falls, and repeats a row for each of its
+	// matches. Only a format that is listed as repeating rows is given it.
+	From []int32
 }
 
 // Copier is a Source that can write its own format without decoding the columns
 // that are only passed through, and so keeps them exactly.
 type Copier interface {
 	// Copy starts a file of the source's columns followed by added. It is called
-	// before Blocks. It returns errors.ErrUnsupported, having written nothing,
-	// if the rows must go through the format's SinkCreator instead.
-	Copy(w io.Writer, added *arrow.Schema, filtered bool) (Sink, error)
+	// before Blocks.
+	Copy(w io.Writer, added *arrow.Schema, filtered bool) (CopySink, error)
 }
+
+// CopySink is a Sink that is also a Follower.
+type CopySink = Sink
 
 // Follower is a Copier's sink that can take the blocks of further files.
 type Follower interface {
