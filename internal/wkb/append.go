@@ -13,8 +13,11 @@ const (
 
 // AppendPoint appends a little-endian point.
 func AppendPoint(b []byte, x, y float64) []byte {
-	return appendFloat(appendFloat(AppendType(b, TypePoint), x), y)
+	return AppendVertex(AppendType(b, TypePoint), x, y)
 }
+
+// AppendVertex appends a pair of little-endian numbers.
+func AppendVertex(b []byte, x, y float64) []byte { return appendFloat(appendFloat(b, x), y) }
 
 // AppendPointZM appends an ISO point that has whichever of z and m is not NaN.
 func AppendPointZM(b []byte, x, y, z, m float64) []byte {

@@ -1,6 +1,7 @@
 package wkb
 
 import (
+	"math"
 	"runtime"
 	"sync"
 	"unsafe"
@@ -8,10 +9,11 @@ import (
 	"github.com/polyslab/polyslab/index"
 )
 
-// Ring is a ring as it lies in a file.
+// Ring is a ring, a line or a point as it lies in a file.
 type Ring struct {
 	XY    []byte // pairs of little-endian numbers
 	First bool   // it starts a part
+	Mark  bool   // it is a point or a line
 }
 
 // Rings lists the rings of areas without copying them. The zero value is empty.
@@ -26,7 +28,7 @@ func (r *Rings) Reset() {
 	r.List, r.converted = r.List[:0], r.converted[:0]
 }
 
-// Read lists the rings of a geometry. Points, lines and an empty b have none. Curves are an error.
+// Read lists the rings, lines and points of a geometry. An empty b has none. Curves are an error.
 func (r *Rings) Read(b []byte) error {
 	if len(b) == 0 {
 		return nil
@@ -39,6 +41,10 @@ func (r *Rings) Read(b []byte) error {
 // AddRings adds rings to the last polygon.
 func AddRings(to *index.Polygons, rings []Ring) error {
 	for _, ring := range rings {
+		if ring.Mark {
+			AddMark(to, Floats(ring.XY))
+			continue
+		}
 		if ring.First {
 			to.AddPart(index.EvenOdd)
 		}
@@ -49,9 +55,16 @@ func AddRings(to *index.Polygons, rings []Ring) error {
 	return nil
 }
 
+// AddMark adds a point or a line to the last polygon, unless it is empty. An empty point is NaN.
+func AddMark(to *index.Polygons, xy []float64) {
+	if len(xy) > 2 || len(xy) == 2 && !math.IsNaN(xy[0]) && !math.IsNaN(xy[1]) {
+		to.AddMark(xy)
+	}
+}
+
 var spareRings = sync.Pool{New: func() any { return new(Rings) }}
 
-// AddParts adds each area of a geometry as a part of the last polygon.
+// AddParts adds each area of a geometry as a part of the last polygon, and each point or line as a mark.
 func AddParts(to *index.Polygons, b []byte) error {
 	rings := spareRings.Get().(*Rings)
 	defer spareRings.Put(rings)

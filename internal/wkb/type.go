@@ -1,6 +1,9 @@
 package wkb
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // Type is a kind of geometry, numbered as in ISO 13249-3. FlatGeobuf uses the same numbers.
 type Type uint32
@@ -42,10 +45,13 @@ func (t Type) Curved() bool {
 	return TypeCollection < t && t < TypePolyhedralSurface && t != TypeMultiSurface
 }
 
+// ErrCurved is in the error for a geometry that may have arcs.
+var ErrCurved = errors.New("may have curved edges")
+
 // Unsupported returns the error for a curved type.
 func (t Type) Unsupported() error {
-	return fmt.Errorf("a %s may have curved edges, which are not supported; "+
-		"convert them to straight ones, as ogr2ogr -nlt CONVERT_TO_LINEAR does", t)
+	return fmt.Errorf("a %s %w, which are not supported; "+
+		"convert them to straight ones, as ogr2ogr -nlt CONVERT_TO_LINEAR does", t, ErrCurved)
 }
 
 // NotAPoint returns the error for finding t where a point must be.

@@ -83,12 +83,12 @@ type header struct {
 func (r *reader) geometry(to *Rings, depth int) {
 	switch h := r.header(); h.kind {
 	case TypePoint:
-		r.take(h.stride)
+		to.List = append(to.List, Ring{XY: r.vertices(to, 1, h.stride), Mark: true})
 	case TypeLineString:
-		r.take(r.count(h.stride) * h.stride)
+		to.List = append(to.List, Ring{XY: r.vertices(to, r.count(h.stride), h.stride), Mark: true})
 	case TypePolygon, TypeTriangle:
 		for i := range r.count(4) {
-			to.List = append(to.List, Ring{r.vertices(to, h.stride), i == 0})
+			to.List = append(to.List, Ring{XY: r.vertices(to, r.count(h.stride), h.stride), First: i == 0})
 		}
 	default:
 		if h.kind.Curved() {
@@ -128,15 +128,15 @@ func (r *reader) header() header {
 	return h
 }
 
-// vertices reads a counted run of vertices as pairs of little-endian numbers.
-func (r *reader) vertices(to *Rings, stride int) []byte {
-	b := r.take(r.count(stride) * stride)
+// vertices reads n vertices as pairs of little-endian numbers.
+func (r *reader) vertices(to *Rings, n, stride int) []byte {
+	b := r.take(n * stride)
 	if stride == VertexSize && !r.bigEndian {
 		return b
 	}
 	start := len(to.converted)
 	for ; len(b) > 0; b = b[stride:] {
-		to.converted = appendFloat(appendFloat(to.converted, r.float(b)), r.float(b[8:]))
+		to.converted = AppendVertex(to.converted, r.float(b), r.float(b[8:]))
 	}
 	return to.converted[start:]
 }

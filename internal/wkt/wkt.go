@@ -38,8 +38,8 @@ func SRID(text []byte) int {
 	return s.srid()
 }
 
-// AddParts adds each area of a geometry as a part of the last polygon. Points,
-// lines and blank text add nothing. Curves are an error.
+// AddParts adds each area of a geometry as a part of the last polygon, and each
+// point or line as a mark. Blank text adds nothing. Curves are an error.
 func AddParts(to *index.Polygons, text []byte) error {
 	if s := (scanner{text: text}); s.atEnd() {
 		return nil
@@ -122,13 +122,16 @@ func (s *scanner) geometry(to *index.Polygons, ring *[]float64, depth int) {
 		s.polygon(to, ring)
 	case kind == wkb.TypePoint || kind == wkb.TypeLineString:
 		s.vertices(ring)
+		wkb.AddMark(to, *ring)
 	default:
 		for more := s.open(); more; more = s.more() {
 			switch {
 			case kind == wkb.TypeMultiPoint:
-				s.member()
+				x, y := s.member()
+				wkb.AddMark(to, []float64{x, y})
 			case kind == wkb.TypeMultiLineString:
 				s.vertices(ring)
+				wkb.AddMark(to, *ring)
 			case kind == wkb.TypeCollection, kind == wkb.TypeMultiSurface && s.atTag():
 				s.geometry(to, ring, depth+1)
 			default:

@@ -24,9 +24,11 @@ func (a *areas) start(kind wkb.Type) {
 }
 
 func (a *areas) vertices(xy []byte) {
-	if a.inArea {
-		a.List, a.first = append(a.List, wkb.Ring{XY: xy, First: a.first}), false
-	}
+	a.List, a.first = append(a.List, wkb.Ring{XY: xy, First: a.first, Mark: !a.inArea}), false
+}
+
+func (a *areas) point(x, y float64) {
+	a.List = append(a.List, wkb.Ring{XY: wkb.AppendVertex(nil, x, y), Mark: true})
 }
 
 // end ends a feature, whose geometry may have come whole.

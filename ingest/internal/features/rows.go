@@ -51,7 +51,9 @@ func (r *Rows) WantsAny() bool {
 
 // Point gives a point, with whichever of z and m is not NaN.
 func (r *Rows) Point(x, y, z, m float64) {
-	if r.wkb != nil {
+	if r.areas != nil {
+		r.areas.point(x, y)
+	} else if r.wkb != nil {
 		r.wkb = wkb.AppendPointZM(r.wkb, x, y, z, m)
 	}
 }

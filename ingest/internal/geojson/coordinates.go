@@ -123,6 +123,7 @@ func (k *coordinates) addParts(to *index.Polygons, kind wkb.Type) error {
 	isArea := kind == wkb.TypePolygon || kind == wkb.TypeMultiPolygon
 	want, depth, from, hasPart := nesting(kind), 0, 0, false
 	if want == 0 && (len(k.xy) == 2 && len(k.brackets) == 0 || len(k.xy) == 0 && len(k.brackets) == 2) {
+		wkb.AddMark(to, k.xy)
 		return nil
 	}
 	for i, b := range k.brackets {
@@ -142,6 +143,12 @@ func (k *coordinates) addParts(to *index.Polygons, kind wkb.Type) error {
 				return err
 			}
 			hasPart = true
+		} else if kind == wkb.TypeMultiPoint {
+			for i := 0; i < len(ring); i += 2 {
+				wkb.AddMark(to, ring[i:i+2])
+			}
+		} else {
+			wkb.AddMark(to, ring)
 		}
 		hasPart = hasPart && depth == want
 		depth--

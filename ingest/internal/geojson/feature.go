@@ -11,6 +11,9 @@ import (
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
+// ErrEsriJSON is the error for the JSON of ArcGIS, which has features but is not GeoJSON.
+var ErrEsriJSON = errors.New("this is Esri JSON and not GeoJSON; convert it with ogr2ogr")
+
 // parser reads the features of a chunk, and hands on what is in them.
 type parser struct {
 	jsonscan.Cursor
@@ -47,11 +50,11 @@ func (p *parser) feature(k *chunk, i int) error {
 // object reads a feature or a geometry. Its members may come in any order.
 func (p *parser) object(depth int) {
 	var (
-		kind                         []byte
-		coordinates                  span
-		id                           attrs.Value
-		hasGeometry, hasMembers      bool
-		hasCoordinates, idIsProperty bool
+		kind                          []byte
+		coordinates                   span
+		id                            attrs.Value
+		hasGeometry, hasMembers, esri bool
+		hasCoordinates, idIsProperty  bool
 	)
 	once := func(seen *bool, key []byte) {
 		if *seen {
@@ -83,6 +86,9 @@ func (p *parser) object(depth int) {
 			idIsProperty = p.properties()
 		case string(key) == "id" && depth == 0:
 			id = p.Value()
+		case string(key) == "rings" && depth > 0, string(key) == "x" && depth > 0:
+			esri = true
+			p.Skip()
 		case string(key) == "crs":
 			p.Fail(p.crs.read(p.Skip()))
 		default:
@@ -97,6 +103,8 @@ func (p *parser) object(depth int) {
 	}
 	p.layout.bare = depth == 0
 	switch t := geometryType(kind); {
+	case t == 0 && esri:
+		p.Fail(ErrEsriJSON)
 	case t == 0:
 		p.Fail(notGeoJSON(string(kind)))
 	case t.Curved():

@@ -43,6 +43,19 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	return layer, err
 }
 
+// AddParts adds one geometry or feature to the last polygon, and returns the
+// coordinate system that it declares, if any.
+func AddParts(to *index.Polygons, text []byte) (system string, err error) {
+	var p parser
+	p.onGeometry = func(kind wkb.Type) {
+		var coords coordinates
+		coords.read(&p.Cursor, 1)
+		p.Fail(coords.addParts(to, kind))
+	}
+	_ = p.feature(&chunk{data: text, features: []span{{0, len(text)}}}, 0) // the caller names the place
+	return p.crs.name, p.Err
+}
+
 // piece is the part of a layer that is in one chunk.
 type piece struct {
 	polygons *index.Polygons
