@@ -24,6 +24,8 @@ type column struct {
 	Types    []string        `json:"geometry_types"`
 	CRS      json.RawMessage `json:"crs,omitempty"` // absent is lon/lat, and null is unknown
 	Edges    string          `json:"edges,omitempty"`
+	Epoch    json.RawMessage `json:"epoch,omitempty"`
+	Covering json.RawMessage `json:"covering,omitempty"` // names the columns with each row's box
 }
 
 func parseFile(metadata arrow.Metadata) (f file, err error) {
@@ -54,15 +56,20 @@ func IsNative(f arrow.Field) bool {
 }
 
 // FileMetadata returns the GeoParquet metadata for the geometry columns of a
-// schema, or nothing if GeoParquet can describe none of them.
+// schema, or nothing if GeoParquet can describe none of them. Of any that the
+// schema has, it keeps what holds whichever of the rows are written.
 func FileMetadata(schema *arrow.Schema) (string, error) {
 	f := file{Version: "1.1.0", Columns: map[string]column{}}
+	old, _ := parseFile(schema.Metadata()) // Annotate reports damage
 	for _, field := range schema.Fields() {
 		g, err := Describe(field)
 		if err != nil {
 			return "", err
 		}
 		c := column{Encoding: g.Encoding, Types: []string{}, CRS: projJSON(g.System())}
+		if c.Epoch = old.Columns[field.Name].Epoch; covers(schema, old.Columns[field.Name].Covering) {
+			c.Covering = old.Columns[field.Name].Covering
+		}
 		if g.Encoding == "wkb" {
 			c.Encoding = "WKB"
 		} else if !isNative(g.Encoding) {
@@ -75,11 +82,19 @@ func FileMetadata(schema *arrow.Schema) (string, error) {
 	}
 	if len(f.Columns) == 0 {
 		return "", nil
-	} else if _, ok := f.Columns[Primary(schema)]; ok {
-		f.Primary = Primary(schema)
+	} else if _, ok := f.Columns[old.Primary]; ok {
+		f.Primary = old.Primary
 	}
 	text, err := json.Marshal(f)
 	return string(text), err
+}
+
+// covers reports whether the column that a covering names is in the schema.
+func covers(schema *arrow.Schema, covering json.RawMessage) bool {
+	var named struct {
+		Box struct{ XMin []string } `json:"bbox"`
+	}
+	return json.Unmarshal(covering, &named) == nil && len(named.Box.XMin) > 0 && schema.HasField(named.Box.XMin[0])
 }
 
 // projJSON returns a system as GeoParquet must have it. One that cannot be put so
@@ -104,8 +119,9 @@ func projJSON(text string) json.RawMessage {
 func JoinFileMetadata(first, second string) string {
 	type summary struct {
 		Columns map[string]struct {
-			Box   []float64 `json:"bbox"`
-			Types []string  `json:"geometry_types"`
+			Box         []float64 `json:"bbox"`
+			Types       []string  `json:"geometry_types"`
+			Orientation string    `json:"orientation"`
 		} `json:"columns"`
 	}
 	var a, b summary
@@ -126,6 +142,9 @@ func JoinFileMetadata(first, second string) string {
 			types = slices.Compact(slices.Sorted(slices.Values(append(x.Types, y.Types...))))
 		}
 		c["geometry_types"] = types
+		if x.Orientation != y.Orientation {
+			delete(c, "orientation")
+		}
 		delete(c, "bbox")
 		// A box whose west exceeds its east crosses 180°, and has no simple union.
 		if half := len(x.Box) / 2; half >= 2 && len(x.Box) == len(y.Box) && x.Box[0] <= x.Box[half] && y.Box[0] <= y.Box[half] {

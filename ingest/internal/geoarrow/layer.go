@@ -13,20 +13,22 @@ import (
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/internal/geometa"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
-// ReadLayer reads a table of polygons and closes it. The layer keeps parts of
-// the source's batches, which must therefore outlive the source.
-func ReadLayer(s format.Source, o format.Options) (*polyslab.Layer, error) {
+// ReadLayer reads a table of polygons and closes it. The layer may keep parts of
+// the source's batches, which must therefore outlive the source. Vertices
+// estimates those of a column; too many cost nothing, as the spare room is never touched.
+//
+// Workers decode the blocks while this goroutine reads each shape straight into
+// the layer, so that the vertices are held once.
+func ReadLayer(s format.Source, o format.Options, vertices func(column int) int) (*polyslab.Layer, error) {
 	defer s.Close()
 	schema := s.Schema()
 	at, g, err := choose(schema, o.Layer)
@@ -38,47 +40,57 @@ func ReadLayer(s format.Source, o format.Options) (*polyslab.Layer, error) {
 		return nil, option.Errorf("column %q declares %s edges, which are curves in x and y; set %v to take them as straight", name, g.Edges, option.Name("PlanarEdges"))
 	}
 
-	request := format.Everything(schema)
-	shapes := shapes{polygons: new(index.Polygons)}
-	parts := make([][]arrow.Array, schema.NumFields())
-	read := func(block format.Block) error {
-		defer block.Release()
-		batch, err := block.Decode()
-		if err != nil {
-			return err
+	request := format.Request{Whole: true}
+	var all, wanted []*attribute
+	for i, f := range schema.Fields() {
+		if i == at {
+			request.Columns = append(request.Columns, i)
+			continue
 		}
-		defer batch.Release()
-		if shapes.polygons.Len()+int(batch.NumRows()) > index.MaxVertices {
+		a := &attribute{field: arrow.Field{Name: f.Name, Type: arrow.Null, Nullable: true}}
+		if all = append(all, a); o.Attributes == nil || o.Attributes(f.Name) {
+			a.field, a.column = f, len(request.Columns)
+			request.Columns, wanted = append(request.Columns, i), append(wanted, a)
+		}
+	}
+	shapes, column := shapes{polygons: new(index.Polygons)}, slices.Index(request.Columns, at)
+	shapes.polygons.Grow(vertices(at))
+
+	type decoded struct {
+		format.Block
+		batch arrow.RecordBatch
+	}
+	decode := func(block format.Block) (decoded, error) {
+		batch, err := block.Decode()
+		return decoded{block, batch}, err
+	}
+	err = parallel.InOrder(s.Blocks(context.Background(), request), o.Workers, decode, func(block decoded) error {
+		defer block.Release()
+		defer block.batch.Release()
+		geometries := block.batch.Column(column)
+		if shapes.polygons.Len()+geometries.Len() > index.MaxVertices {
 			return fmt.Errorf("more than the limit of %d polygons; split them into several sets", index.MaxVertices)
 		}
-		for row := range int(batch.NumRows()) {
+		for row := range geometries.Len() {
 			shapes.polygons.AddPolygon()
-			if err := shapes.add(batch.Column(at), row, g.Encoding); err != nil {
+			if err := shapes.add(geometries, row, g.Encoding); err != nil {
 				return fmt.Errorf("%s: column %q: %w", block.Place(row), name, err)
 			}
 		}
-		for i, column := range batch.Columns() {
-			if i != at {
-				column.Retain() // and left to the collector
-				parts[i] = append(parts[i], column)
-			}
+		for _, a := range wanted {
+			a.add(block.batch.Column(a.column), s.Rows())
 		}
 		return nil
-	}
-	for block, err := range s.Blocks(context.Background(), request) {
-		if err == nil {
-			err = read(block)
-		}
-		if err != nil {
-			return nil, err
-		}
+	})
+	if err != nil {
+		return nil, err
 	}
 
 	layer := &polyslab.Layer{Polygons: shapes.polygons, CRS: g.System()}
 	if layer.CRS == "" && shapes.srid > 0 {
 		layer.CRS = fmt.Sprintf("EPSG:%d", shapes.srid)
 	}
-	setAttributes(layer, slices.Delete(schema.Fields(), at, at+1), slices.Delete(parts, at, at+1))
+	setAttributes(layer, all)
 	return layer, nil
 }
 
@@ -132,51 +144,4 @@ func guess(f arrow.Field) string {
 		return "wkt"
 	}
 	return "wkb"
-}
-
-// setAttributes joins the parts of each column into the layer's attributes.
-func setAttributes(layer *polyslab.Layer, fields []arrow.Field, parts [][]arrow.Array) {
-	var kept []arrow.Field
-	var columns []arrow.Array
-	for i, f := range fields {
-		column, err := join(f.Type, parts[i])
-		if err != nil {
-			layer.Notes = append(layer.Notes, fmt.Sprintf("left out the attribute %q: %v", f.Name, err))
-			continue
-		}
-		if !arrow.TypeEqual(f.Type, column.DataType()) {
-			f = arrow.Field{Name: f.Name, Type: column.DataType(), Nullable: true}
-		}
-		kept, columns = append(kept, f), append(columns, column)
-	}
-	if len(kept) > 0 {
-		layer.Attributes = arrow18.ToV15(array.NewRecordBatch(arrow.NewSchema(kept, nil), columns, int64(layer.Polygons.Len())))
-	}
-}
-
-// join concatenates arrays. Text becomes plain strings however it was held.
-func join(t arrow.DataType, parts []arrow.Array) (arrow.Array, error) {
-	mem := memory.NewGoAllocator()
-	values := t
-	if dictionary, ok := t.(*arrow.DictionaryType); ok {
-		values = dictionary.ValueType
-	}
-	if text, ok := values.(arrow.BinaryDataType); ok && text.IsUtf8() && t.ID() != arrow.STRING {
-		joined := array.NewStringBuilder(mem)
-		for _, part := range parts {
-			coded, _ := part.(*array.Dictionary)
-			for i := range part.Len() {
-				if part.IsNull(i) || coded != nil && coded.Dictionary().IsNull(coded.GetValueIndex(i)) {
-					joined.AppendNull()
-				} else {
-					joined.Append(part.ValueStr(i))
-				}
-			}
-		}
-		return joined.NewArray(), nil
-	}
-	if len(parts) == 0 {
-		return array.MakeArrayOfNull(mem, t, 0), nil
-	}
-	return array.Concatenate(parts, mem)
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -13,21 +15,36 @@ import (
 	"github.com/polyslab/polyslab/internal/wkt"
 )
 
-// shapes collects the areas of a column of geometries.
+// shapes collects a column of geometries.
 type shapes struct {
 	polygons *index.Polygons
 	srid     int       // that the geometries name, or 0
-	ring     []float64 // scratch
+	xy       []float64 // scratch
 }
 
-// add adds the areas of one geometry to the last polygon.
+// add adds one geometry to the last polygon.
 func (s *shapes) add(column arrow.Array, i int, encoding string) error {
 	if column.IsNull(i) {
 		return nil
 	}
 	switch encoding {
-	case "point", "linestring", "multipoint", "multilinestring":
-		return nil
+	case "point":
+		xy, err := s.vertices(column, int64(i), int64(i)+1)
+		if err == nil && !math.IsNaN(xy[0]) { // which is how an empty one is held
+			s.polygons.AddMark(xy)
+		}
+		return err
+	case "linestring", "ring":
+		if list, ok := column.(array.ListLike); ok {
+			start, end := list.ValueOffsets(i)
+			xy, err := s.vertices(list.ListValues(), start, end)
+			if err == nil && encoding == "ring" {
+				return s.polygons.AddRing(xy)
+			} else if len(xy) > 0 {
+				s.polygons.AddMark(xy)
+			}
+			return err
+		}
 	case "wkb":
 		if values, ok := column.(interface{ Value(int) []byte }); ok {
 			return cmp.Or(wkb.AddParts(s.polygons, values.Value(i)), s.declare(wkb.SRID(values.Value(i))))
@@ -39,15 +56,11 @@ func (s *shapes) add(column arrow.Array, i int, encoding string) error {
 		}
 	case "geometrycollection":
 		return s.addEach(column, i, "geometry")
-	case "multipolygon":
-		return s.addEach(column, i, "polygon")
+	case "multipoint", "multilinestring", "multipolygon":
+		return s.addEach(column, i, strings.TrimPrefix(encoding, "multi"))
 	case "polygon":
 		s.polygons.AddPart(index.EvenOdd)
 		return s.addEach(column, i, "ring")
-	case "ring":
-		if rings, ok := column.(array.ListLike); ok {
-			return s.addRing(rings, i)
-		}
 	case "geometry":
 		// The last digit of a type code is WKB's number for the type.
 		if union, ok := column.(*array.DenseUnion); ok && union.TypeCode(i)%10 < 8 {
@@ -84,31 +97,33 @@ func (s *shapes) addEach(column arrow.Array, i int, encoding string) error {
 	return nil
 }
 
-func (s *shapes) addRing(rings array.ListLike, i int) error {
+// vertices returns x0, y0, x1, y1, ... for a range of coordinates, valid until the next call.
+func (s *shapes) vertices(coordinates arrow.Array, start, end int64) ([]float64, error) {
 	var x, y *array.Float64
 	var first, stride, toY int64 = 0, 1, 0
-	switch vertices := rings.ListValues().(type) {
+	switch coordinates := coordinates.(type) {
 	case *array.Struct:
-		if vertices.NumField() >= 2 {
-			x, _ = vertices.Field(0).(*array.Float64)
-			y, _ = vertices.Field(1).(*array.Float64)
+		if coordinates.NumField() >= 2 {
+			x, _ = coordinates.Field(0).(*array.Float64)
+			y, _ = coordinates.Field(1).(*array.Float64)
 		}
 	case *array.FixedSizeList:
-		if stride = int64(vertices.DataType().(*arrow.FixedSizeListType).Len()); stride >= 2 {
-			x, _ = vertices.ListValues().(*array.Float64)
-			y, first, toY = x, int64(vertices.Offset())*stride, 1
+		if stride = int64(coordinates.DataType().(*arrow.FixedSizeListType).Len()); stride >= 2 {
+			x, _ = coordinates.ListValues().(*array.Float64)
+			y, first, toY = x, int64(coordinates.Offset())*stride, 1
 		}
 	}
 	if x == nil || y == nil {
-		return wrongType(rings.ListValues(), "vertex")
+		return nil, wrongType(coordinates, "vertex")
 	}
-	s.ring = s.ring[:0]
-	for vertex, end := rings.ValueOffsets(i); vertex < end; vertex++ {
+	nulls := coordinates.NullN()+x.NullN()+y.NullN() > 0
+	s.xy = s.xy[:0]
+	for vertex := start; vertex < end; vertex++ {
 		at := first + vertex*stride
-		if rings.ListValues().IsNull(int(vertex)) || x.IsNull(int(at)) || y.IsNull(int(at+toY)) {
-			return errors.New("a vertex is null; every vertex must be finite")
+		if nulls && (coordinates.IsNull(int(vertex)) || x.IsNull(int(at)) || y.IsNull(int(at+toY))) {
+			return nil, errors.New("a vertex is null; every vertex must be finite")
 		}
-		s.ring = append(s.ring, x.Value(int(at)), y.Value(int(at+toY)))
+		s.xy = append(s.xy, x.Value(int(at)), y.Value(int(at+toY)))
 	}
-	return s.polygons.AddRing(s.ring)
+	return s.xy, nil
 }

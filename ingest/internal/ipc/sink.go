@@ -12,10 +12,12 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/message"
+	"github.com/polyslab/polyslab/internal/tablemeta"
 )
 
 // CreateStream starts an uncompressed stream. Each batch reaches w as it is written.
 func CreateStream(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
+	schema = arrow.NewSchema(schema.Fields(), new(tablemeta.Rewritten(schema)))
 	s := &sink{out: bufio.NewWriter(w), schema: schema}
 	s.writer = ipc.NewWriter(s.out, ipc.WithSchema(schema))
 	return s, nil
@@ -23,6 +25,7 @@ func CreateStream(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 
 // Create starts an uncompressed file.
 func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
+	schema = arrow.NewSchema(schema.Fields(), new(tablemeta.Rewritten(schema)))
 	s := &sink{out: bufio.NewWriter(w), schema: schema, merged: make([][]*dictionary, schema.NumFields())}
 	s.file = &file{out: s.out}
 	s.writer = ipc.NewWriterWithPayloadWriter(s.file, ipc.WithSchema(schema))

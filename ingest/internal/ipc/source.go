@@ -1,7 +1,7 @@
 // Package ipc reads and writes Arrow IPC files (Feather) and streams.
 //
-// It may import polyslab, ingest/internal/format, ingest/internal, internal/geometa, x/sys
-// and Arrow v18.
+// It may import polyslab, ingest/internal/format, ingest/internal, geometa, tablemeta
+// and wkb of internal, x/sys and Arrow v18.
 package ipc
 
 import (
@@ -16,12 +16,15 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/geoarrow"
 	"github.com/polyslab/polyslab/ingest/internal/message"
 	"github.com/polyslab/polyslab/internal/geometa"
+	"github.com/polyslab/polyslab/internal/tablemeta"
+	"github.com/polyslab/polyslab/internal/wkb"
 )
 
 // A batch is cut into blocks of about these sizes at most.
@@ -42,7 +45,7 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return geoarrow.ReadLayer(s, o)
+	return geoarrow.ReadLayer(s, o, func(int) int { return int(in.Size / wkb.VertexSize) })
 }
 
 type source struct {
@@ -52,7 +55,8 @@ type source struct {
 	dictionaries []*message.Message // of a file; a stream's come between its batches
 	decoders     sync.Pool
 	rows         int64
-	used         atomic.Int64 // bytes of released blocks
+	index        *tablemeta.Range // the last column, which is in no batch; or nil
+	used         atomic.Int64     // bytes of released blocks
 }
 
 func open(in format.Input, mapped bool) (format.Source, error) {
@@ -66,6 +70,7 @@ func open(in format.Input, mapped bool) (format.Source, error) {
 		return nil, err
 	}
 	s.estimateRows()
+	s.addIndex()
 	return s, nil
 }
 
@@ -91,27 +96,55 @@ func (s *source) readSchema() (err error) {
 	return err
 }
 
+// headers yields the headers of a file's batches as far as they can be read, each
+// with the share of the file that has then been passed. It yields none for a pipe.
+func (s *source) headers() iter.Seq2[*message.Message, float64] {
+	return func(yield func(*message.Message, float64) bool) {
+		if s.file == nil {
+			return
+		}
+		offset := s.position()
+		if s.footer != nil && len(s.footer.Batches) > 0 {
+			offset = s.footer.Batches[0].Offset
+		}
+		for rest := io.NewSectionReader(s.file, offset, s.file.Size()-offset); ; {
+			m, err := message.ReadHeader(rest)
+			if err != nil {
+				return
+			}
+			end, err := rest.Seek(m.BodySize, io.SeekCurrent)
+			if err != nil || m.Kind == ipc.MessageRecordBatch && !yield(m, float64(end)/float64(rest.Size())) {
+				return
+			}
+		}
+	}
+}
+
 // estimateRows supposes that the rest of a file is like its first batch.
 func (s *source) estimateRows() {
-	if s.file == nil {
+	for first, share := range s.headers() {
+		s.rows = int64(min(float64(first.Rows)/share, 1<<50))
 		return
 	}
-	offset := s.position()
-	if s.footer != nil && len(s.footer.Batches) > 0 {
-		offset = s.footer.Batches[0].Offset
+}
+
+// addIndex gives the ids that pandas keeps only in its metadata a last column.
+// The rows of a pipe cannot be counted beforehand, so Blocks checks those.
+func (s *source) addIndex() {
+	fields, metadata := s.schema.Fields(), s.schema.Metadata()
+	index := tablemeta.NamedRange(metadata)
+	if index == nil {
+		return
 	}
-	rest := io.NewSectionReader(s.file, offset, s.file.Size()-offset)
-	for {
-		m, err := message.ReadHeader(rest)
-		if err != nil {
-			return
-		}
-		end, _ := rest.Seek(m.BodySize, io.SeekCurrent)
-		if m.Kind == ipc.MessageRecordBatch {
-			s.rows = int64(min(float64(m.Rows)*float64(rest.Size())/float64(max(end, 1)), 1<<50))
-			return
-		}
+	var rows int64
+	for batch := range s.headers() {
+		rows += batch.Rows
 	}
+	if s.file == nil || rows == index.Len() {
+		field := index.Field(fields)
+		s.index, fields, metadata = index, append(fields, field), index.StoredAs(field, metadata)
+	}
+	s.schema = arrow.NewSchema(fields, new(tablemeta.Renumbered(metadata)))
 }
 
 func (s *source) Schema() *arrow.Schema { return s.schema }
@@ -184,6 +217,13 @@ func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[f
 	}
 	metadata := s.schema.Metadata()
 	schema := arrow.NewSchema(fields, &metadata)
+	stored, maxRows := request.Columns, int64(blockRows)
+	if last := len(stored) - 1; s.index != nil && last >= 0 && stored[last] == s.schema.NumFields()-1 {
+		stored = stored[:last]
+	}
+	if request.MaxRows > 0 {
+		maxRows = min(maxRows, int64(request.MaxRows))
+	}
 
 	return func(yield func(format.Block, error) bool) {
 		next, row := s.batches(), int64(0)
@@ -192,18 +232,20 @@ func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[f
 			if err != nil {
 				if err != io.EOF {
 					yield(nil, fmt.Errorf("batch %d: %w", number, err))
+				} else if len(stored) < len(fields) && row != s.index.Len() {
+					yield(nil, fmt.Errorf("its pandas metadata has ids for %d rows, but it has %d; write it with preserve_index set to True or False", s.index.Len(), row))
 				}
 				return
 			}
 			b.source, b.firstRow = s, row
 			b.load = sync.OnceValue(func() error {
-				if err := b.check(request.Columns); err != nil {
+				if err := b.check(stored); err != nil {
 					return fmt.Errorf("batch %d: %w", number, err)
 				}
 				return nil
 			})
 			row += b.message.Rows
-			if !b.cut(func(start, end int64) bool { return yield(&block{b, schema, request.Columns, start, end}, nil) }) {
+			if !b.cut(maxRows, func(start, end int64) bool { return yield(&block{b, schema, stored, start, end}, nil) }) {
 				return
 			}
 		}
@@ -223,12 +265,15 @@ type batch struct {
 
 // cut yields the ranges of the batch's blocks, each a user of the batch. An empty
 // batch is one block, so that whoever sent it down a pipe gets an answer.
-func (b *batch) cut(yield func(start, end int64) bool) bool {
+func (b *batch) cut(maxRows int64, yield func(start, end int64) bool) bool {
 	b.users.Add(1)
 	defer b.release()
 	rows := b.message.Rows
-	blocks := max((rows-1)/blockRows, b.message.Size/blockBytes) + 1
-	step := (max(rows-1, 0)/blocks + 64) &^ 63 // so that bitmaps are cut between words
+	blocks := max((rows-1)/maxRows, b.message.Size/blockBytes) + 1
+	step := max(rows-1, 0)/blocks + 1
+	if step > 64 {
+		step = (step + 63) &^ 63 // so that bitmaps are cut between words
+	}
 	for start := int64(0); start < max(rows, 1); start += step {
 		b.users.Add(1)
 		if !yield(start, min(start+step, rows)) {
@@ -266,7 +311,7 @@ func (b *batch) release() {
 type block struct {
 	*batch
 	schema     *arrow.Schema
-	columns    []int
+	columns    []int // those that are in the batch
 	start, end int64
 }
 
@@ -274,13 +319,18 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 	if err := b.load(); err != nil {
 		return nil, err
 	}
-	columns := make([]arrow.Array, len(b.columns))
+	columns := make([]arrow.Array, b.schema.NumFields())
 	for i, column := range b.columns {
 		var err error
 		if columns[i], err = message.Slice(b.decoded.Column(column), b.start, b.end); err != nil {
 			return nil, fmt.Errorf("%s or a later one: column %q: %w", b.Place(0), b.schema.Field(i).Name, err)
 		}
 		defer columns[i].Release()
+	}
+	if len(columns) > len(b.columns) {
+		ids := make([]int64, b.end-b.start)
+		b.source.index.Fill(ids, b.firstRow+b.start)
+		columns[len(b.columns)] = array.NewInt64Data(array.NewData(arrow.PrimitiveTypes.Int64, len(ids), []*memory.Buffer{nil, memory.NewBufferBytes(arrow.GetBytes(ids))}, nil, 0, 0))
 	}
 	return array.NewRecordBatch(b.schema, columns, b.end-b.start), nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
 	"github.com/polyslab/polyslab/internal/geometa"
+	"github.com/polyslab/polyslab/internal/tablemeta"
 )
 
 // Copy starts a file with the source's own schema and metadata. Each row group's
@@ -24,21 +25,20 @@ func (s *source) Copy(w io.Writer, added *arrow.Schema, filtered bool) (format.S
 		return nil, err
 	}
 	c := &copier{first: s, added: l}
-	c.geo, _ = s.metadata.GetValue(geometa.FileKey)
+	memory := spoolBytes / max(len(l.leaves), 1)
 	if s.copied, s.filtered = true, filtered; filtered {
-		c.writer = newWriter(w, slices.Concat(s.leaves, l.leaves), 2*maxGroupBytes)
-	} else {
-		c.writer = newWriter(w, l.leaves, spoolBytes/max(len(l.leaves), 1))
+		memory = 2 * maxGroupBytes
 	}
+	c.writer = newWriter(w, slices.Concat(s.leaves, l.leaves), memory)
 	return c, nil
 }
 
 // copier is a format.Sink and a format.Follower.
 type copier struct {
 	first  *source
+	later  []arrow.Metadata // of the other files
 	added  layout
 	writer *writer
-	geo    string    // the GeoParquet metadata of all the files so far
 	group  *transfer // the one in hand
 }
 
@@ -48,7 +48,7 @@ func (c *copier) Follow(next format.Source) error {
 		return errors.New("is not a Parquet file, as the first is")
 	}
 	geo, _ := s.metadata.GetValue(geometa.FileKey)
-	s.copied, s.filtered, c.geo = true, c.first.filtered, geometa.JoinFileMetadata(c.geo, geo)
+	s.copied, s.filtered, c.later = true, c.first.filtered, append(c.later, geometa.Set(arrow.Metadata{}, geometa.FileKey, geo))
 	return c.first.differ(s.tree)
 }
 
@@ -58,19 +58,20 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 	if err != nil {
 		return nil, err
 	}
+	entries := func(leaf int) column.Run {
+		if own := len(c.first.leaves); leaf >= own {
+			return added[leaf-own]
+		}
+		return b.run(a, leaf, true)
+	}
 	if c.first.filtered {
-		choice, own := choose(a, rows.Keep), len(c.first.leaves)
-		return c.writer.draftOwn(a, choice.Len(), func(i int) column.Run {
-			if i < own {
-				return c.writer.leaves[i].Keep(a, b.run(a, i, true), choice)
-			}
-			return c.writer.leaves[i].Keep(a, added[i-own], choice)
-		})
+		choice := choose(a, rows.Keep)
+		return c.writer.draftOwn(a, choice.Len(), func(leaf int) column.Run { return c.writer.leaves[leaf].Keep(a, entries(leaf), choice) })
 	}
 	if err := b.verify(); err != nil {
 		return nil, err
 	}
-	add, err := c.writer.draft(a, int(b.end-b.start), func(i int) column.Run { return added[i] })
+	add, err := c.writer.draft(a, int(b.end-b.start), b.group.source.chunks, entries)
 	return func() error {
 		if err := add(); err != nil {
 			return err
@@ -93,7 +94,7 @@ func choose(a *arena.Arena, keep *array.Boolean) column.Choice {
 // workers are not kept waiting while a whole group is copied.
 func (c *copier) copyThrough(b *block) (err error) {
 	if b.start == 0 {
-		if c.group, err = newTransfer(b.group, c.first.leaves, c.writer); err != nil {
+		if c.group, err = newTransfer(b.group, c.first.leaves[:b.group.source.chunks], c.writer); err != nil {
 			return err
 		}
 	}
@@ -104,25 +105,22 @@ func (c *copier) copyThrough(b *block) (err error) {
 }
 
 func (c *copier) Close() error {
-	s, added := c.first, len(c.added.leaves)
-	elements := s.footer.Structs(fileSchema)
-	elements[0] = elements[0].With(thrift.I32(elementChildren, len(s.columns)+len(c.added.columns)))
-	footer := s.footer.With(thrift.Structs(fileSchema, append(elements, c.added.elements[1:]...)))
+	s, leaves := c.first, len(c.writer.leaves)
+	footer := s.footer.With(thrift.Structs(fileSchema, c.added.after(s.elements)))
 	if s.filtered {
-		footer = footer.With(ownFields(len(s.leaves) + added)...)
+		footer = footer.With(ownFields(leaves)...)
 	} else if footer.Has(fileOrders) {
-		footer = footer.With(thrift.Structs(fileOrders, withOrders(footer.Structs(fileOrders), added)))
+		footer = footer.With(thrift.Structs(fileOrders, withOrders(footer.Structs(fileOrders), leaves-s.chunks)))
 	}
 
-	// Readers that find their own account of the schema show only the columns in it.
 	update := func(metadata arrow.Metadata) arrow.Metadata {
-		if spark, ok := metadata.GetValue(sparkKey); ok {
-			metadata = geometa.Set(metadata, sparkKey, extendSpark(spark, c.added.fields))
+		for _, later := range c.later {
+			metadata = tablemeta.Joined(metadata, later)
 		}
-		if _, ok := metadata.GetValue(geometa.FileKey); ok {
-			metadata = geometa.Set(metadata, geometa.FileKey, c.geo)
+		if s.filtered {
+			metadata = tablemeta.Renumbered(metadata)
 		}
-		return metadata
+		return tablemeta.Extended(metadata, c.added.fields)
 	}
 	metadata := update(s.metadata)
 	if s.stored != nil {

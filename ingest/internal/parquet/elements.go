@@ -2,6 +2,7 @@ package parquet
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -18,6 +19,9 @@ type layout struct {
 }
 
 func layOut(schema *arrow.Schema) (l layout, err error) {
+	if err := checkNames(schema.Fields()); err != nil {
+		return l, err
+	}
 	l.elements = []thrift.Struct{{thrift.String(elementName, "schema"), thrift.I32(elementChildren, schema.NumFields())}}
 	for _, f := range schema.Fields() {
 		if f = storage(f); geometa.IsNative(f) {
@@ -30,6 +34,24 @@ func layOut(schema *arrow.Schema) (l layout, err error) {
 	}
 	l.tree, err = parseSchema(l.elements, arrow.NewSchema(l.fields, nil), arrow.Metadata{})
 	return l, err
+}
+
+// after returns the elements of a schema that has the layout's columns after its own.
+func (l layout) after(own []thrift.Struct) []thrift.Struct {
+	root := own[0].With(thrift.I32(elementChildren, int(own[0].Int(elementChildren))+len(l.columns)))
+	return slices.Concat([]thrift.Struct{root}, own[1:], l.elements[1:])
+}
+
+// checkNames refuses fields that share a name, as Parquet finds a column by its name.
+func checkNames(fields []arrow.Field) error {
+	seen := map[string]bool{}
+	for _, f := range fields {
+		if seen[f.Name] {
+			return fmt.Errorf("two columns are named %q, and Parquet's readers refuse that; rename one in the input, or write CSV or an Arrow file", f.Name)
+		}
+		seen[f.Name] = true
+	}
+	return nil
 }
 
 // separate gives a geometry's interleaved coordinates a field each, as GeoParquet asks.
@@ -77,6 +99,8 @@ func appendElements(list []thrift.Struct, f arrow.Field) (_ []thrift.Struct, err
 	case *arrow.StructType:
 		if children = t.Fields(); len(children) == 0 {
 			return nil, errNoType(t)
+		} else if err := checkNames(children); err != nil {
+			return nil, err
 		}
 		list = append(list, e.With(thrift.I32(elementChildren, len(children))))
 	default:

@@ -44,11 +44,8 @@ const (
 	maxFooter      = 1 << 28
 )
 
-// Keys under which other programs repeat the schema in their own terms.
-const (
-	arrowKey = "ARROW:schema"
-	sparkKey = "org.apache.spark.sql.parquet.row.metadata"
-)
+// arrowKey is where Arrow's writers keep their schema.
+const arrowKey = "ARROW:schema"
 
 var errEncrypted = errors.New("is encrypted, which is not supported; decrypt it with the program that wrote it")
 
@@ -100,7 +97,7 @@ func metadataOf(footer thrift.Struct) arrow.Metadata {
 
 func withMetadata(footer thrift.Struct, metadata arrow.Metadata) thrift.Struct {
 	if metadata.Len() == 0 {
-		return footer
+		return footer.Without(fileMetadata)
 	}
 	var pairs []thrift.Struct
 	for i, key := range metadata.Keys() {

@@ -61,12 +61,13 @@ func (g *group) extent(leaf int) (start, size int64) {
 type projection struct {
 	schema  *arrow.Schema
 	columns []*node
-	leaves  []int
+	leaves  []int // of the columns, as far as they are in the file
+	maxRows int64 // in a block
 }
 
 // cut yields the group's blocks until yield returns false.
 func (g *group) cut(p *projection, yield func(*block) bool) error {
-	leaves := g.source.leaves
+	leaves := g.source.leaves[:g.source.chunks]
 	if g.rows == 0 {
 		return nil
 	} else if len(g.chunks) != len(leaves) {
@@ -96,7 +97,7 @@ func (g *group) cut(p *projection, yield func(*block) bool) error {
 		}
 	}
 
-	blocks := max((g.rows-1)/blockRows, int64(min(size/blockBytes, float64(g.rows)))) + 1
+	blocks := max((g.rows-1)/p.maxRows, int64(min(size/blockBytes, float64(g.rows)))) + 1
 	step := (g.rows-1)/blocks + 1
 	for start := int64(0); start < g.rows; start += step {
 		b := &block{g, p, start, start + min(step, g.rows-start), make([][]*column.Page, len(leaves)), make([][]*column.Page, len(leaves))}
@@ -142,6 +143,11 @@ func (b *block) verify() error {
 
 // run returns the block's entries of a leaf, with their dictionary if coded is set and they have one.
 func (b *block) run(a *arena.Arena, leaf int, coded bool) column.Run {
+	if leaf == b.group.source.chunks {
+		ids := arena.Make[int64](a, int(b.end-b.start))
+		b.group.source.index.Fill(ids, b.group.firstRow+b.start)
+		return column.Run{Len: len(ids), Values: column.Numbers(ids)}
+	}
 	runs := make([]column.Run, len(b.pages[leaf]))
 	for i, page := range b.pages[leaf] {
 		runs[i] = page.Rows(b.start, b.end)

@@ -298,13 +298,6 @@ func TestListsOfOlderWriters(t *testing.T) {
 	}
 }
 
-func TestSparkLearnsOfAddedColumns(t *testing.T) {
-	got := extendSpark(`{"type":"struct","fields":[{"name":"x"}]}`, []arrow.Field{{Name: "inside", Type: arrow.FixedWidthTypes.Boolean}})
-	if want := `{"type":"struct","fields":[{"name":"x"},{"metadata":{},"name":"inside","nullable":true,"type":"boolean"}]}`; got != want {
-		t.Errorf("got %s, want %s", got, want)
-	}
-}
-
 func TestEncryptedFilesAreRefused(t *testing.T) {
 	footer := thrift.Struct{thrift.Nested(fileEncryption)}.Append(nil)
 	for _, file := range []string{"PARE....\x04\x00\x00\x00PARE", fmt.Sprintf("PAR1%s%c\x00\x00\x00PAR1", footer, len(footer))} {

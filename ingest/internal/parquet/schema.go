@@ -9,6 +9,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
 	"github.com/polyslab/polyslab/internal/geometa"
+	"github.com/polyslab/polyslab/internal/tablemeta"
 )
 
 // The numbers of the fields of SchemaElement.
@@ -238,7 +239,7 @@ func (t *tree) parseLeaf(e element, n *node, hint arrow.DataType) {
 
 	a := annotationOf(e)
 	natural := naturalType(l, a)
-	if _, spark := t.metadata.GetValue(sparkKey); spark && l.Type == column.Int96 {
+	if _, spark := t.metadata.GetValue(tablemeta.SparkKey); spark && l.Type == column.Int96 {
 		natural = arrow.FixedWidthTypes.Timestamp_us // all that Spark has, and it reaches the year 9999
 	}
 	n.field.Type = refine(natural, hint)

@@ -10,6 +10,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
 	"github.com/polyslab/polyslab/internal/geometa"
+	"github.com/polyslab/polyslab/internal/tablemeta"
 )
 
 // Create starts a file compressed with Snappy. It holds the Arrow schema too, and
@@ -20,8 +21,7 @@ func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Spark would believe its own list of the columns, which may be out of date.
-	metadata := geometa.Set(geometa.Set(schema.Metadata(), sparkKey, ""), arrowKey, "")
+	metadata := geometa.Set(tablemeta.Rewritten(schema), arrowKey, "")
 	geo, err := geometa.FileMetadata(arrow.NewSchema(l.fields, &metadata))
 	if err != nil {
 		return nil, err

@@ -33,8 +33,11 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/geoarrow"
+	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
 	"github.com/polyslab/polyslab/internal/geometa"
+	"github.com/polyslab/polyslab/internal/tablemeta"
+	"github.com/polyslab/polyslab/internal/wkb"
 )
 
 // ReadLayer reads the polygons of a GeoParquet file, or of a GEOMETRY or GEOGRAPHY column.
@@ -43,7 +46,7 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return geoarrow.ReadLayer(s, o)
+	return geoarrow.ReadLayer(s, o, s.(*source).vertices)
 }
 
 // Open reads a file's footer. An input with no random access is read whole.
@@ -64,10 +67,15 @@ func Open(in format.Input, _ format.Options) (_ format.Source, err error) {
 	if s.stored, err = storedSchema(metadata); err != nil {
 		return nil, err
 	}
-	if s.tree, err = parseSchema(s.footer.Structs(fileSchema), s.stored, metadata); err != nil {
+	s.elements = s.footer.Structs(fileSchema)
+	if s.tree, err = parseSchema(s.elements, s.stored, metadata); err != nil {
 		return nil, err
 	}
-	metadata = geometa.Set(metadata, arrowKey, "")
+	s.chunks = len(s.leaves)
+	if err := s.addIndex(); err != nil {
+		return nil, err
+	}
+	metadata = geometa.Set(s.metadata, arrowKey, "")
 	if s.schema, err = geometa.Annotate(arrow.NewSchema(fieldsOf(s.columns), &metadata), s.typed); err != nil {
 		return nil, err
 	}
@@ -81,7 +89,7 @@ func Open(in format.Input, _ format.Options) (_ format.Source, err error) {
 		}
 		left -= g.Int(groupRows)
 	}
-	if left != 0 || len(s.leaves) == 0 && s.Rows() > 0 {
+	if left != 0 || s.chunks == 0 && s.Rows() > 0 {
 		return nil, errors.New("damaged: the row groups do not have the rows that the footer counts")
 	}
 	return s, nil
@@ -89,15 +97,53 @@ func Open(in format.Input, _ format.Options) (_ format.Source, err error) {
 
 type source struct {
 	*tree
-	file    *io.SectionReader
-	disk    *os.File // if file is one
-	dataEnd int64
-	footer  thrift.Struct
-	groups  []thrift.Struct
-	stored  *arrow.Schema // or nil
-	schema  *arrow.Schema
+	file     *io.SectionReader
+	disk     *os.File // if file is one
+	dataEnd  int64
+	footer   thrift.Struct
+	groups   []thrift.Struct
+	elements []thrift.Struct  // of the schema
+	stored   *arrow.Schema    // or nil
+	chunks   int              // the leaves that are in the file: all but the index
+	index    *tablemeta.Range // or nil
+	schema   *arrow.Schema
 	// A sink that copies takes every leaf: its bytes or, if filtered, its chosen rows.
 	copied, filtered bool
+}
+
+// addIndex gives the ids that pandas keeps only in its metadata a last column.
+func (s *source) addIndex() (err error) {
+	index, restate := tablemeta.NamedRange(s.metadata), tablemeta.Renumbered
+	if index == nil {
+		return nil
+	}
+	var added []arrow.Field
+	if index.Len() == s.Rows() {
+		field := index.Field(fieldsOf(s.columns))
+		s.index, added = index, []arrow.Field{field}
+		restate = func(metadata arrow.Metadata) arrow.Metadata { return index.StoredAs(field, metadata) }
+	}
+	l, err := layOut(arrow.NewSchema(added, nil))
+	if err != nil {
+		return err
+	}
+	if s.elements = l.after(s.elements); s.stored != nil {
+		s.stored = arrow.NewSchema(append(s.stored.Fields(), added...), new(restate(s.stored.Metadata())))
+	}
+	s.tree, err = parseSchema(s.elements, s.stored, restate(s.metadata))
+	return err
+}
+
+// vertices estimates, from above, the vertices in a column of shapes.
+func (s *source) vertices(at int) (n int) {
+	first := s.columns[at].first
+	for _, g := range s.groups {
+		if chunks := g.Structs(groupChunks); first < len(chunks) {
+			meta := chunks[first].Struct(column.ChunkMeta)
+			n += int(max(meta.Int(column.MetaEntries), meta.Int(column.MetaSize)/wkb.VertexSize, 0))
+		}
+	}
+	return min(n, int(s.dataEnd)) // whatever a damaged footer claims
 }
 
 func (s *source) Schema() *arrow.Schema { return s.schema }
@@ -107,11 +153,14 @@ func (s *source) Rows() int64 { return s.footer.Int(fileRows) }
 func (s *source) Close() error { return nil }
 
 func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
-	p := &projection{}
+	p := &projection{maxRows: blockRows}
+	if request.MaxRows > 0 {
+		p.maxRows = min(int64(request.MaxRows), blockRows)
+	}
 	var fields []arrow.Field
 	for _, i := range request.Columns {
 		p.columns, fields = append(p.columns, s.columns[i]), append(fields, s.schema.Field(i))
-		for leaf := s.columns[i].first; leaf < s.columns[i].last; leaf++ {
+		for leaf := s.columns[i].first; leaf < min(s.columns[i].last, s.chunks); leaf++ {
 			p.leaves = append(p.leaves, leaf)
 		}
 	}

@@ -25,7 +25,7 @@ type writer struct {
 	raw      io.Writer // what out writes to
 	position int64
 
-	leaves  []*leaf // those that are encoded here
+	leaves  []*leaf
 	chunks  []*column.Writer
 	pending int64 // rows in chunks
 
@@ -58,14 +58,12 @@ func (w *writer) Write(b []byte) (int, error) {
 	return n, err
 }
 
-// draft does a worker's part of writing some rows, given the entries of each leaf.
-// The function that it returns does the rest, and releases a.
-func (w *writer) draft(a *arena.Arena, rows int, entries func(leaf int) column.Run) (func() error, error) {
+// draft does a worker's part of writing some rows, given the entries of each leaf
+// but the first few, which are copied. The function that it returns does the rest, and releases a.
+func (w *writer) draft(a *arena.Arena, rows, copied int, entries func(leaf int) column.Run) (func() error, error) {
 	drafts := make([]*column.Draft, len(w.leaves))
-	for i, l := range w.leaves {
-		if rows == 0 {
-			break
-		}
+	for i := copied; i < len(w.leaves) && rows > 0; i++ {
+		l := w.leaves[i]
 		if err := l.try(func() { drafts[i] = l.Draft(a, entries(i)) }); err != nil {
 			return nil, err
 		}
@@ -75,7 +73,7 @@ func (w *writer) draft(a *arena.Arena, rows int, entries func(leaf int) column.R
 		w.pending += int64(rows)
 		for i, d := range drafts {
 			if d == nil {
-				break
+				continue
 			}
 			if err := w.leaves[i].try(func() { w.chunks[i].Add(a, d) }); err != nil {
 				return err
@@ -87,7 +85,7 @@ func (w *writer) draft(a *arena.Arena, rows int, entries func(leaf int) column.R
 
 // draftOwn is draft for a file whose row groups end where we choose.
 func (w *writer) draftOwn(a *arena.Arena, rows int, entries func(leaf int) column.Run) (func() error, error) {
-	add, err := w.draft(a, rows, entries)
+	add, err := w.draft(a, rows, 0, entries)
 	return func() error {
 		if err := add(); err != nil {
 			return err
@@ -111,7 +109,8 @@ func (w *writer) endGroup(fields thrift.Struct, chunks []writtenChunk) error {
 	}
 	// Readers expect every chunk of a row group to have an offset index, or none.
 	indexed := len(chunks) == 0 || chunks[0].offsetIndex != nil
-	for i, l := range w.leaves {
+	for i := len(chunks); i < len(w.leaves); i++ {
+		l := w.leaves[i]
 		err := l.try(func() {
 			meta, index := w.chunks[i].Flush(w, w.position)
 			meta = meta.With(thrift.Strings(column.MetaPath, l.path))

@@ -19,7 +19,7 @@ const (
 	metaEncodings        = 2
 	MetaPath             = 3
 	metaCodec            = 4
-	metaEntries          = 5
+	MetaEntries          = 5
 	MetaSize             = 6
 	MetaCompressedSize   = 7
 	MetaDataOffset       = 9

@@ -47,7 +47,7 @@ func Extent(meta thrift.Struct) (start, size int64) {
 func NewReader(file io.ReaderAt, leaf *Leaf, meta thrift.Struct, rows int64) *Reader {
 	start, size := Extent(meta)
 	r := &Reader{leaf: leaf, file: file, next: start, end: start + size,
-		codec: meta.Int(metaCodec), size: meta.Int(MetaSize), total: meta.Int(metaEntries), entries: meta.Int(metaEntries)}
+		codec: meta.Int(metaCodec), size: meta.Int(MetaSize), total: meta.Int(MetaEntries), entries: meta.Int(MetaEntries)}
 	if r.entries < rows || leaf.MaxRep == 0 && r.entries != rows {
 		Fail("damaged: %d values for %d rows", r.entries, rows)
 	}

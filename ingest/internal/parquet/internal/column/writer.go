@@ -198,7 +198,7 @@ func (w *Writer) Flush(out io.Writer, offset int64) (meta, index thrift.Struct) 
 		thrift.I32(MetaType, w.leaf.Type),
 		thrift.I32s(metaEncodings, encodings),
 		thrift.I32(metaCodec, codecSnappy),
-		thrift.I64(metaEntries, c.entries),
+		thrift.I64(MetaEntries, c.entries),
 		thrift.I64(MetaSize, c.size),
 		thrift.I64(MetaCompressedSize, offset+w.pages.size-start),
 		thrift.I64(MetaDataOffset, offset),

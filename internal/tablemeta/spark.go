@@ -1,10 +1,13 @@
-package parquet
+package tablemeta
 
 import (
 	"encoding/json"
 
 	"github.com/apache/arrow-go/v18/arrow"
 )
+
+// SparkKey is where Spark keeps its schema.
+const SparkKey = "org.apache.spark.sql.parquet.row.metadata"
 
 // extendSpark adds fields to the schema that Spark keeps in a file. If that cannot
 // be done it returns nothing, and Spark then goes by Parquet's own schema.
@@ -13,9 +16,7 @@ func extendSpark(schema string, added []arrow.Field) string {
 		Type   string            `json:"type"`
 		Fields []json.RawMessage `json:"fields"`
 	}
-	if len(added) == 0 {
-		return schema
-	} else if json.Unmarshal([]byte(schema), &columns) != nil {
+	if json.Unmarshal([]byte(schema), &columns) != nil {
 		return ""
 	}
 	for _, f := range added {
