@@ -19,10 +19,18 @@ const (
 	optionX        option.Name = "X"
 	optionY        option.Name = "Y"
 	optionGeometry option.Name = "Geometry"
+	optionLatLon   option.Name = "LatLon"
 )
 
+// SeenPoints is a key of a field's metadata, by which a reader of text says that
+// the column's first values are points. Such a column is Find's last choice.
+const SeenPoints = "polyslab:points"
+
 // Names chooses the coordinate columns. The zero value has Find look for them.
-type Names struct{ X, Y, Geometry string }
+type Names struct {
+	X, Y, Geometry string
+	LatLon         string // a column of text that holds both, as in "40.75, -74.0"
+}
 
 // Columns says where a schema keeps its points.
 type Columns struct {
@@ -33,7 +41,14 @@ type Columns struct {
 	Names []string
 	// CRS is the coordinate system that the metadata declares, or is empty.
 	CRS string
+	// LonLat reports whether x and y are named like longitude and latitude, or
+	// come from a column of both.
+	LonLat bool
+	// Reason says why these were taken, as in "named like x and y".
+	Reason string
 }
+
+const asked = "chosen by name"
 
 // Find returns the columns that names asks for. By default they are a column of
 // points, or else the one pair named like x and y or longitude and latitude.
@@ -41,6 +56,14 @@ type Columns struct {
 func Find(schema *arrow.Schema, names Names) (*Columns, error) {
 	all := columnsOf(schema)
 	switch {
+	case names.LatLon != "" && names.X+names.Y+names.Geometry != "":
+		return nil, option.Errorf("%v names both coordinates, so leave out %v, %v and %v", optionLatLon, optionX, optionY, optionGeometry)
+	case names.LatLon != "":
+		both, err := all.named(names.LatLon)
+		if err != nil {
+			return nil, err
+		}
+		return &Columns{Paths: [][]int{both.path}, Names: []string{both.name}, LonLat: true, Reason: asked}, nil
 	case names.Geometry != "" && names.X+names.Y != "":
 		return nil, option.Errorf("set either %v, or %v and %v, not both", optionGeometry, optionX, optionY)
 	case names.Geometry != "":
@@ -48,7 +71,7 @@ func Find(schema *arrow.Schema, names Names) (*Columns, error) {
 		if err != nil {
 			return nil, err
 		}
-		return geometry(points)
+		return geometry(points, asked)
 	case names.X+names.Y != "":
 		return all.namedPair(names)
 	}
@@ -138,24 +161,31 @@ func (all columns) named(name string) (column, error) {
 
 // guess tries each way of recognising points, from the surest down.
 func (all columns) guess() (*Columns, error) {
-	points := all.where(column.declaresPoints)
-	if len(points) == 0 {
-		switch pairs := all.pairs(); len(pairs) {
-		case 0:
-			points = all.where(column.looksLikePoints)
-		case 2:
-			return pair(pairs[0], pairs[1]), nil
-		default:
-			return nil, option.Errorf("several pairs of columns could be the coordinates (%v); choose with %v and %v", pairs, optionX, optionY)
+	for _, way := range [...]struct {
+		points func(column) bool
+		axis   func(name string) (stem string, a axis)
+		reason string
+	}{
+		{points: column.declaresPoints, reason: "declared as geometry by the file"},
+		{axis: axisOf},
+		{points: column.looksLikePoints, reason: "named like a geometry"},
+		{axis: looseAxisOf},
+		{points: func(c column) bool { return c.Metadata.FindKey(SeenPoints) >= 0 }, reason: "its first values are points"},
+	} {
+		if way.axis != nil {
+			if pairs := all.pairs(way.axis); len(pairs) == 2 {
+				return pair(pairs[0], pairs[1], ""), nil
+			} else if len(pairs) > 2 {
+				return nil, option.Errorf("several pairs of columns could be the coordinates (%v); choose with %v and %v", pairs, optionX, optionY)
+			}
+		} else if points := all.where(way.points); len(points) == 1 {
+			return geometry(points[0], way.reason)
+		} else if len(points) > 1 {
+			return nil, option.Errorf("several columns could hold the points (%v); choose with %v", points, optionGeometry)
 		}
 	}
-	switch len(points) {
-	case 0:
-		return nil, option.Errorf("found no coordinate columns; name them with %v and %v, or %v; the columns are %v", optionX, optionY, optionGeometry, all)
-	case 1:
-		return geometry(points[0])
-	}
-	return nil, option.Errorf("several columns could hold the points (%v); choose with %v", points, optionGeometry)
+	return nil, option.Errorf("found no coordinate columns; name them with %v and %v, or %v, or %v; the columns are %v",
+		optionX, optionY, optionGeometry, optionLatLon, all)
 }
 
 // extension returns the name and metadata of a column's extension type, whether
@@ -179,8 +209,8 @@ func (c column) looksLikePoints() bool {
 	return len(c.path) == 1 && slices.Contains(usual, fold(c.name)) && !IsNumber(c.Type)
 }
 
-func geometry(c column) (*Columns, error) {
-	found := &Columns{Paths: [][]int{c.path}, Names: []string{c.name}}
+func geometry(c column, reason string) (*Columns, error) {
+	found := &Columns{Paths: [][]int{c.path}, Names: []string{c.name}, Reason: reason}
 	_, metadata := c.extension()
 	if metadata == "" {
 		return found, nil

@@ -2,7 +2,9 @@ package coords
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -18,11 +20,15 @@ const (
 	plainY
 	longitude
 	latitude
+	easting
+	northing
 )
 
-func (a axis) partner() axis { return [...]axis{unknown, plainY, plainX, latitude, longitude}[a] }
+func (a axis) partner() axis {
+	return [...]axis{unknown, plainY, plainX, latitude, longitude, northing, easting}[a]
+}
 
-func (a axis) isX() bool { return a == plainX || a == longitude }
+func (a axis) isX() bool { return a == plainX || a == longitude || a == easting }
 
 // axisOf splits a name such as "pickup_lon" into its prefix and its axis.
 func axisOf(name string) (prefix string, a axis) {
@@ -42,6 +48,28 @@ func axisOf(name string) (prefix string, a axis) {
 	return "", unknown
 }
 
+// qualifiers matches what may follow an axis in a name: a unit, a notation or a datum.
+var qualifiers = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(\s*[(\[].*[)\]]|[ _.-]*(dd|dms|deg(rees?)?|dec(imal)?|coord(inate)?s?|wgs_?84|nad_?83)|[ _.-]+(m|ft|4326))+$`)
+})
+
+// looseAxisOf is axisOf for names such as "LAT_DD", "Easting" and "latitude (degrees_north)".
+func looseAxisOf(name string) (stem string, a axis) {
+	name = strings.TrimSpace(name)
+	if at := qualifiers().FindStringIndex(name); at != nil {
+		// The rest pairs LAT_DD with LON_DD rather than LON_DMS, but units differ by axis.
+		rest, _, _ := strings.Cut(strings.ReplaceAll(name[at[0]:], "[", "("), "(")
+		name, stem = name[:at[0]], fold(rest)
+	}
+	if prefix, found := strings.CutSuffix(fold(name), "easting"); found {
+		return prefix + stem, easting
+	} else if prefix, found := strings.CutSuffix(fold(name), "northing"); found {
+		return prefix + stem, northing
+	}
+	prefix, a := axisOf(name)
+	return prefix + stem, a
+}
+
 // startsWord tells the x of "pos_x" and "posX" from that of "tax".
 func startsWord(name string, at int) bool {
 	before, _ := utf8.DecodeLastRuneInString(name[:at])
@@ -50,7 +78,7 @@ func startsWord(name string, at int) bool {
 
 // pairs returns x, y, x, y, ... for the columns named as pairs. Pairs within
 // structs count only if there is none at the top level.
-func (all columns) pairs() columns {
+func (all columns) pairs(axisOf func(string) (string, axis)) columns {
 	type key struct {
 		prefix string
 		axis   axis
@@ -101,9 +129,9 @@ func (all columns) namedPair(names Names) (*Columns, error) {
 	case given.name == other.name:
 		return nil, option.Errorf("%v and %v are both column %q; name two columns", optionX, optionY, given.name)
 	case names.X == "":
-		return pair(other, given), nil
+		return pair(other, given, asked), nil
 	}
-	return pair(given, other), nil
+	return pair(given, other, asked), nil
 }
 
 func (all columns) partnerOf(given column, wantX bool) (column, error) {
@@ -127,6 +155,13 @@ func (all columns) partnerOf(given column, wantX bool) (column, error) {
 	return best[0], nil
 }
 
-func pair(x, y column) *Columns {
-	return &Columns{Paths: [][]int{x.path, y.path}, Names: []string{x.name, y.name}}
+// pair returns two columns, which for want of another reason were taken for their names.
+func pair(x, y column, reason string) *Columns {
+	_, first := looseAxisOf(x.name)
+	_, second := looseAxisOf(y.name)
+	c := &Columns{Paths: [][]int{x.path, y.path}, Names: []string{x.name, y.name}, LonLat: first == longitude && second == latitude}
+	if c.Reason = cmp.Or(reason, "named like x and y"); c.LonLat {
+		c.Reason = cmp.Or(reason, "named like longitude and latitude")
+	}
+	return c
 }

@@ -3,6 +3,7 @@ package coords
 import (
 	"bytes"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"math"
 
@@ -43,6 +44,7 @@ type Points struct {
 
 	x, y    Values
 	encoded bool // x holds whole geometries, and y is unused
+	latLon  bool // they are text, as in "40.75, -74.0"
 	names   [2]string
 	srid    int // that every point must declare, or anySRID
 }
@@ -54,6 +56,9 @@ func (p *Points) Bind(c *Columns, batch arrow.Record) error {
 	p.x.Bind(batch, c.Paths[0])
 	p.y.Bind(batch, c.Paths[len(c.Paths)-1])
 	p.encoded, p.names, p.srid = false, [2]string{c.Names[0], c.Names[len(c.Names)-1]}, anySRID
+	if p.latLon = c.LonLat && len(c.Paths) == 1; p.latLon && !isText(p.x.Type) && p.x.id != arrow.NULL {
+		return mistyped(batch, c.Names[0], p.x.Type, "text")
+	}
 	if len(c.Paths) == 1 && !p.enterGeometry() {
 		return mistyped(batch, c.Names[0], p.x.Type, "points")
 	}
@@ -70,7 +75,7 @@ func (p *Points) Bind(c *Columns, batch arrow.Record) error {
 // SRID returns the system's number that the first point of so many rows carries
 // as EWKB or EWKT, or 0. From then on, Read refuses a point with another.
 func (p *Points) SRID(rows int) int {
-	if !p.encoded {
+	if !p.encoded || p.latLon {
 		return 0
 	}
 	var scratch []byte
@@ -148,7 +153,12 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 				continue
 			}
 			var srid int
-			if x[i], y[i], srid, err = decode(p.x.Bytes(start+i), text, &b.wkb); err != nil {
+			if p.latLon {
+				y[i], x[i], err = decimal.LatLon(p.x.Bytes(start + i))
+			} else {
+				x[i], y[i], srid, err = decode(p.x.Bytes(start+i), text, &b.wkb)
+			}
+			if err != nil {
 				if !p.BadRowsNull {
 					return nil, nil, &RowError{start + i, p.names[0], err}
 				}
@@ -157,9 +167,9 @@ func (p *Points) Read(b *Block, start, end int) (x, y []float64, err error) {
 				return nil, nil, fmt.Errorf("column %q has points with SRID %d and with %d; convert them to one coordinate system", p.names[0], p.srid, srid)
 			}
 		}
-	} else if x, err = p.numbers(&p.x, p.names[0], x, valid, start); err != nil {
+	} else if x, err = p.numbers(&p.x, p.names[0], decimal.X, x, valid, start); err != nil {
 		return nil, nil, err
-	} else if y, err = p.numbers(&p.y, p.names[1], y, valid, start); err != nil {
+	} else if y, err = p.numbers(&p.y, p.names[1], decimal.Y, y, valid, start); err != nil {
 		return nil, nil, err
 	}
 	for row := range nullRows(valid, n) {
@@ -175,7 +185,7 @@ func (v *Values) holdsNumbers() bool { return IsNumber(v.Type) || isText(v.Type)
 
 // numbers is Values.Floats for a column that may be of text. It clears the bit in
 // valid of a row that has no number.
-func (p *Points) numbers(v *Values, name string, room []float64, valid []uint64, start int) ([]float64, error) {
+func (p *Points) numbers(v *Values, name string, axis decimal.Axis, room []float64, valid []uint64, start int) ([]float64, error) {
 	if !isText(v.Type) {
 		return v.Floats(room, start), nil
 	}
@@ -183,10 +193,10 @@ func (p *Points) numbers(v *Values, name string, room []float64, valid []uint64,
 		if valid[i/64]>>(i%64)&1 == 0 {
 			continue
 		}
-		var ok bool
-		if room[i], ok = decimal.Read(v.Bytes(start + i)); !ok && !p.BadRowsNull {
-			return nil, &RowError{start + i, name, fmt.Errorf("%.60q is not a number such as -1234.5", v.Bytes(start+i))}
-		} else if !ok || math.IsNaN(room[i]) {
+		var err error
+		if room[i], err = (decimal.Notation{Axis: axis}).Read(v.Bytes(start + i)); err != nil && !p.BadRowsNull {
+			return nil, &RowError{start + i, name, err}
+		} else if err != nil || math.IsNaN(room[i]) {
 			valid[i/64] &^= 1 << (i % 64)
 		}
 	}
@@ -199,7 +209,7 @@ func isText(t arrow.DataType) bool {
 	return ok && b.IsUtf8()
 }
 
-// decode reads WKB, or text: WKT, or WKB in hexadecimal, which starts with a 0.
+// decode reads WKB, or text: WKT, GeoJSON, or WKB in hexadecimal, which starts with a 0.
 // The SRID is 0 if there is none.
 func decode(value []byte, text bool, scratch *[]byte) (x, y float64, srid int, err error) {
 	if text {
@@ -207,6 +217,17 @@ func decode(value []byte, text bool, scratch *[]byte) (x, y float64, srid int, e
 	}
 	switch {
 	case len(value) == 0 || text && decimal.IsMissing(value):
+		return math.NaN(), math.NaN(), 0, nil
+	case text && value[0] == '{':
+		var point struct {
+			Type        string
+			Coordinates []*float64
+		}
+		if json.Unmarshal(value, &point) != nil || point.Type != "Point" || len(point.Coordinates) == 1 {
+			return 0, 0, 0, fmt.Errorf("%.60q is not a GeoJSON Point", value)
+		} else if xy := point.Coordinates; len(xy) > 0 && xy[0] != nil && xy[1] != nil {
+			return *xy[0], *xy[1], 0, nil
+		}
 		return math.NaN(), math.NaN(), 0, nil
 	case text && value[0] != '0':
 		if x, y, err = wkt.Point(value); err == nil && (value[0] == 'S' || value[0] == 's') {

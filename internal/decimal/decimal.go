@@ -1,5 +1,5 @@
 // Package decimal parses the plain decimals that coordinates are written in,
-// faster than strconv and with the same result.
+// faster than strconv and with the same result, and the other forms that people type.
 //
 // It may import only the standard library.
 package decimal

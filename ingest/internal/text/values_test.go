@@ -70,3 +70,13 @@ func TestValuesOfEveryType(t *testing.T) {
 		}
 	}
 }
+
+func TestSubnormalHalves(t *testing.T) {
+	bits := memory.NewBufferBytes(arrow.GetBytes([]uint16{0x0001, 0x83ff, 0x8000, 0x0400}))
+	values := ValuesOf(arrow.Field{}, array.MakeFromData(array.NewData(arrow.FixedWidthTypes.Float16, 4, []*memory.Buffer{nil, bits}, nil, 0, 0)))
+	for row, want := range []string{"5.9604645e-08", "-0.00006097555", "-0.0", "0.000061035156"} {
+		if got := string(values.Append(nil, row)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
