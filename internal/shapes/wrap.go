@@ -1,0 +1,183 @@
+package shapes
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/option"
+)
+
+// Angles, in degrees.
+const (
+	turn, half, quarter = 360.0, 180.0, 90.0
+	// slack is how far rounding leaves a vertex from 180° or a pole. Natural Earth has 179.9999 and -89.9989.
+	slack = 0.01
+	// farthest is as far as a map is taken to have been scrolled.
+	farthest = 5 * turn
+
+	radians = math.Pi / half // in a degree
+)
+
+func width(b index.Box) float64 { return b.MaxX - b.MinX }
+
+// plausible reports whether a box could be degrees, on any copy of the world.
+// The cells of global grids overhang the poles.
+func plausible(b index.Box) bool {
+	return max(-b.MinX, b.MaxX) <= farthest && max(-b.MinY, b.MaxY) <= quarter+1
+}
+
+func near(a, b float64) bool { return math.Abs(a-b) <= slack }
+
+// findAmbiguous returns an error for the first edge that may be meant the short way round.
+func findAmbiguous(p *index.Polygons, bounds index.Box) error {
+	for polygon := 0; polygon < p.Len() && width(bounds) > half; polygon++ {
+		for part := range p.Parts(polygon) {
+			if width(part.Bounds()) <= half {
+				continue
+			}
+			for x, y := range part.Rings() {
+				for i := 1; i < len(x); i++ {
+					if ambiguous(x[i-1], y[i-1], x[i], y[i]) {
+						return option.Errorf("feature %d has an edge from longitude %v to %v, which can go either way round the Earth; "+
+							"give %v %s for the short way, or %v %s for the long way, as written",
+							polygon, x[i-1], x[i], edgesOption, Wrap, edgesOption, Planar)
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// ambiguous allows a long edge from one side of the map to the other, and one along a pole.
+func ambiguous(ax, ay, bx, by float64) bool {
+	span := math.Abs(bx - ax)
+	return span > half && !wholeTurn(span) && min(math.Abs(ay), math.Abs(by)) < quarter-slack
+}
+
+func wholeTurn(span float64) bool { return math.Abs(math.Abs(span)-turn) <= 2*slack }
+
+// vertex is a place on one copy of the world. Its longitude is kept as written,
+// so that no rounding reaches the copy on which it is indexed.
+type vertex struct {
+	x, y  float64
+	turns int // to add to x
+}
+
+// at returns the longitude after so many more turns.
+func (v vertex) at(turns int) float64 { return v.x + turn*float64(v.turns+turns) }
+
+// ring ends with its first vertex again, which is on another copy of the world
+// if the ring goes round a pole.
+type ring []vertex
+
+// ringOf copies a closed ring without its repeated vertices.
+func ringOf(x, y []float64) ring {
+	r := make(ring, len(x))
+	for i := range x {
+		r[i] = vertex{x: x[i], y: y[i]}
+	}
+	if r = slices.Compact(r); len(r) == 1 {
+		r = append(r, r[0])
+	}
+	return r
+}
+
+// laps returns how many times the ring goes eastward round the Earth.
+func (r ring) laps() int { return r[len(r)-1].turns - r[0].turns }
+
+// span returns the least and the greatest longitude.
+func (r ring) span() (west, east float64) {
+	west, east = math.Inf(1), math.Inf(-1)
+	for _, v := range r {
+		west, east = min(west, v.at(0)), max(east, v.at(0))
+	}
+	return west, east
+}
+
+// unwrap moves each vertex to the copy of the world nearest to the one before.
+func (r ring) unwrap() ring {
+	for i := 1; i < len(r); i++ {
+		r[i].turns = r[i-1].turns
+		if span := r[i].x - r[i-1].x; math.Abs(span) > half && !r.crossesMap(i) {
+			r[i].turns -= int(math.Round(span / turn))
+		}
+	}
+	return r
+}
+
+// crossesMap reports whether the edge to vertex i is the top or bottom of a box
+// round the world: the ring goes up one side of the map and comes down the other.
+// Any other edge from 180 to -180 only steps over the antimeridian.
+func (r ring) crossesMap(i int) bool {
+	n := len(r) - 1
+	before, a, b, after := r[(i-2+n)%n], r[i-1], r[i], r[(i+1)%n]
+	return wholeTurn(b.x-a.x) && near(before.x, a.x) && near(after.x, b.x) && (a.y-before.y)*(after.y-b.y) < 0
+}
+
+// nearerPole returns 1 or -1 for the pole on the smaller side of a ring that goes round the Earth.
+func (r ring) nearerPole() float64 {
+	var area float64 // between the ring and the equator, to scale
+	for i := 1; i < len(r); i++ {
+		area += (r[i].at(0) - r[i-1].at(0)) * math.Sin((r[i].y+r[i-1].y)/2*radians)
+	}
+	if area*float64(r.laps()) < 0 {
+		return -1
+	}
+	return 1
+}
+
+// layOut returns the polygons and discs with every place that they cover present between -180 and 180.
+func layOut(p *index.Polygons, discs []disc, o Options) (*index.Polygons, error) {
+	tolerance := cmp.Or(o.Tolerance, defaultTolerance)
+	arcs := newFlattener(tolerance)
+	added := discVertices(discs, func(float64) float64 { return tolerance })
+	if o.Edges == Spherical {
+		added += arcs.estimate(p)
+	}
+	if added > maxFlattened {
+		return nil, tooFine(tolerance)
+	}
+	c := cutter{to: new(index.Polygons), override: o.Fill}
+	c.to.Grow(p.Vertices() + int(added))
+	addPart := func(part index.Part) (err error) {
+		if box := part.Bounds(); box.Empty() || o.Edges != Spherical && max(-box.MinX, box.MaxX) < half && width(box) <= half {
+			c.xy, err = copyPart(c.to, part, c.xy)
+			return err
+		}
+		var rings []ring
+		for x, y := range part.Rings() {
+			r := ringOf(x, y)
+			if o.Edges == Spherical {
+				if r, err = arcs.flatten(r); err != nil {
+					return err
+				}
+			}
+			if o.curves() {
+				r.unwrap()
+			}
+			rings = append(rings, r)
+		}
+		return c.add(rings, part.Fill(), o.curves())
+	}
+	for polygon := range p.Len() {
+		c.to.AddPolygon()
+		for part := range p.Parts(polygon) {
+			if err := addPart(part); err != nil {
+				return nil, inFeature(polygon, err)
+			}
+		}
+		for ; len(discs) > 0 && discs[0].polygon == polygon; discs = discs[1:] {
+			r, err := discs[0].onEarth(tolerance)
+			if err == nil {
+				err = c.add([]ring{r.unwrap()}, index.EvenOdd, true)
+			}
+			if err != nil {
+				return nil, inFeature(polygon, err)
+			}
+		}
+	}
+	return c.to, nil
+}
