@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/ingest/internal/level/leveltest"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 
 func publicLevels(t *testing.T) string {
@@ -32,7 +32,7 @@ func TestPublicLevelsLoadOrAreRefusedForAReason(t *testing.T) {
 		files++
 		layer, err := ReadLayer(path, Options{})
 		if reason, refused := refusals[entry.Name()]; refused {
-			leveltest.Refused(t, err, reason)
+			formattest.Refused(t, err, reason)
 			return nil
 		} else if err != nil {
 			t.Error(err)
@@ -57,7 +57,7 @@ func TestBothNotationsOfAMapAgree(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			rows[i], vertices[i] = leveltest.Rows(layer)+strings.Join(layer.Notes, ""), numberedVertices(layer)
+			rows[i], vertices[i] = formattest.Rows(layer)+strings.Join(layer.Notes, ""), numberedVertices(layer)
 		}
 		if rows[0] != rows[1] {
 			t.Errorf("%s: the attributes differ:\n%s\n\n%s", name, rows[0], rows[1])

@@ -41,11 +41,9 @@ func NewBuilder(size int, tolerance float64) (*Builder, error) {
 	if !(tolerance >= 0) {
 		return nil, option.Errorf("%v is %v; give a distance above zero", option.Name("Tolerance"), tolerance)
 	}
-	return &Builder{
-		Pen:        Pen{Tolerance: cmp.Or(tolerance, DefaultTolerance), fileSize: size},
-		allowance:  MaxExpansion + 16*int64(size),
-		passedOver: map[string]int{},
-	}, nil
+	b := &Builder{Pen: Pen{Tolerance: cmp.Or(tolerance, DefaultTolerance)}, allowance: MaxExpansion, passedOver: map[string]int{}}
+	b.Allow(size)
+	return b, nil
 }
 
 // AddFeature starts the next polygon and its row of attributes.
@@ -65,6 +63,22 @@ func (b *Builder) AddPart(rings [][]float64, fill index.Fill) error {
 		}
 	}
 	return nil
+}
+
+// AddMark gives the last feature the pen's first stroke, as a point or a line.
+// It reports whether there is one.
+func (b *Builder) AddMark() bool {
+	if len(b.starts) == 0 {
+		return false
+	}
+	b.polygons.AddMark(b.stroke(0))
+	return true
+}
+
+// Allow raises the limits as if the file were so many bytes longer.
+func (b *Builder) Allow(bytes int) {
+	b.fileSize += bytes
+	b.allowance += 16 * int64(bytes)
 }
 
 // Set gives the last feature an attribute. Once too many have been set it does
@@ -100,7 +114,7 @@ func (b *Builder) Err() error {
 	return nil
 }
 
-// PassOver counts something that encloses nothing, for the layer's notes.
+// PassOver counts something that is no area, point or line, for the layer's notes.
 func (b *Builder) PassOver(kind string) { b.passedOver[kind]++ }
 
 // Layer returns what was built.

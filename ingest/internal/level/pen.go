@@ -36,19 +36,24 @@ func (p *Pen) Begin(m Matrix) {
 // vertex and without those too short to enclose anything. They last until Begin.
 func (p *Pen) Rings() ([][]float64, error) {
 	var rings [][]float64
-	for i, start := range p.starts {
-		end := len(p.xy)
-		if i+1 < len(p.starts) {
-			end = p.starts[i+1]
+	for i := range p.starts {
+		xy := p.stroke(i)
+		if n := len(xy); xy[0] == xy[n-2] && xy[1] == xy[n-1] {
+			xy = xy[:n-2]
 		}
-		if end > start && p.xy[start] == p.xy[end-2] && p.xy[start+1] == p.xy[end-1] {
-			end -= 2
-		}
-		if end-start >= 6 {
-			rings = append(rings, p.xy[start:end])
+		if len(xy) >= 6 {
+			rings = append(rings, xy)
 		}
 	}
 	return rings, p.err
+}
+
+// stroke returns the vertices from one MoveTo to the next.
+func (p *Pen) stroke(i int) []float64 {
+	if i+1 < len(p.starts) {
+		return p.xy[p.starts[i]:p.starts[i+1]]
+	}
+	return p.xy[p.starts[i]:]
 }
 
 // MoveTo starts a ring. The other strokes continue from where the last ended.
@@ -98,11 +103,13 @@ func (p *Pen) ArcTo(u, v Point, sweep float64, to Point) {
 }
 
 // Box draws a rectangle with corners rounded to the radii rx and ry, which
-// makes a capsule or an ellipse when they reach half its size.
+// makes a capsule or an ellipse when they reach half its size. One of no area is a line or a point.
 func (p *Pen) Box(x, y, width, height, rx, ry float64) {
 	left, right := min(x, x+width), max(x, x+width)
 	top, bottom := min(y, y+height), max(y, y+height)
 	if left == right || top == bottom {
+		p.MoveTo(Point{left, top})
+		p.LineTo(Point{right, bottom})
 		return
 	}
 	rx, ry = min(rx, (right-left)/2), min(ry, (bottom-top)/2)

@@ -58,7 +58,9 @@ func drawShape(pen *level.Pen, e *element, viewport level.Point) error {
 	case "polygon", "polyline":
 		s := scan(e.get("points"))
 		for stroke := pen.MoveTo; s.more(); stroke = pen.LineTo {
-			stroke(s.point())
+			if x := s.number(); s.more() { // a browser drops an x that has no y
+				stroke(level.Point{X: x, Y: s.number()})
+			}
 		}
 		return s.end("points")
 	case "rect":

@@ -22,7 +22,7 @@ type declaration struct {
 // matters reports whether a CSS property can change which points a shape holds.
 func matters(property string) bool {
 	switch property {
-	case "display", "fill-rule", "clip-path", "mask", "mask-image", "overflow",
+	case "all", "display", "fill-rule", "clip-path", "mask", "mask-image", "overflow",
 		"transform", "transform-origin", "transform-box", "translate", "rotate", "scale", "offset-path",
 		"x", "y", "width", "height", "cx", "cy", "r", "rx", "ry", "d":
 		return true
@@ -50,8 +50,8 @@ func (d *document) cascade() error {
 	const freeSteps, stepsPerByte = 1 << 26, 16
 	s := sheet{rules: map[string][]*rule{}, inline: map[string][]declaration{}, maxSteps: freeSteps + stepsPerByte*d.size}
 	for _, e := range d.elements {
-		if e.name == "style" {
-			if err := s.add(e.text); err != nil {
+		if kind := e.keyword("type"); e.name == "style" && (kind == "" || kind == "text/css") {
+			if err := s.add(e.text, condition{}.within(e.get("media"), "<style media>")); err != nil {
 				return fmt.Errorf("%v: %w", e, err)
 			}
 		}
@@ -141,13 +141,14 @@ func (s *sheet) match(e *element, handed []*rule) (styles []declaration) {
 }
 
 // add reads a style sheet. Like a browser, it passes over what is malformed.
-func (s *sheet) add(text string) error {
+func (s *sheet) add(text string, when condition) error {
 	type block struct {
+		condition
 		atRule       string
 		selectors    []selector
 		declarations []declaration
 	}
-	open := []block{{}}
+	open := []block{{condition: when}}
 	parser := css.NewParser(parse.NewInputString(text), false)
 	for {
 		grammar, _, name := parser.Next()
@@ -158,27 +159,30 @@ func (s *sheet) add(text string) error {
 				return nil
 			}
 		case css.AtRuleGrammar:
-			if string(name) == "@import" && !strings.Contains(join(parser.Values()), "//fonts.") {
+			if string(name) == "@import" && !top.never && !strings.Contains(join(parser.Values()), "//fonts.") {
 				return errExternalSheet
 			}
 		case css.BeginAtRuleGrammar:
-			open = append(open, block{atRule: string(name)})
+			inner := block{condition: condition{top.never, string(name)}, atRule: string(name), selectors: top.selectors}
+			if inner.atRule == "@media" {
+				inner.condition = top.within(join(parser.Values()), "@media")
+			}
+			open = append(open, inner)
 		case css.BeginRulesetGrammar:
-			selectors := parseSelectors(parser.Values())
-			if len(open) > 1 { // it may or may not apply
-				for i := range selectors {
-					selectors[i].doubt = cmp.Or(top.atRule, "a nested CSS rule")
-				}
+			inner := block{condition: top.condition, selectors: parseSelectors(parser.Values())}
+			if top.selectors != nil {
+				inner.doubt = "a nested CSS rule"
 			}
 			if strings.HasSuffix(top.atRule, "keyframes") {
-				selectors = []selector{{compounds: []compound{{}}, doubt: top.atRule}}
+				inner.selectors = []selector{{compounds: []compound{{}}}}
 			}
-			open = append(open, block{selectors: selectors})
+			open = append(open, inner)
 		case css.DeclarationGrammar:
 			top.declarations = appendDeclaration(top.declarations, string(name), parser.Values())
 		case css.EndRulesetGrammar, css.EndAtRuleGrammar:
 			for _, sel := range top.selectors {
-				if len(top.declarations) > 0 {
+				if len(top.declarations) > 0 && !top.never {
+					sel.doubt = cmp.Or(top.doubt, sel.doubt)
 					s.count++
 					key := s.key(sel)
 					s.rules[key] = append(s.rules[key], &rule{sel, s.count, top.declarations})
@@ -206,7 +210,12 @@ func appendDeclaration(to []declaration, name string, tokens []css.Token) []decl
 		return to
 	}
 	value, priority, _ := strings.Cut(join(tokens), "!")
-	return append(to, declaration{name, strings.TrimSpace(value), strings.EqualFold(priority, "important")})
+	value = strings.TrimSpace(value)
+	fillRules := []string{"evenodd", "nonzero", "inherit", "initial", "unset", "revert", "revert-layer"}
+	if value == "" || name == "fill-rule" && !strings.Contains(value, "(") && !slices.Contains(fillRules, strings.ToLower(value)) {
+		return to // a browser drops it, so that a weaker one holds
+	}
+	return append(to, declaration{name, value, strings.EqualFold(priority, "important")})
 }
 
 func join(tokens []css.Token) string {

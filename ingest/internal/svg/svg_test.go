@@ -10,7 +10,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/level/leveltest"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 
 func drawing(content string) string {
@@ -42,6 +42,12 @@ var workedShapes = []struct{ name, content, inside, outside string }{
 	{"circle", `<circle cx="10" cy="10" r="5"/>`, "12.99,13.99", "13.01,14.01"},
 	{"ellipse", `<ellipse rx="20" ry="10"/>`, "15.99,5.99 -20,0", "16.01,6.01"},
 	{"polygon", `<polygon points="0,0 10.,0 0 1e1"/>`, "4,4", "6,6"},
+	{"a point list of odd length", `<polygon points="0,0 10,0 0,10 40"/>`, "4,4", "6,6"},
+	{"rules for other media", `<style media="print">rect{display:none}</style><style media="not screen, speech">@import "a.css"; rect{x:50}</style>
+		<style type="text/less">rect{x:50}</style><style>@media only print and (color){@supports (x:1){rect{y:50}}}</style><rect ` + square + `/>`, "5,5", ""},
+	{"rules for a screen", `<style media="print, Screen">rect{x:50}</style><style>@media not print{@media all{rect{y:50}}}</style><rect ` + square + `/>`, "55,55", "5,5"},
+	{"a variable that is overruled or paints", `<style>path{fill-rule:var(--a);fill:var(--b)}</style><path style="fill-rule:evenodd" ` + nested + `/>`, "1,1", "5,5"},
+	{"a misspelt rule is dropped", `<path fill-rule="evenodd" style="fill-rule:non-zero" ` + nested + `/>`, "1,1", "5,5"},
 	{"polyline closes", `<polyline points="0,0 10,0 0,10"/>`, "4,4", "6,6"},
 	{"implicit lines, and a subpath after z", `<path d="m10 10 10 0 0 10zl-10 0 0-10"/>`, "18,12 2,8", "12,18 8,2"},
 	{"packed numbers", `<path d="M.5.5H9.5V9.5L.5.5"/>`, "9,1", "1,9"},
@@ -79,15 +85,15 @@ var workedShapes = []struct{ name, content, inside, outside string }{
 func TestWorkedShapes(t *testing.T) {
 	for _, tc := range workedShapes {
 		t.Run(tc.name, func(t *testing.T) {
-			leveltest.Expect(t, mustRead(t, drawing(tc.content), format.Options{}), tc.inside, tc.outside)
+			formattest.Expect(t, mustRead(t, drawing(tc.content), format.Options{}), tc.inside, tc.outside)
 		})
 	}
 }
 
 func TestToleranceFollowsASmallViewBox(t *testing.T) {
 	const text = `<svg viewBox="0 0 1 1"><circle r=".5"/></svg>`
-	leveltest.Expect(t, mustRead(t, text, format.Options{}), "0.29998,0.39998", "0.30001,0.40001")
-	leveltest.Expect(t, mustRead(t, text, format.Options{Tolerance: 0.2}), "0.2,0.2", "0.3,0.3")
+	formattest.Expect(t, mustRead(t, text, format.Options{}), "0.29998,0.39998", "0.30001,0.40001")
+	formattest.Expect(t, mustRead(t, text, format.Options{Tolerance: 0.2}), "0.2,0.2", "0.3,0.3")
 }
 
 var layered = drawing(`<rect id="a" class="wall stone" ` + square + `><title> Wall </title></rect><text>hi</text>
@@ -100,11 +106,14 @@ func TestAttributesAndLayers(t *testing.T) {
 	rows := []string{"id=a class=wall stone label=Wall", "id=b label=Hall layer=Rooms",
 		"id=a class=wall stone label=Wall layer=Traps", "id=both layer=Traps", "id=c layer=Layer 2"}
 	for name, want := range map[string][]string{"": rows, "Rooms": rows[1:4], "layer1": rows[1:4], "east": rows[1:2], "Traps": rows[2:4]} {
-		if got := leveltest.Rows(mustRead(t, layered, format.Options{Layer: name})); got != strings.Join(want, "\n") {
+		if got := formattest.Rows(mustRead(t, layered, format.Options{Layer: name})); got != strings.Join(want, "\n") {
 			t.Errorf("layer %q: got\n%s\nwant %q", name, got, want)
 		}
 	}
-	want := []string{"objects that enclose nothing: path of no area (1), text (1)"}
+	want := []string{"objects that enclose nothing: text (1)"}
+	if marks := slices.Collect(mustRead(t, layered, format.Options{}).Polygons.Marks()); len(marks) != 1 || marks[0].Polygon != 4 {
+		t.Errorf("the marks are %v, want the line of polygon 4", marks)
+	}
 	if notes := mustRead(t, layered, format.Options{}).Notes; !slices.Equal(notes, want) {
 		t.Errorf("notes are %q, want %q", notes, want)
 	}
@@ -113,7 +122,7 @@ func TestAttributesAndLayers(t *testing.T) {
 		t.Errorf("Layers = %q, %v; want %q", names, err, want)
 	}
 	_, err = ReadLayer(input(layered), format.Options{Layer: "Roof"})
-	leveltest.Refused(t, err, `one of ["Rooms" "Traps" "Layer 2"]`)
+	formattest.Refused(t, err, `one of ["Rooms" "Traps" "Layer 2"]`)
 }
 
 const illustrator = `<!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd" [<!ENTITY ns_svg "http://www.w3.org/2000/svg">]>
@@ -123,7 +132,7 @@ func TestAsEditorsSaveIt(t *testing.T) {
 	declared := func(encoding string) string { return `<?xml version="1.0" encoding="` + encoding + `"?>` + illustrator }
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(declared("UTF-16"))
 	for _, text := range []string{"\ufeff" + declared("utf-8"), strings.Replace(declared("iso-8859-1"), "é", "\xe9", 1), wide} {
-		if got := leveltest.Rows(mustRead(t, text, format.Options{})); got != "id=é" {
+		if got := formattest.Rows(mustRead(t, text, format.Options{})); got != "id=é" {
 			t.Errorf("%.50q: got %q", text, got)
 		}
 	}
@@ -137,14 +146,14 @@ func TestManyRulesCostNoMoreThanTheirElements(t *testing.T) {
 		fmt.Fprintf(&shapes, `<g id="g%d"><g><rect class="land c%[1]d" %s/></g></g>`, i, square)
 	}
 	layer := mustRead(t, drawing("<style>"+sheet.String()+"</style>"+shapes.String()), format.Options{})
-	leveltest.Expect(t, layer, "5,5 25,25 119985,119985", "25,5 5,25")
+	formattest.Expect(t, layer, "5,5 25,25 119985,119985", "25,5 5,25")
 }
 
 func TestALargerFileMayCopyMore(t *testing.T) {
 	const copies = 1100 // of 1,000 elements each
 	text := drawing(`<defs><g id="a">` + strings.Repeat("<g/>", 1000) + `</g></defs>` + strings.Repeat(`<use href="#a"/>`, copies))
 	_, err := ReadLayer(input(text), format.Options{})
-	leveltest.Refused(t, err, "references copy more than the limit")
+	formattest.Refused(t, err, "references copy more than the limit")
 	if got := mustRead(t, text+strings.Repeat(" ", 1<<20), format.Options{}).Polygons.Len(); got != copies {
 		t.Errorf("%d polygons, want %d", got, copies)
 	}
@@ -163,7 +172,13 @@ func TestRefusals(t *testing.T) {
 		{`<g mask="url(#m)">` + rect + `</g>`, "mask is not supported"},
 		{`<g><animateTransform attributeName="transform"/>` + rect + `</g>`, "<animateTransform> is not supported"},
 		{`<style>rect:first-child{display:none}</style>` + rect, `display set by the CSS selector "rect:first-child"`},
-		{`<style>@media print{rect{display:none}}</style>` + rect, "display set by @media"},
+		{`<style>@media screen and (min-width:9px){rect{display:none}}</style>` + rect, "display set by @media"},
+		{`<style media="print, (color)">rect{x:1}</style>` + rect, "x set by <style media>"},
+		{`<g style="--r:evenodd;fill-rule:var(--r)">` + rect + `</g>`, "fill-rule: var(--r) is not supported"},
+		{`<g display="var(--d)">` + rect + `</g>`, "display: var(--d)"},
+		{`<rect style="width:var(--w)"/>`, `width has "var(--w)"`},
+		{`<rect style="transform:var(--t)"/>`, "var("},
+		{`<style>rect{all:initial}</style>` + rect, "all is not supported"},
 		{`<style>@import "more.css";</style>`, "external style sheet"},
 		{`<rect style="transform:scale(2);transform-box:fill-box"/>`, "transform-box is not supported"},
 		{`<rect transform="rotate3d(1,1,1,5deg)"/>`, `transform has "rotate3d`},
@@ -171,7 +186,7 @@ func TestRefusals(t *testing.T) {
 		{`<path d="M0 0L5"/>`, "d ends where a number should follow"},
 		{`<path d="L5 5"/>`, "starting with M"},
 		{`<path d="M0 0h5v5z 3 3"/>`, `d has "3 3"`},
-		{`<polygon points="0,0 1,1 2"/>`, "points ends where a number"},
+		{`<polygon points="0,0 1,1 2 a"/>`, `points has "a"`},
 		{`<use href="other.svg#a"/>`, "not to an element of this file"},
 		{`<use href="#a"/>`, `no element has the id "a"`},
 		{`<g id="a"><use href="#a"/></g>`, "refers to itself"},
@@ -181,7 +196,7 @@ func TestRefusals(t *testing.T) {
 		{`<style>a ` + strings.Repeat("g ", 30) + `rect{display:none}</style>` + strings.Repeat("<g>", 99) + rect + strings.Repeat("</g>", 99), "matching the style sheet"},
 	} {
 		_, err := ReadLayer(input(drawing(tc.content)), format.Options{})
-		leveltest.Refused(t, err, tc.want)
+		formattest.Refused(t, err, tc.want)
 	}
 	for text, want := range map[string]string{
 		"<html/>":                "not an SVG file",
@@ -191,7 +206,7 @@ func TestRefusals(t *testing.T) {
 		`<!DOCTYPE svg [<!ENTITY a "` + strings.Repeat("a", 1e5) + `">]><svg>` + strings.Repeat("&a;", 1e4): "could expand past the limit",
 	} {
 		_, err := ReadLayer(input(text), format.Options{})
-		leveltest.Refused(t, err, want)
+		formattest.Refused(t, err, want)
 	}
 }
 
@@ -203,7 +218,7 @@ func FuzzReadLayer(f *testing.F) {
 	f.Add(illustrator)
 	f.Fuzz(func(t *testing.T, text string) {
 		if layer, err := ReadLayer(input(text), format.Options{}); err == nil {
-			leveltest.WellFormed(t, layer)
+			formattest.WellFormed(t, layer)
 		}
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
@@ -151,9 +152,15 @@ func (w *walker) enter(e *element, s *state) error {
 }
 
 func unsupportedOn(e *element) string {
-	for _, name := range [...]string{"mask", "mask-image", "translate", "rotate", "scale", "offset-path", "systemLanguage"} {
+	for _, name := range [...]string{"mask", "mask-image", "translate", "rotate", "scale", "offset-path", "all", "systemLanguage"} {
 		if value := e.keyword(name); value != "" && value != "none" {
 			return name
+		}
+	}
+	// In a length or a transform, a function is refused as it is read.
+	for _, name := range [...]string{"display", "fill-rule", "overflow"} {
+		if value := e.get(name); strings.Contains(value, "(") {
+			return fmt.Sprintf("%s: %.40s", name, value)
 		}
 	}
 	return e.unsupported
@@ -206,7 +213,9 @@ func (w *walker) addShape(e *element, s state) error {
 	case err != nil:
 		return fmt.Errorf("%v: %w", e, err)
 	case len(rings) == 0:
-		w.out.PassOver(e.name + " of no area")
+		if !w.out.AddMark() {
+			w.out.PassOver(e.name + " of no size")
+		}
 		return nil
 	case s.unsupported != nil:
 		return s.unsupported
@@ -225,10 +234,10 @@ func (w *walker) addShape(e *element, s state) error {
 
 // trace returns a shape's rings, which last until the next call.
 func (w *walker) trace(e *element, s state) ([][]float64, error) {
+	w.out.Begin(s.matrix)
 	if s.matrix.X.Cross(s.matrix.Y) == 0 {
 		return nil, nil
 	}
-	w.out.Begin(s.matrix)
 	if err := drawShape(&w.out.Pen, e, s.viewport); err != nil {
 		return nil, err
 	}

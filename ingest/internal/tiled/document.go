@@ -18,12 +18,17 @@ import (
 // worked out once.
 
 type tileMap struct {
-	Orientation string    `xml:"orientation,attr" json:"orientation"`
-	Height      int       `xml:"height,attr" json:"height"`
-	TileWidth   int       `xml:"tilewidth,attr" json:"tilewidth"`
-	TileHeight  int       `xml:"tileheight,attr" json:"tileheight"`
-	Tilesets    []tileset `xml:"tileset" json:"tilesets"`
-	Layers      []layer   `xml:",any" json:"layers"`
+	Orientation  string    `xml:"orientation,attr" json:"orientation"`
+	Height       int       `xml:"height,attr" json:"height"`
+	TileWidth    int       `xml:"tilewidth,attr" json:"tilewidth"`
+	TileHeight   int       `xml:"tileheight,attr" json:"tileheight"`
+	SkewX        float64   `xml:"skewx,attr" json:"skewx"`
+	SkewY        float64   `xml:"skewy,attr" json:"skewy"`
+	StaggerAxis  string    `xml:"staggeraxis,attr" json:"staggeraxis"`
+	StaggerIndex string    `xml:"staggerindex,attr" json:"staggerindex"`
+	HexSide      int       `xml:"hexsidelength,attr" json:"hexsidelength"`
+	Tilesets     []tileset `xml:"tileset" json:"tilesets"`
+	Layers       []layer   `xml:",any" json:"layers"`
 }
 
 type layer struct {
@@ -35,8 +40,22 @@ type layer struct {
 	Visible *bool    `xml:"visible,attr" json:"visible"`
 	Objects []object `xml:"object" json:"objects"`
 	Layers  []layer  `xml:",any" json:"layers"`
-	Tiles   struct{} `xml:"data" json:"-"` // named so that each <tile> is not kept as a layer
+
+	// Of a tile layer. XML holds the cells in an element, and JSON in the layer itself.
+	Width  int `xml:"width,attr" json:"width"`
+	Height int `xml:"height,attr" json:"height"`
+	Data   struct {
+		packing
+		chunk
+	} `xml:"data" json:"-"`
+	packing `xml:"-"`
+	Text    cellText `xml:"-" json:"data"`
 }
+
+func (l *layer) holdsObjects() bool {
+	return l.Type == "objectgroup" || l.XMLName.Local == "objectgroup"
+}
+func (l *layer) holdsTiles() bool { return l.Type == "tilelayer" || l.XMLName.Local == "layer" }
 
 type object struct {
 	ID         int64      `xml:"id,attr" json:"id"`
@@ -79,9 +98,20 @@ type tileset struct {
 	TileHeight float64 `xml:"tileheight,attr" json:"tileheight"`
 	Alignment  string  `xml:"objectalignment,attr" json:"objectalignment"`
 	Offset     vertex  `xml:"tileoffset" json:"tileoffset"`
+	RenderSize string  `xml:"tilerendersize,attr" json:"tilerendersize"`
+	FillMode   string  `xml:"fillmode,attr" json:"fillmode"`
+	Grid       grid    `xml:"grid" json:"grid"`
 	Tiles      []tile  `xml:"tile" json:"tiles"`
 
-	byID map[uint32]*tile
+	folder string // of its file, unless it is embedded
+	byID   map[uint32]*tile
+}
+
+// grid is the cell that a tileset's collision shapes are drawn on.
+type grid struct {
+	Orientation string `xml:"orientation,attr" json:"orientation"`
+	Width       int    `xml:"width,attr" json:"width"`
+	Height      int    `xml:"height,attr" json:"height"`
 }
 
 type tile struct {
@@ -91,6 +121,7 @@ type tile struct {
 	Width      float64    `xml:"width,attr" json:"width"` // of a part of the image
 	Height     float64    `xml:"height,attr" json:"height"`
 	Properties []property `xml:"properties>property" json:"properties"`
+	Collision  layer      `xml:"objectgroup" json:"objectgroup"`
 	imageSize  `xml:"-"`
 	Image      imageSize `xml:"image" json:"-"`
 

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/level"
 )
 
@@ -19,6 +20,15 @@ func (m *tileMap) projection() (projection, error) {
 	switch m.Orientation {
 	case "orthogonal", "staggered", "hexagonal":
 		return projection{level.Scale(1, 1), "bottomleft"}, nil
+	case "oblique":
+		if m.TileWidth <= 0 || m.TileHeight <= 0 {
+			return projection{}, errors.New("an oblique map needs a tilewidth and a tileheight")
+		}
+		// Each row is SkewX further right than the last, and each column SkewY further down.
+		return projection{level.Matrix{
+			X: level.Point{X: 1, Y: m.SkewY / float64(m.TileWidth)},
+			Y: level.Point{X: m.SkewX / float64(m.TileHeight), Y: 1},
+		}, "bottomleft"}, nil
 	case "isometric":
 		if m.TileWidth <= 0 || m.TileHeight <= 0 {
 			return projection{}, errors.New("an isometric map needs a tilewidth and a tileheight")
@@ -33,32 +43,32 @@ func (m *tileMap) projection() (projection, error) {
 	case "":
 		return projection{}, errors.New("has no orientation, so it is not a Tiled map")
 	}
-	return projection{}, fmt.Errorf("the orientation %.40q is not supported; use orthogonal, isometric, staggered or hexagonal", m.Orientation)
+	return projection{}, fmt.Errorf("the orientation %.40q is not supported; use orthogonal, isometric, oblique, staggered or hexagonal", m.Orientation)
 }
 
-// draw traces an object, and returns what to call it if it encloses nothing.
-// Rotation and the layers' offset apply after the projection, and a tile's
-// picture is not projected at all.
-func (p projection) draw(pen *level.Pen, o *object, offset level.Point) (kind string, err error) {
-	at := p.Apply(level.Point{X: o.X, Y: o.Y}).Add(offset)
-	upright := level.Translate(at.X, at.Y)
+// draw gives the last feature an object's shape. Rotation and then frame apply
+// after the projection, and a tile's picture is not projected at all.
+func (p projection) draw(b *level.Builder, o *object, frame level.Matrix) error {
+	at, pen := p.Apply(level.Point{X: o.X, Y: o.Y}), &b.Pen
+	upright := frame.Mul(level.Translate(at.X, at.Y))
 	if o.Rotation != nil {
 		upright = upright.Mul(level.Rotate(*o.Rotation))
 	}
 	pen.Begin(upright.Mul(level.Matrix{X: p.X, Y: p.Y}))
-	switch {
+	switch outline := cmp.Or(o.Polyline, o.Polygon); {
 	case o.tile != nil:
 		pen.Begin(upright)
-		return "tile of no size", p.drawTile(pen, o)
+		if err := p.drawTile(pen, o); err != nil {
+			return err
+		}
 	case bool(o.Point):
-		return "point", nil
-	case o.Polyline != nil:
-		return "polyline", nil
+		pen.MoveTo(level.Point{})
 	case o.Text != nil:
-		return "text", nil
-	case o.Polygon != nil:
+		b.PassOver("text")
+		return nil
+	case outline != nil:
 		stroke := pen.MoveTo
-		for _, v := range *o.Polygon {
+		for _, v := range *outline {
 			stroke(level.Point(v))
 			stroke = pen.LineTo
 		}
@@ -70,7 +80,17 @@ func (p projection) draw(pen *level.Pen, o *object, offset level.Point) (kind st
 	default:
 		pen.Box(0, 0, o.Width, o.Height, 0, 0)
 	}
-	return "shape of no size", nil
+	rings, err := pen.Rings()
+	if err != nil {
+		return err
+	}
+	if len(rings) > 0 && o.Polyline == nil {
+		return b.AddPart(rings, index.EvenOdd)
+	}
+	if !b.AddMark() {
+		b.PassOver("shape of no size")
+	}
+	return nil
 }
 
 func (p projection) drawTile(pen *level.Pen, o *object) error {

@@ -16,9 +16,6 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/level"
 )
 
-// flipBits are the flags in a global tile id. Flipping does not move an object's box.
-const flipBits = 0xf << 28
-
 // scope is a file's folder and its tilesets, in order of their first ids.
 type scope struct {
 	folder   string
@@ -37,7 +34,7 @@ type references struct {
 // resolve completes an object with its tile and with whatever its template supplies.
 func (r *references) resolve(o object, in scope, depth int) (_ object, err error) {
 	o.Class = cmp.Or(o.Class, o.Type)
-	if id := o.GID &^ flipBits; id != 0 {
+	if id := o.GID &^ flipBits; id != 0 { // flipping does not move an object's box
 		if o.tile, err = r.tile(id, in); err != nil {
 			return o, err
 		}
@@ -92,7 +89,7 @@ func (r *references) tile(gid uint32, in scope) (*tile, error) {
 	if source := set.Source; source != "" {
 		path := locate(in.folder, source)
 		if set = r.tilesets[path]; set == nil {
-			set = new(tileset)
+			set = &tileset{folder: filepath.Dir(path)}
 			if err := r.read(path, set); err != nil {
 				return nil, fmt.Errorf("tileset %q: %w", source, err)
 			}
@@ -116,7 +113,7 @@ func (s *tileset) tile(id uint32) *tile {
 	t := *cmp.Or(s.byID[id], new(tile))
 	t.Width = cmp.Or(t.Width, t.ImageWidth, t.Image.ImageWidth, s.TileWidth)
 	t.Height = cmp.Or(t.Height, t.ImageHeight, t.Image.ImageHeight, s.TileHeight)
-	t.set = s
+	t.ID, t.set = id, s
 	return &t
 }
 

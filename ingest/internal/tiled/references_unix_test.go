@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/level/leveltest"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 
 // Opening a pipe that nobody writes to would block for ever.
@@ -25,6 +25,6 @@ func TestReferenceToAPipeIsNeverOpened(t *testing.T) {
 	}
 	for _, object := range []string{`<object gid="60"/>`, `<object template="link.tx"/>`, `<object template="` + pipe + `"/>`} {
 		_, err := ReadLayer(input(dir, tmx("orthogonal", object)), format.Options{})
-		leveltest.Refused(t, err, "not a regular file")
+		formattest.Refused(t, err, "not a regular file")
 	}
 }

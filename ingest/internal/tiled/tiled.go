@@ -1,8 +1,8 @@
-// Package tiled reads the objects of a Tiled map, in XML or JSON, as polygons
-// in the pixels that the editor draws.
+// Package tiled reads the objects of a Tiled map, in XML or JSON, or the collision
+// shapes of its tiles, as polygons in the pixels that the editor draws.
 //
-// It may import polyslab, index, ingest/internal/format, ingest/internal and the JSON
-// library.
+// It may import polyslab, index, ingest/internal/format, ingest/internal/level,
+// internal/option, klauspost/compress and the JSON library.
 package tiled
 
 import (
@@ -12,22 +12,26 @@ import (
 	"slices"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/level"
+	"github.com/polyslab/polyslab/internal/option"
 )
 
 // ReadLayer reads every object in file order, or those of the layers and groups
-// named Options.Layer. Templates and tilesets are found beside the file.
+// named Options.Layer. A tile layer is read only if it has that name itself.
+// Templates and tilesets are found beside the file.
 func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error) {
 	m, size, err := readMap(in)
 	if err != nil {
 		return nil, err
 	}
-	if names := layerNames(m.Layers); options.Layer != "" && !slices.Contains(names, options.Layer) {
+	names, _ := layerNames(m.Layers)
+	if options.Layer != "" && !slices.Contains(names, options.Layer) {
 		return nil, level.NoSuchLayer(options.Layer, level.Distinct(names))
 	}
 	r := reader{
+		m:          m,
+		tiles:      map[uint32]*tile{},
 		wanted:     options.Layer,
 		scope:      scope{filepath.Dir(in.Path), m.Tilesets},
 		references: references{templates: map[string]object{}, tilesets: map[string]*tileset{}, volume: filepath.VolumeName(in.Path), tell: options.Referenced},
@@ -41,16 +45,24 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 	if err := r.addLayers(m.Layers, inherited{selected: options.Layer == "", visible: true}); err != nil {
 		return nil, err
 	}
+	switch tiles := tileLayers(m.Layers); {
+	case r.features > 0:
+	case slices.Contains(tiles, options.Layer):
+		return nil, fmt.Errorf("no tile in the layer %q has a collision shape; draw them in Tiled's Tile Collision Editor", options.Layer)
+	case options.Layer == "" && tiles != nil:
+		return nil, option.Errorf("has no objects; for the collision shapes of tiles, set %v to one of %.60q", option.Name("Layer"), tiles[:min(len(tiles), 50)])
+	}
 	return r.out.Layer()
 }
 
-// Layers names the object layers and the groups that hold them.
+// Layers names the tile layers, the object layers and the groups that hold objects.
 func Layers(in format.Input, _ format.Options) ([]string, error) {
 	m, _, err := readMap(in)
 	if err != nil {
 		return nil, err
 	}
-	return level.Distinct(layerNames(m.Layers)), nil
+	names, _ := layerNames(m.Layers)
+	return level.Distinct(names), nil
 }
 
 func readMap(in format.Input) (m *tileMap, size int, err error) {
@@ -73,21 +85,37 @@ func tooDeep(layers []layer, depth int) bool {
 	return depth > format.MaxDepth || slices.ContainsFunc(layers, func(l layer) bool { return tooDeep(l.Layers, depth+1) })
 }
 
-func layerNames(layers []layer) (names []string) {
+func layerNames(layers []layer) (names []string, anyObjects bool) {
 	for _, l := range layers {
-		if within := layerNames(l.Layers); within != nil || cmp.Or(l.Type, l.XMLName.Local) == "objectgroup" {
-			names = append(append(names, l.Name), within...)
+		within, objects := layerNames(l.Layers)
+		if objects = objects || l.holdsObjects(); objects || l.holdsTiles() {
+			names = append(names, l.Name)
 		}
+		names, anyObjects = append(names, within...), anyObjects || objects
+	}
+	return names, anyObjects
+}
+
+func tileLayers(layers []layer) (names []string) {
+	for _, l := range layers {
+		if l.holdsTiles() && l.Name != "" {
+			names = append(names, l.Name)
+		}
+		names = append(names, tileLayers(l.Layers)...)
 	}
 	return names
 }
 
 type reader struct {
+	m          *tileMap
 	out        *level.Builder
 	wanted     string
 	projection projection
 	scope      scope
 	references references
+	tiles      map[uint32]*tile // by global id
+
+	features, cells, placed int // so far
 }
 
 // inherited is what a layer takes from the groups around it.
@@ -108,6 +136,11 @@ func (r *reader) addLayers(layers []layer, outer inherited) error {
 				return fmt.Errorf("layer %.60q: object %d: %w", l.Name, l.Objects[i].ID, err)
 			}
 		}
+		if l.holdsTiles() && l.Name == r.wanted && r.wanted != "" {
+			if err := r.addTiles(&l, in); err != nil {
+				return fmt.Errorf("layer %.60q: %w", l.Name, err)
+			}
+		}
 		if err := r.addLayers(l.Layers, in); err != nil {
 			return err
 		}
@@ -122,37 +155,37 @@ func (r *reader) addObject(o object, layer string, in inherited) error {
 	if err != nil {
 		return err
 	}
-	r.out.AddFeature()
-	if err := r.setAttributes(o, layer, in.visible); err != nil {
+	if err := r.addFeature(o, o.tile, layer, in.visible); err != nil {
 		return err
 	}
-	kind, err := r.projection.draw(&r.out.Pen, &o, in.offset)
-	if err != nil {
-		return err
-	}
-	rings, err := r.out.Rings()
-	if err != nil {
-		return err
-	}
-	if len(rings) == 0 {
-		r.out.PassOver(kind)
-	}
-	return r.out.AddPart(rings, index.EvenOdd)
+	return r.projection.draw(r.out, &o, level.Translate(in.offset.X, in.offset.Y))
 }
 
-func (r *reader) setAttributes(o object, layer string, visible bool) error {
-	if o.tile != nil {
-		o.Class = cmp.Or(o.Class, o.tile.Class, o.tile.Type)
-		o.Properties = slices.Concat(o.tile.Properties, o.Properties)
+type attribute struct {
+	name  string
+	value int64
+}
+
+// addFeature starts a polygon with an object's attributes, and with those it lacks from t, which may be nil.
+func (r *reader) addFeature(o object, t *tile, layer string, visible bool, more ...attribute) error {
+	if t != nil {
+		o.Class = cmp.Or(o.Class, t.Class, t.Type)
+		o.Properties = slices.Concat(t.Properties, o.Properties)
 	}
+	r.features++
+	r.out.AddFeature()
 	r.out.SetText("name", o.Name)
 	r.out.SetText("class", o.Class)
 	r.out.SetText("layer", layer)
 	r.out.Set("id", o.ID)
 	r.out.Set("visible", visible && shown(o.Visible))
+	taken := append(make([]string, 0, 8), "name", "class", "layer", "id", "visible")
+	for _, a := range more {
+		r.out.Set(a.name, a.value)
+		taken = append(taken, a.name)
+	}
 	for _, p := range o.Properties {
-		switch p.Name {
-		case "name", "class", "layer", "id", "visible":
+		if slices.Contains(taken, p.Name) {
 			p.Name = "property_" + p.Name
 		}
 		if err := setProperty(r.out, p.Name, p, 0); err != nil {

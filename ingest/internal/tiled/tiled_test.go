@@ -1,6 +1,7 @@
 package tiled
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,7 +11,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/level/leveltest"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 
 // beside are the files that the maps of these tests refer to.
@@ -56,13 +57,13 @@ func mustRead(t *testing.T, dir, text string, options format.Options) *polyslab.
 }
 
 func tmx(orientation, objects string) string {
-	return `<map orientation="` + orientation + `" width="6" height="4" tilewidth="64" tileheight="32">
+	return `<map orientation="` + orientation + `" width="6" height="4" tilewidth="64" tileheight="32" skewx="16" skewy="-16">
 		<tileset firstgid="1" source="sets/props.tsx"/><tileset firstgid="50" source="sets/pictures.tsj"/>
 		<tileset firstgid="60" source="lost.tsx"/><objectgroup name="things">` + objects + `</objectgroup></map>`
 }
 
 func tmj(orientation, objects string) string {
-	return `{"orientation":"` + orientation + `","width":6,"height":4,"tilewidth":64,"tileheight":32,
+	return `{"orientation":"` + orientation + `","width":6,"height":4,"tilewidth":64,"tileheight":32,"skewx":16,"skewy":-16,
 		"tilesets":[{"firstgid":1,"source":"sets/props.tsx"},{"firstgid":50,"source":"sets/pictures.tsj"}],
 		"layers":[{"type":"objectgroup","name":"things","objects":[` + objects + `]}]}`
 }
@@ -93,6 +94,11 @@ var workedObjects = []struct{ name, orientation, xml, json, inside, outside stri
 		`{"template":"parts/wedge.tx","x":50,"y":50,"rotation":0}`, "55,52", "48,55"},
 	{"template of a tile", "orthogonal", `<object template="parts/chest.tj" x="50" y="50"/>`,
 		`{"template":"parts/chest.tj","x":50,"y":50}`, "50,50 66,18", "55,51 67,30"},
+	// The second cell of the second row: each row is 16 to the right, and each column 16 up.
+	{"oblique rectangle", "oblique", `<object x="64" y="32" width="64" height="32"/>`,
+		`{"x":64,"y":32,"width":64,"height":32}`, "80,16 144,0 160,32 96,48", "80,20 100,8 156,20 140,40"},
+	{"oblique tile, upright", "oblique", `<object gid="1" x="64" y="32"/>`,
+		`{"gid":1,"x":64,"y":32}`, "80,16 96,-16", "79,0 97,0 90,17"},
 	// The map's top corner is at (128, 0). One tile to the right of it is the
 	// diamond (160, 16), (192, 32), (160, 48), (128, 32).
 	{"isometric rectangle", "isometric", `<object x="32" y="0" width="32" height="32"/>`,
@@ -111,7 +117,7 @@ func TestWorkedObjects(t *testing.T) {
 	for _, tc := range workedObjects {
 		for notation, text := range map[string]string{"tmx": tmx(tc.orientation, tc.xml), "tmj": tmj(tc.orientation, tc.json)} {
 			t.Run(tc.name+"/"+notation, func(t *testing.T) {
-				leveltest.Expect(t, mustRead(t, dir, text, format.Options{}), tc.inside, tc.outside)
+				formattest.Expect(t, mustRead(t, dir, text, format.Options{}), tc.inside, tc.outside)
 			})
 		}
 	}
@@ -126,17 +132,17 @@ const grouped = `<map orientation="isometric" height="4" tilewidth="64" tileheig
 func TestGroupsAddOffsetsAndSelect(t *testing.T) {
 	for _, name := range []string{"town", "inn", "beds"} {
 		layer := mustRead(t, "", grouped, format.Options{Layer: name})
-		leveltest.Expect(t, layer, "1129,110 1161,126", "1129,109 1162,126 128,16")
-		if got, want := leveltest.Rows(layer), "layer=beds id=1 visible=false"; got != want {
+		formattest.Expect(t, layer, "1129,110 1161,126", "1129,109 1162,126 128,16")
+		if got, want := formattest.Rows(layer), "layer=beds id=1 visible=false"; got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
 	names, err := Layers(input("", grouped), format.Options{})
-	if want := []string{"town", "inn", "beds", "wild"}; err != nil || !slices.Equal(names, want) {
+	if want := []string{"floor", "town", "inn", "beds", "wild"}; err != nil || !slices.Equal(names, want) {
 		t.Errorf("Layers = %q, %v; want %q", names, err, want)
 	}
-	_, err = ReadLayer(input("", grouped), format.Options{Layer: "floor"})
-	leveltest.Refused(t, err, `one of ["town" "inn" "beds" "wild"]`)
+	_, err = ReadLayer(input("", grouped), format.Options{Layer: "roof"})
+	formattest.Refused(t, err, `one of ["floor" "town" "inn" "beds" "wild"]`)
 }
 
 func TestAttributes(t *testing.T) {
@@ -158,7 +164,7 @@ func TestAttributes(t *testing.T) {
 				{"name":"stats","type":"class","value":{"hp":1.5}},{"name":"tags","type":"list","value":[{"type":"string","value":"x"}]}]}`),
 	} {
 		layer := mustRead(t, dir, text, format.Options{})
-		if got := leveltest.Rows(layer); got != want {
+		if got := formattest.Rows(layer); got != want {
 			t.Errorf("got\n%s\nwant\n%s", got, want)
 		}
 		if damage, _ := layer.Attributes.Schema().FieldsByName("damage"); damage[0].Type.Name() != "int64" {
@@ -169,9 +175,12 @@ func TestAttributes(t *testing.T) {
 
 func TestObjectsWithoutAreaKeepTheirNumbers(t *testing.T) {
 	layer := mustRead(t, "", tmx("orthogonal", `<object x="1" y="1"><point/></object><object x="1" y="1"/>
-		<object><polyline points="0,0 9,0 0,9"/></object><object width="9" height="9"><text>hello</text></object>`), format.Options{})
-	leveltest.Expect(t, layer, "", "1,1 2,2")
-	want := []string{"objects that enclose nothing: point (1), polyline (1), shape of no size (1), text (1)"}
+		<object><polyline points="0,0 9,0 0,9 0,0"/></object><object width="9" height="9"><text>hello</text></object>`), format.Options{})
+	formattest.Expect(t, layer, "", "1,1 2,2")
+	want := []string{"objects that enclose nothing: text (1)"}
+	if got, want := fmt.Sprint(slices.Collect(layer.Polygons.Marks())), "[{0 [1 1]} {1 [1 1]} {2 [0 0 9 0 0 9 0 0]}]"; got != want {
+		t.Errorf("the marks are %s, want %s", got, want)
+	}
 	if layer.Polygons.Len() != 4 || !slices.Equal(layer.Notes, want) || !layer.YDown {
 		t.Errorf("got %d polygons, YDown %v and the notes %q", layer.Polygons.Len(), layer.YDown, layer.Notes)
 	}
@@ -179,8 +188,8 @@ func TestObjectsWithoutAreaKeepTheirNumbers(t *testing.T) {
 
 func TestToleranceIsTheUsers(t *testing.T) {
 	text := tmx("orthogonal", `<object width="20" height="20"><ellipse/></object>`)
-	leveltest.Expect(t, mustRead(t, "", text, format.Options{Tolerance: 5}), "14,14", "16,16")
-	leveltest.Expect(t, mustRead(t, "", text, format.Options{Tolerance: 1e-6}), "17.99999,15.99999", "18.00001,16.00001")
+	formattest.Expect(t, mustRead(t, "", text, format.Options{Tolerance: 5}), "14,14", "16,16")
+	formattest.Expect(t, mustRead(t, "", text, format.Options{Tolerance: 1e-6}), "17.99999,15.99999", "18.00001,16.00001")
 }
 
 func TestRefusals(t *testing.T) {
@@ -197,7 +206,7 @@ func TestRefusals(t *testing.T) {
 		{one(`x="NaN" width="1" height="1"`), "finite"},
 		{tmx("orthogonal", `<object><polygon points="0,0 1"/></object>`), `"1" of a polygon is not two numbers`},
 		{tmx("orthogonal", strings.Repeat(`<object template="parts/fat.tx"/>`, 300)), "limit of 256 MiB"},
-		{tmx("oblique", ""), `orientation "oblique" is not supported`},
+		{tmx("round", ""), `orientation "round" is not supported`},
 		{beside["sets/props.tsx"], "not a Tiled map"},
 		{"", "neither XML nor JSON"},
 		{`<map orientation="orthogonal">` + strings.Repeat("<group>", 300), "limit of 256 levels"},
@@ -205,7 +214,7 @@ func TestRefusals(t *testing.T) {
 		{tmj("orthogonal", `{"properties":[{"name":"p","value":`+strings.Repeat(`{"a":`, 300)+"1"+strings.Repeat("}", 300)+`}]}`), "limit of 256 levels"},
 	} {
 		_, err := ReadLayer(input(dir, tc.text), format.Options{})
-		leveltest.Refused(t, err, tc.want)
+		formattest.Refused(t, err, tc.want)
 	}
 }
 
@@ -232,7 +241,7 @@ func FuzzReadLayer(f *testing.F) {
 			t.Skip()
 		}
 		if layer, err := ReadLayer(input(dir, text), format.Options{}); err == nil {
-			leveltest.WellFormed(t, layer)
+			formattest.WellFormed(t, layer)
 		}
 	})
 }

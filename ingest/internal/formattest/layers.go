@@ -1,7 +1,4 @@
-// Package leveltest holds the checks that the tests of the level formats share.
-//
-// It may import polyslab and index, and only tests may import it.
-package leveltest
+package formattest
 
 import (
 	"fmt"
