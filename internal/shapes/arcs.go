@@ -61,19 +61,19 @@ func (f *flattener) flatten(r ring) (ring, error) {
 		a, start := r[i], len(flat)
 		// Each edge is flattened in one direction, so that neighbours share their border exactly.
 		backward := cmp.Or(cmp.Compare(a.y, b.y), cmp.Compare(usual(a.x), usual(b.x))) > 0
-		var err error
 		if backward {
-			flat, err = f.appendBetween(flat, b, a)
-			slices.Reverse(flat[start:])
-		} else {
-			flat, err = f.appendBetween(flat, a, b)
+			a, b = b, a
 		}
-		if err != nil {
+		var err error
+		if flat, err = f.appendBetween(flat, a, b); err != nil {
 			return nil, err
 		}
-		flat = append(flat, b)
+		if backward {
+			slices.Reverse(flat[start:])
+		}
+		flat = append(flat, r[i+1])
 	}
-	return slices.Compact(flat), nil
+	return flat, nil
 }
 
 // usual returns the same longitude, above -180 and at most 180.

@@ -8,6 +8,7 @@ package shapes
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -64,11 +65,26 @@ type Settled struct {
 // polygons to be longitude and latitude where that matters. Such points need
 // Settle again, with Options.PointsCRS set; all of them get the same result.
 func (s Settled) ChangesFor(points string) bool {
-	return s.provisional && points != "" && Options{CRS: s.crs, PointsCRS: points}.surface(index.Box{}) == globe
+	return s.provisional && points != "" && Options{CRS: s.crs, PointsCRS: points}.surface(0) == globe
 }
+
+// ErrFeatures matches every error of Settle, so that a caller can name the polygons' file.
+var ErrFeatures = errors.New("the features cannot be made into polygons")
+
+type featuresError struct{ error }
+
+func (e featuresError) Unwrap() []error { return []error{e.error, ErrFeatures} }
 
 // Settle returns the polygons to index. They keep their numbers.
 func Settle(p *index.Polygons, o Options) (Settled, error) {
+	s, err := settle(p, o)
+	if err != nil {
+		return Settled{}, featuresError{err}
+	}
+	return s, nil
+}
+
+func settle(p *index.Polygons, o Options) (Settled, error) {
 	bounds := p.Bounds()
 	marks := surveyMarks(p)
 	if marks.areOutlines = bounds.Empty() && marks.onlyClosedLines(); marks.areOutlines {
@@ -78,12 +94,16 @@ func Settle(p *index.Polygons, o Options) (Settled, error) {
 		}
 		bounds = p.Bounds()
 	}
-	on := o.surface(bounds)
-	if err := o.check(on); err != nil {
-		return Settled{}, err
-	}
 	discs, err := discsOf(p, o.Radius)
 	if err != nil {
+		return Settled{}, err
+	}
+	reach := max(-bounds.MinX, bounds.MaxX)
+	for _, d := range discs {
+		reach = max(reach, math.Abs(d.x))
+	}
+	on := o.surface(reach)
+	if err := o.check(on); err != nil {
 		return Settled{}, err
 	}
 	s := Settled{Polygons: p, crs: o.CRS}
@@ -92,7 +112,7 @@ func Settle(p *index.Polygons, o Options) (Settled, error) {
 	}
 
 	var ambiguous error
-	if (on == globe || on == undecided) && o.Edges != Planar && o.Edges != Spherical && plausible(bounds) {
+	if (on == globe || on == undecided) && o.Edges == "" && plausible(bounds) {
 		ambiguous = findAmbiguous(p, bounds)
 	}
 	astray := plausible(bounds) && (width(bounds) > turn+1e-9 || bounds.MinX < -turn || bounds.MaxX > turn)
@@ -102,7 +122,7 @@ func Settle(p *index.Polygons, o Options) (Settled, error) {
 		if len(discs) > 0 {
 			s.Polygons, err = addPlanarDiscs(p, discs, o.Tolerance)
 		}
-	case ambiguous != nil && o.Edges == "":
+	case ambiguous != nil:
 		err = ambiguous
 	case !plausible(bounds) && (o.curves() || len(discs) > 0):
 		err = option.Errorf("the polygons (%v) cannot be degrees, as %v and %v take them to be; name their true system with %v",
@@ -123,13 +143,14 @@ const (
 	undecided          // a plane, unless the points show it to be the globe
 )
 
-func (o Options) surface(bounds index.Box) surface {
+// surface decides for features whose x is at most reach from 0.
+func (o Options) surface(reach float64) surface {
 	// A system that cannot be read is as unknown here; it is crs.Align that reports it.
 	system, _ := crs.Parse(o.CRS)
 	points, _ := crs.Parse(o.PointsCRS)
 	// Formats give this system to a file that names none, which may be a game's.
 	// It is believed for as long as the longitudes are the usual ones.
-	assumed := o.CRS == crs.LonLat && max(-bounds.MinX, bounds.MaxX) > half+slack
+	assumed := o.CRS == crs.LonLat && reach > half+slackX
 	switch {
 	case o.curves() && (system == nil || assumed):
 		return globe

@@ -12,8 +12,8 @@ import (
 // Angles, in degrees.
 const (
 	turn, half, quarter = 360.0, 180.0, 90.0
-	// slack is how far rounding leaves a vertex from 180° or a pole. Natural Earth has 179.9999 and -89.9989.
-	slack = 0.01
+	// How far rounding may leave a vertex from 180° and from a pole. Natural Earth has 179.9999 and -89.9989.
+	slackX, slackY = 0.0011, 0.011
 	// farthest is as far as a map is taken to have been scrolled.
 	farthest = 5 * turn
 
@@ -27,8 +27,6 @@ func width(b index.Box) float64 { return b.MaxX - b.MinX }
 func plausible(b index.Box) bool {
 	return max(-b.MinX, b.MaxX) <= farthest && max(-b.MinY, b.MaxY) <= quarter+1
 }
-
-func near(a, b float64) bool { return math.Abs(a-b) <= slack }
 
 // findAmbiguous returns an error for the first edge that may be meant the short way round.
 func findAmbiguous(p *index.Polygons, bounds index.Box) error {
@@ -54,10 +52,10 @@ func findAmbiguous(p *index.Polygons, bounds index.Box) error {
 // ambiguous allows a long edge from one side of the map to the other, and one along a pole.
 func ambiguous(ax, ay, bx, by float64) bool {
 	span := math.Abs(bx - ax)
-	return span > half && !wholeTurn(span) && min(math.Abs(ay), math.Abs(by)) < quarter-slack
+	return span > half && !wholeTurn(span) && min(math.Abs(ay), math.Abs(by)) < quarter-slackY
 }
 
-func wholeTurn(span float64) bool { return math.Abs(math.Abs(span)-turn) <= 2*slack }
+func wholeTurn(span float64) bool { return math.Abs(math.Abs(span)-turn) <= 2*slackX }
 
 // vertex is a place on one copy of the world. Its longitude is kept as written,
 // so that no rounding reaches the copy on which it is indexed.
@@ -114,7 +112,8 @@ func (r ring) unwrap() ring {
 func (r ring) crossesMap(i int) bool {
 	n := len(r) - 1
 	before, a, b, after := r[(i-2+n)%n], r[i-1], r[i], r[(i+1)%n]
-	return wholeTurn(b.x-a.x) && near(before.x, a.x) && near(after.x, b.x) && (a.y-before.y)*(after.y-b.y) < 0
+	upright := func(a, b vertex) bool { return math.Abs(b.x-a.x) <= slackX && math.Abs(b.y-a.y) > slackY }
+	return wholeTurn(b.x-a.x) && upright(before, a) && upright(b, after) && (a.y > before.y) != (after.y > b.y)
 }
 
 // nearerPole returns 1 or -1 for the pole on the smaller side of a ring that goes round the Earth.
