@@ -33,6 +33,8 @@ const (
 const (
 	pointsOption   option.Name = "PointsCRS"
 	polygonsOption option.Name = "PolygonsCRS"
+	xOption        option.Name = "X"
+	yOption        option.Name = "Y"
 )
 
 // Points is what is known about the system of some points.
@@ -40,25 +42,34 @@ type Points struct {
 	Given    string // by the user: a system, Same, or empty; it overrides the rest
 	Declared string // by the file, or empty
 	X, Y     string // names of the coordinate columns, or empty for a column of geometries
+
+	// Side, which may be nil, chooses between the two x of a point on the
+	// antimeridian, if the polygons reach it from both sides.
+	Side func(west, east, y float64) float64
 }
 
 // Alignment takes points to the coordinates of a set of polygons. It is immutable.
 type Alignment struct {
+	points   Points
 	from, to *System // nil if unknown
 	extent   Extent  // of the polygons
-	checked  bool    // whether a Survey has anything to go by
+
+	kind   string // the same for points that a Survey judges together; empty if it has nothing to go by
+	vast   bool   // the points are lengths, and those that could be degrees are a speck beside the polygons
+	caveat error  // about accuracy, or nil
 
 	steps   []step  // none if the numbers mean the same on both sides
 	quarter float64 // the pole's latitude in the points' units; 0 unless they are lon/lat
 	turn    float64 // the period of x in the polygons' units; 0 if it has none
 
 	west, east float64 // the range of x that fold leaves alone
+	seam       bool    // both ends of that range are one place, and Points.Side must choose
 }
 
 // Align decides how points are compared with polygons that have the given
 // system (empty if unknown) and extent.
 func Align(points Points, polygons string, extent Extent) (*Alignment, error) {
-	a := &Alignment{extent: extent}
+	a := &Alignment{points: points, extent: extent}
 	if isSame(points.Given) {
 		return a, nil
 	}
@@ -77,7 +88,10 @@ func Align(points Points, polygons string, extent Extent) (*Alignment, error) {
 		return nil, option.Errorf("the polygons' coordinate system: %w; name it with %v, or set %v to %q if the points are in it too",
 			unreadable, polygonsOption, pointsOption, Same)
 	}
-	a.checked = (a.from != nil || a.to != nil) && !extent.empty()
+	if a.from != nil || a.to != nil {
+		a.kind = fmt.Sprintf("%v %q %q", a.from, points.X, points.Y)
+		a.vast = !a.inDegrees() && a.span() > 20_000
+	}
 	if a.from == nil {
 		return a, nil
 	}
@@ -97,20 +111,31 @@ func Align(points Points, polygons string, extent Extent) (*Alignment, error) {
 	return a, nil
 }
 
+// span returns about how far the polygons reach, in metres or feet.
+func (a *Alignment) span() float64 {
+	span := max(a.extent.MaxX-a.extent.MinX, a.extent.MaxY-a.extent.MinY)
+	if a.to != nil && a.to.Geographic() {
+		return span * 111_000
+	}
+	return span
+}
+
 // setTurn chooses the one period of x that points are folded into: the usual
-// -180..180 if the polygons lie within it, and otherwise one centred on them.
+// -180..180 if the polygons lie within it or cover it, and otherwise one centred on them.
 func (a *Alignment) setTurn(turn float64) {
 	e, half := a.extent, turn/2
 	a.turn, a.west, a.east = turn, -half, half
 	switch {
+	case e.MinX <= -half && e.MaxX >= half:
 	case e.MinX < -half || e.MaxX > half:
 		spare := max(0, turn-(e.MaxX-e.MinX)) / 2
 		a.west, a.east = e.MinX-spare, e.MaxX+spare
-	case e.MinX == -half && e.MaxX < half:
+	case e.MinX == -half:
 		a.east = math.Nextafter(half, 0)
-	case e.MaxX == half && e.MinX > -half:
+	case e.MaxX == half:
 		a.west = math.Nextafter(-half, 0)
 	}
+	a.seam = a.points.Side != nil && a.east-a.west == turn && e.MaxX-e.MinX >= turn
 }
 
 // system returns the points' system, or nil if nothing declares it.
@@ -119,15 +144,16 @@ func (p Points) system() (*System, error) {
 	if err != nil {
 		return nil, option.Errorf("%v: %w", pointsOption, err)
 	}
-	if s == nil {
-		if s, err = Parse(p.Declared); err != nil {
-			return nil, option.Errorf("the points' coordinate system: %w; name it with %v, or set that to %q if it is the polygons' too",
-				err, pointsOption, Same)
-		}
+	if s != nil {
+		return s, nil // The user's word outweighs the columns' names too.
+	}
+	if s, err = Parse(p.Declared); err != nil {
+		return nil, option.Errorf("the points' coordinate system: %w; name it with %v, or set that to %q if it is the polygons' too",
+			err, pointsOption, Same)
 	}
 	if (s == nil || s.Geographic()) && namesLatitude(p.X) && namesLongitude(p.Y) {
-		return nil, option.Errorf("x is longitude and y is latitude, but %v is %q and %v is %q; exchange them",
-			option.Name("X"), p.X, option.Name("Y"), p.Y)
+		return nil, option.Errorf("x is longitude and y is latitude, but %v is %q and %v is %q; exchange them, "+
+			"or, if it is the names that are wrong, set %v to the points' system, such as EPSG:4326", xOption, p.X, yOption, p.Y, pointsOption)
 	}
 	if s == nil && namesLongitude(p.X) && namesLatitude(p.Y) {
 		return Parse(LonLat)
@@ -153,12 +179,16 @@ func isSame(given string) bool { return strings.EqualFold(strings.TrimSpace(give
 
 // checkDegrees refuses polygons that would be taken for degrees and cannot be.
 func (a *Alignment) checkDegrees() error {
+	assumed, claimed := a.to == nil && a.from.Geographic(), a.to != nil && a.to.quarter() == 90
 	switch {
 	case a.extent.FitsDegrees():
-	case a.to == nil && a.from.Geographic():
+	case (assumed || claimed) && a.extent.fitsOnlySwapped():
+		return option.Errorf("the polygons (%v) cannot be degrees as they are: %w; if they are not degrees at all, name their system with %v",
+			a.extent, a.swappedPolygons(), polygonsOption)
+	case assumed:
 		return option.Errorf("the points are longitude and latitude, but the polygons (%v) cannot be degrees and do not say what they are; "+
 			"name their system with %v, or set %v to %q to take the numbers as they are", a.extent, polygonsOption, pointsOption, Same)
-	case a.to != nil && a.to.quarter() == 90:
+	case claimed:
 		return option.Errorf("the polygons claim to be in %v, but they (%v) cannot be degrees; "+
 			"name their true system with %v, or set %v to %q to take the numbers as they are", a.to, a.extent, polygonsOption, pointsOption, Same)
 	}

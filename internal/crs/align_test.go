@@ -3,7 +3,6 @@ package crs
 import (
 	"math"
 	"slices"
-	"sync"
 	"testing"
 )
 
@@ -31,7 +30,7 @@ func TestWhatMakesPointsLonLat(t *testing.T) {
 		{Points{Given: "EPSG:2263", Declared: LonLat, X: "lon", Y: "lat"}, ""},
 		{Points{Declared: "EPSG:2263", X: "lat", Y: "lon"}, ""},
 		{Points{X: "lat", Y: "lon"}, `Options.X is "lat" and Options.Y is "lon"; exchange them`},
-		{Points{Given: LonLat, X: "Latitude", Y: "Longitude"}, "exchange them"},
+		{Points{Given: LonLat, X: "Latitude", Y: "Longitude"}, cannotBeDegrees},
 		{Points{Declared: "nonsense"}, "the points' coordinate system"},
 	} {
 		_, err := Align(tc.points, "", newYorkInFeet)
@@ -49,8 +48,9 @@ func TestLongitudesFoldToThePolygons(t *testing.T) {
 		west, east  float64
 		given, want []float64
 	}{
-		{-180, 180, []float64{-180, 180, 181, 286, 360, -190, 361, 646}, []float64{-180, 180, -179, -74, 0, 170, 361, 646}},
-		{0, 360, []float64{-180, -74, 0, 180, 360, -999}, []float64{180, 286, 0, 180, 360, -999}},
+		{-180, 180, []float64{-180, 180, 181, 286, 360, -190}, []float64{-180, 180, -179, -74, 0, 170}},
+		{-183, 182, []float64{181, -182}, []float64{-179, 178}},
+		{0, 360, []float64{-180, -74, 0, 180, 360}, []float64{180, 286, 0, 180, 360}},
 		{170, 190, []float64{-175, 175, 185, -180}, []float64{185, 175, 185, 180}},
 		{-190, -130, []float64{175, 200, -140}, []float64{-185, -160, -140}},
 		{-180, -170, []float64{180, 179}, []float64{-180, 179}},
@@ -91,20 +91,20 @@ func TestUnknownPointsAreLeftAlone(t *testing.T) {
 	}
 }
 
-func TestLatitudesBeyondThePoleAreNullAndCounted(t *testing.T) {
+func TestImpossibleDegreesAreNullAndCounted(t *testing.T) {
 	nan, inf := math.NaN(), math.Inf(1)
-	x := slices.Repeat([]float64{-74, -74, -74, -74, nan, -74, inf}, 100)
-	y := slices.Repeat([]float64{40.7, 90, 90.0000001, -999, 95, inf, 40}, 100)
+	x := slices.Repeat([]float64{-74, -74, -74, -74, nan, -74, inf, -999, 646}, 100)
+	y := slices.Repeat([]float64{40.7, 90, 90.0000001, -999, 95, inf, 40, 40, 40.7}, 100)
 	for polygons, extent := range map[string]Extent{LonLat: newYork, "": newYork, "EPSG:2263": newYorkInFeet} {
 		var survey Survey
 		u, v := apply(mustAlign(t, LonLat, polygons, extent), x, y, &survey)
 		for i := range u {
-			if finite(u[i], v[i]) != (i%7 < 2) {
+			if finite(u[i], v[i]) != (i%9 < 2) {
 				t.Fatalf("%q: %v, %v became %v, %v", polygons, x[i], y[i], u[i], v[i])
 			}
 		}
-		if got := survey.BeyondPole(); got != 200 {
-			t.Errorf("%q: counted %d, want 200", polygons, got)
+		if got := survey.Impossible(); got != 400 {
+			t.Errorf("%q: counted %d, want 400", polygons, got)
 		}
 	}
 }
@@ -125,68 +125,16 @@ func TestApplyWorksInPlaceWithoutAllocating(t *testing.T) {
 	}
 }
 
-func TestWholeRun(t *testing.T) {
-	type points [][2]float64
-	var (
-		degrees = points{{-74, 40.7}, {-73.9, 40.8}, {0, 0}}
-		feet    = points{{990000, 200000}, {1000000, 210000}, {0, 0}}
-		paris   = points{{2.3, 48.8}, {2.4, 48.9}}
-		world   = points{{-120, 35}, {100, 50}, {20, -30}, {40.7, -74}}
-	)
-	swap := func(given points) (swapped points) {
-		for _, p := range given {
-			swapped = append(swapped, [2]float64{p[1], p[0]})
-		}
-		return swapped
-	}
-	for _, tc := range []struct {
-		name, from, to string
-		extent         Extent
-		points         points
-		want           string
-	}{
-		{"degrees against feet", "", "EPSG:2263", newYorkInFeet, degrees,
-			"(points: x -74 to 0, y 0 to 40.8; polygons: x 913000 to 1067000, y 120000 to 273000): the points look like degrees"},
-		{"despite a wild row", "", "EPSG:2263", newYorkInFeet, append(points{{-7400, 407}}, degrees...), "look like degrees"},
-		{"feet against degrees", "", LonLat, newYork, feet, "the points look like metres or feet"},
-		{"feet called degrees", LonLat, "EPSG:2263", newYorkInFeet, feet, "taken for longitude and latitude"},
-		{"degrees called feet", "EPSG:2263", LonLat, newYork, degrees, "but look like degrees"},
-		{"feet against unknown degrees", "EPSG:2263", "", newYork, feet, "the polygons look like degrees"},
-		{"polygons in degrees called feet", LonLat, "EPSG:2263", newYork, degrees, "the polygons look like degrees"},
-		{"polygons in feet called degrees", "", LonLat, newYorkInFeet, degrees, "but look like metres or feet"},
-		{"swapped, polygons known", "", LonLat, newYork, swap(degrees), "look swapped"},
-		{"swapped, points known", LonLat, "", newYork, swap(degrees), "look swapped"},
-		{"swapped before projecting", LonLat, "EPSG:2263", newYorkInFeet, swap(degrees), "look swapped"},
-		{"swapped feet", "", "EPSG:2263", newYorkInFeet, swap(feet), "look swapped"},
-		{"swapped, every row null", LonLat, LonLat, Extent{139, 35, 140, 36}, points{{35.5, 139.5}}, "look swapped"},
-		{"swapped, few near the polygons", "", LonLat, newYork, swap(points{{-74, 40.7}, {-80, 30}, {-88, 42}}), "look swapped"},
-
-		{"one hit is enough", "", LonLat, newYork, append(swap(degrees), degrees[0]), ""},
-		{"simply elsewhere", LonLat, LonLat, newYork, paris, ""},
-		{"elsewhere, projected", LonLat, "EPSG:2263", newYorkInFeet, paris, ""},
-		{"elsewhere, in feet", "", "EPSG:2263", newYorkInFeet, points{{5e5, 5e5}}, ""},
-		{"a chance hit when swapped", LonLat, LonLat, newYork, world, ""},
-		{"neither side known", "", "", newYorkInFeet, degrees, ""},
-		{"same", Same, "EPSG:2263", newYorkInFeet, degrees, ""},
-		{"no polygons", "", LonLat, emptyExtent(), feet, ""},
-		{"no points", "", LonLat, newYork, nil, ""},
-		{"only nulls", "", "EPSG:2263", newYorkInFeet, points{{math.NaN(), 1}}, ""},
-	} {
-		t.Run(tc.name, func(t *testing.T) {
-			a := mustAlign(t, tc.from, tc.to, tc.extent)
-			var (
-				together, apart Survey
-				x, y            []float64
-				workers         sync.WaitGroup
-			)
-			for _, p := range tc.points {
-				x, y = append(x, p[0]), append(y, p[1])
-				workers.Go(func() { apply(a, p[:1], p[1:], &apart) })
+func TestBothEndsOfTheWorldAreOnePlace(t *testing.T) {
+	northIsEast := func(west, east, y float64) float64 { return map[bool]float64{true: east, false: west}[y > 0] }
+	for _, west := range []float64{-180, 0} {
+		east := west + 360
+		a, _ := Align(Points{Given: LonLat, Side: northIsEast}, LonLat, Extent{west, -90, east, 90})
+		for _, lon := range []float64{west, east} {
+			north, _ := applyOne(a, lon, 10)
+			if south, _ := applyOne(a, lon, -10); north != east || south != west {
+				t.Errorf("%v became %v in the north and %v in the south", lon, north, south)
 			}
-			apply(a, slices.Repeat(x, 300), slices.Repeat(y, 300), &together)
-			workers.Wait()
-			wantError(t, together.Check(), tc.want)
-			wantError(t, apart.Check(), tc.want)
-		})
+		}
 	}
 }

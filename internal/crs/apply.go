@@ -10,25 +10,25 @@ import (
 // and otherwise fills bufX and bufY, which must be at least as long and may be
 // x and y. It does not allocate.
 //
-// A point that is not finite stays so, a latitude beyond the pole gives NaN, and
-// a point that cannot be projected gives Nowhere.
+// A point that is not finite stays so, an impossible longitude or latitude gives
+// NaN, and a point that cannot be projected gives Nowhere.
 func (a *Alignment) Apply(x, y, bufX, bufY []float64, survey *Survey) (alignedX, alignedY []float64) {
-	if survey != nil && a.checked && !survey.hit.Load() {
-		survey.observe(a, x, y)
+	if survey != nil && a.kind != "" {
+		survey.sampleFor(a).observe(x, y)
 	}
 	if len(a.steps) == 0 && !a.needsFolding(x, y) {
 		return x, y
 	}
 	bufX, bufY = bufX[:len(x)], bufY[:len(x)]
-	beyond := 0
+	impossible := 0
 	for i := 0; i < len(x); i += blockSize {
 		j := min(i+blockSize, len(x))
 		copy(bufX[i:j], x[i:j])
 		copy(bufY[i:j], y[i:j])
-		beyond += a.transform(bufX[i:j], bufY[i:j])
+		impossible += a.transform(bufX[i:j], bufY[i:j])
 	}
-	if survey != nil && beyond > 0 {
-		survey.beyondPole.Add(int64(beyond))
+	if survey != nil && impossible > 0 {
+		survey.impossible.Add(int64(impossible))
 	}
 	return bufX, bufY
 }
@@ -38,16 +38,22 @@ func (a *Alignment) needsFolding(x, y []float64) bool {
 	if a.quarter == 0 {
 		return false
 	}
-	safe := min(-a.west, a.east)
+	safe := math.Nextafter(min(-a.west, a.east), 0)
 	if safe > 0 && within(x, safe) && within(y, a.quarter) {
 		return false
 	}
 	for i, lon := range x {
-		if lon < a.west || lon > a.east || y[i] < -a.quarter || y[i] > a.quarter {
+		if lon <= a.west || lon >= a.east || a.impossible(lon, y[i]) {
 			return true
 		}
 	}
 	return false
+}
+
+// impossible reports whether a longitude or latitude is out of range. A
+// placeholder such as -999 must not wrap around into a polygon.
+func (a *Alignment) impossible(lon, lat float64) bool {
+	return math.Abs(lon) > 4*a.quarter || math.Abs(lat) > a.quarter
 }
 
 // within reports whether every value is a number of at most the limit's magnitude.
@@ -69,20 +75,17 @@ func within(values []float64, limit float64) bool {
 	return carries>>63 == 0
 }
 
-// transform aligns at most blockSize points in place, and counts the latitudes beyond the pole.
-func (a *Alignment) transform(x, y []float64) (beyond int) {
+// transform aligns at most blockSize points in place, and counts the impossible ones.
+func (a *Alignment) transform(x, y []float64) (impossible int) {
 	var null [blockSize]bool
 	y = y[:len(x)]
 	for i := range x {
 		switch {
 		case !finite(x[i], y[i]):
 			null[i] = true
-		case a.quarter == 0:
-		case math.Abs(y[i]) > a.quarter:
+		case a.quarter != 0 && a.impossible(x[i], y[i]):
 			null[i] = true
-			beyond++
-		case math.Abs(x[i]) > 4*a.quarter && len(a.steps) > 0:
-			x[i] = math.NaN() // Sentinels such as 999 must not wrap around into a polygon.
+			impossible++
 		}
 	}
 	for _, step := range a.steps {
@@ -95,10 +98,12 @@ func (a *Alignment) transform(x, y []float64) (beyond int) {
 		case !finite(x[i], y[i]):
 			x[i], y[i] = Nowhere, Nowhere
 		case a.turn != 0:
-			x[i] = a.fold(x[i])
+			if x[i] = a.fold(x[i]); a.seam && (x[i] == a.west || x[i] == a.east) {
+				x[i] = a.points.Side(a.west, a.east, y[i])
+			}
 		}
 	}
-	return beyond
+	return impossible
 }
 
 // fold moves x by one turn of the globe, into the polygons' period.

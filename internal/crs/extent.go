@@ -14,6 +14,11 @@ func (e Extent) FitsDegrees() bool {
 	return e.empty() || e.MinX >= -361 && e.MaxX <= 361 && e.MinY >= -91 && e.MaxY <= 91
 }
 
+// fitsOnlySwapped reports whether the box could be degrees only with latitude first.
+func (e Extent) fitsOnlySwapped() bool {
+	return !e.FitsDegrees() && Extent{e.MinY, e.MinX, e.MaxY, e.MaxX}.FitsDegrees()
+}
+
 func (e Extent) String() string {
 	return fmt.Sprintf("x %.8g to %.8g, y %.8g to %.8g", e.MinX, e.MaxX, e.MinY, e.MaxY)
 }

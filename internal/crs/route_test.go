@@ -189,7 +189,6 @@ func TestPointsWithNoImageAreNowhere(t *testing.T) {
 		{"opposite pole", LonLat, "EPSG:6932", 0, 90},
 		{"a quarter turn from the central meridian", LonLat, "EPSG:32618", 15, 0},
 		{"near there", LonLat, "EPSG:32618", -163, 1},
-		{"sentinel that is New York modulo 360", LonLat, "EPSG:2263", 646, 40.7},
 		{"gap in the cone", "EPSG:2263", LonLat, 984250, 1e8},
 		{"beyond the rim", "EPSG:3035", LonLat, 2e7, 2e7},
 		{"beyond the pole's arc", "EPSG:5070", LonLat, 0, 8e6},

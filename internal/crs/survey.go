@@ -1,161 +1,177 @@
 package crs
 
 import (
+	"cmp"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/polyslab/polyslab/internal/option"
 )
 
 // Survey watches the points of one whole run for signs that they do not line up
-// with the polygons. It costs nothing once a point has fallen in the polygons'
-// extent. The zero value is ready, and it is safe for concurrent use.
+// with the polygons. Its verdict depends on which points it was shown, and not on
+// their order or grouping. The zero value is ready, and it is safe for concurrent use.
 type Survey struct {
-	hit        atomic.Bool // a point fell in the polygons' extent
-	beyondPole atomic.Int64
+	impossible atomic.Int64
+	last       atomic.Pointer[sample]
 
-	mu        sync.Mutex
-	alignment *Alignment // nil until a finite point is seen
-	misses    evidence
-	buffers   sync.Pool // of *[2]scratch
+	mu      sync.Mutex
+	samples []*sample // one for each kind of points, sorted by it
 }
 
-// evidence describes finite points that missed the polygons' extent.
-type evidence struct {
-	given, aligned Extent
-	points         int64
-	degrees        int64 // points that could be longitude and latitude
-	large          int64 // points that could not be, in either order
-	swapped        int64 // points that would have hit with x and y exchanged
+const (
+	// A run needs no more watching, which then costs nothing, once it has so
+	// many points in the polygons' extent, or so many that are telling: they
+	// would not be there with x and y exchanged. Both counts only rise, so
+	// whether they are reached does not depend on the order of the points.
+	enoughHits    = 1_000_000
+	enoughTelling = 10_000
+
+	maxPlaces = 2048
+)
+
+// sample holds the places whose hash starts with level zero bits. The level is
+// the lowest that leaves at most maxPlaces, whatever order they came in.
+type sample struct {
+	alignment *Alignment
+	credit    atomic.Int64 // towards enoughHits
+	level     atomic.Int32
+
+	mu   sync.Mutex
+	rows map[place]int64
 }
 
-// BeyondPole returns the number of points made null by a latitude beyond ±90°.
-func (s *Survey) BeyondPole() int64 { return s.beyondPole.Load() }
+type place struct{ x, y float64 }
 
-func (s *Survey) observe(a *Alignment, x, y []float64) {
-	buf, ok := s.buffers.Get().(*[2]scratch)
-	if !ok {
-		buf = new([2]scratch)
-	}
-	defer s.buffers.Put(buf)
-	aligned := func(x, y []float64) ([]float64, []float64) {
-		return a.Apply(x, y, buf[0][:], buf[1][:], nil)
-	}
-
-	seen := evidence{given: emptyExtent(), aligned: emptyExtent()}
-	for len(x) > 0 {
-		n := min(len(x), blockSize)
-		ax, ay := aligned(x[:n], y[:n])
-		for i := range n {
-			if a.extent.holds(ax[i], ay[i]) {
-				s.hit.Store(true)
-				return
-			}
-			seen.add(x[i], y[i], ax[i], ay[i])
-		}
-		ax, ay = aligned(y[:n], x[:n])
-		for i := range n {
-			if a.extent.holds(ax[i], ay[i]) {
-				seen.swapped++
-			}
-		}
-		x, y = x[n:], y[n:]
-	}
-	if seen.points == 0 {
-		return
-	}
-
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.alignment != nil {
-		seen.merge(s.misses)
-	}
-	s.alignment, s.misses = a, seen
+// hash multiplies twice, since round numbers differ only in their highest bits.
+func (p place) hash() uint64 {
+	const odd = 0x9e3779b97f4a7c15
+	x, y := math.Float64bits(p.x), math.Float64bits(p.y)
+	return ((x^x>>32)*odd + (y ^ y>>32)) * odd
 }
 
-func (e *evidence) add(x, y, alignedX, alignedY float64) {
-	if !finite(x, y) {
-		return
-	}
-	e.points++
-	if !e.given.holds(x, y) {
-		e.given = e.given.union(Extent{x, y, x, y})
-	}
-	if alignedX < Nowhere && !e.aligned.holds(alignedX, alignedY) {
-		e.aligned = e.aligned.union(Extent{alignedX, alignedY, alignedX, alignedY})
-	}
-	switch x, y := math.Abs(x), math.Abs(y); {
-	case x > 360 || y > 360:
-		e.large++
-	case x <= 90 || y <= 90:
-		e.degrees++
-	}
-}
+// Impossible returns the number of points made null by a longitude beyond ±360° or a latitude beyond ±90°.
+func (s *Survey) Impossible() int64 { return s.impossible.Load() }
 
-func (e *evidence) merge(o evidence) {
-	e.given, e.aligned = e.given.union(o.given), e.aligned.union(o.aligned)
-	e.points += o.points
-	e.degrees += o.degrees
-	e.large += o.large
-	e.swapped += o.swapped
-}
+// BeyondPole is Impossible.
+func (s *Survey) BeyondPole() int64 { return s.Impossible() }
 
-// most goes by the majority, since real tables have a few wild rows.
-func (e *evidence) most(count int64) bool { return 2*count > e.points }
-
-// Check is called after the last point. It fails if no point fell in the
-// polygons' extent and the coordinates themselves suggest why.
+// Check is called after the last point. It fails if the bulk of the points do
+// not line up with the polygons, and the coordinates themselves suggest why.
 func (s *Survey) Check() error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.hit.Load() || s.alignment == nil {
-		return nil
-	}
-	cause := s.alignment.diagnose(&s.misses, s.BeyondPole() > 0)
-	if cause == nil {
-		return nil
-	}
-	return option.Errorf("no point falls in the polygons' extent (points: %v; polygons: %v): %w",
-		s.misses.given, s.alignment.extent, cause)
-}
-
-// diagnose returns the likely reason why every point missed, or nil if they simply lie elsewhere.
-func (a *Alignment) diagnose(e *evidence, beyondPole bool) error {
-	// Points scattered all around a small extent can hit it by chance when
-	// swapped, so a few such hits count only beside a second sign.
-	if e.most(e.swapped) || e.swapped > 0 && (beyondPole || !e.aligned.overlaps(a.extent)) {
-		return option.Errorf("x and y look swapped; exchange them with %v and %v, or set %v to %q if they are right",
-			option.Name("X"), option.Name("Y"), pointsOption, Same)
-	}
-	switch {
-	case a.from == nil && a.to.Geographic() && e.most(e.large):
-		return option.Errorf("the points look like metres or feet, but the polygons are in degrees, in %v; name the points' system with %v",
-			a.to, pointsOption)
-	case a.from == nil && !a.to.Geographic() && e.most(e.degrees) && !a.extent.FitsDegrees():
-		return option.Errorf("the points look like degrees, but the polygons are in %v; if the points are longitude and latitude, set %v to EPSG:4326",
-			a.to, pointsOption)
-	case a.from == nil:
-	case a.from.Geographic() && e.most(e.large):
-		return option.Errorf("the points are taken for longitude and latitude, but look like metres or feet; name their true system with %v", pointsOption)
-	case !a.from.Geographic() && e.most(e.degrees):
-		return option.Errorf("the points are taken to be in %v, but look like degrees; if they are longitude and latitude, set %v to EPSG:4326",
-			a.from, pointsOption)
-	}
-	return a.diagnosePolygons(e)
-}
-
-// diagnosePolygons looks for polygons whose numbers do not suit what is said of them.
-func (a *Alignment) diagnosePolygons(e *evidence) error {
-	degrees := a.extent.FitsDegrees()
-	switch {
-	case a.to != nil && a.to.Geographic():
-		if !degrees && e.most(e.degrees) {
-			return option.Errorf("the polygons claim to be in %v, but look like metres or feet; name their true system with %v", a.to, polygonsOption)
+	for _, sample := range s.all() {
+		if fault, _ := sample.judge(); fault != nil {
+			return fault
 		}
-	case degrees && (e.most(e.large) || a.to != nil && len(a.steps) > 0):
-		return option.Errorf("the polygons look like degrees, but are being compared with metres or feet; if they are longitude and latitude, set %v to EPSG:4326",
-			polygonsOption)
 	}
 	return nil
+}
+
+// Notes is called after the last point. It returns what the user should know
+// about a run that passes Check.
+func (s *Survey) Notes() (notes []error) {
+	for _, sample := range s.all() {
+		_, doubt := sample.judge()
+		for _, note := range []error{doubt, sample.alignment.caveat} {
+			if note != nil && !slices.ContainsFunc(notes, func(old error) bool { return old.Error() == note.Error() }) {
+				notes = append(notes, note)
+			}
+		}
+	}
+	return notes
+}
+
+func (s *Survey) all() []*sample {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.samples)
+}
+
+func (s *Survey) sampleFor(a *Alignment) *sample {
+	if last := s.last.Load(); last != nil && last.alignment.kind == a.kind {
+		return last
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	i, found := slices.BinarySearchFunc(s.samples, a.kind, func(s *sample, kind string) int { return cmp.Compare(s.alignment.kind, kind) })
+	if !found {
+		s.samples = slices.Insert(s.samples, i, &sample{alignment: a, rows: map[place]int64{}})
+	}
+	s.last.Store(s.samples[i])
+	return s.samples[i]
+}
+
+func (s *sample) settled() bool { return s.credit.Load() >= enoughHits }
+
+func (s *sample) observe(x, y []float64) {
+	for i := 0; i < len(x) && !s.settled(); i += blockSize {
+		j := min(i+blockSize, len(x))
+		s.keep(x[i:j], y[i:j])
+		s.credit.Add(s.alignment.credit(x[i:j], y[i:j]))
+	}
+}
+
+// keep adds to the sample from a block of points. It leaves out those that hold
+// one number twice, since 0,0 and -999,-999 are how tables say "unknown".
+func (s *sample) keep(x, y []float64) {
+	locked := false
+	limit := s.limit()
+	for i := range x {
+		p := place{x[i] + 0, y[i] + 0} // A map takes -0 for 0, so the hash must too.
+		if p.hash() >= limit || p.x == p.y || !finite(p.x, p.y) {
+			continue
+		}
+		if !locked {
+			s.mu.Lock()
+			locked = true
+		}
+		if p.hash() < s.limit() {
+			s.rows[p]++
+		}
+		for len(s.rows) > maxPlaces {
+			s.level.Add(1)
+			maps.DeleteFunc(s.rows, func(p place, _ int64) bool { return p.hash() >= s.limit() })
+		}
+	}
+	if locked {
+		s.mu.Unlock()
+	}
+}
+
+// limit is above the hashes of the places that belong in the sample.
+func (s *sample) limit() uint64 { return math.MaxUint64 >> s.level.Load() }
+
+var scratches = sync.Pool{New: func() any { return new([4]scratch) }}
+
+// credit returns what a block of points adds towards enoughHits.
+func (a *Alignment) credit(x, y []float64) (credit int64) {
+	buf := scratches.Get().(*[4]scratch)
+	defer scratches.Put(buf)
+	var swappedX, swappedY []float64
+	alignedX, alignedY := a.Apply(x, y, buf[0][:], buf[1][:], nil)
+	for i := range x {
+		if !a.extent.holds(alignedX[i], alignedY[i]) || x[i] == y[i] || a.vast && likeDegrees(x[i], y[i]) {
+			continue
+		}
+		if swappedX == nil {
+			swappedX, swappedY = a.Apply(y, x, buf[2][:], buf[3][:], nil)
+		}
+		if a.extent.holds(swappedX[i], swappedY[i]) {
+			credit++
+		} else {
+			credit += enoughHits / enoughTelling
+		}
+	}
+	return credit
+}
+
+// judge returns why the run must fail, or else what is doubtful about it, or neither.
+func (s *sample) judge() (fault, doubt error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.settled() || len(s.rows) == 0 || s.alignment.extent.empty() {
+		return nil, nil
+	}
+	return newEvidence(s.alignment, s.rows).judge()
 }

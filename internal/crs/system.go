@@ -58,6 +58,20 @@ func Parse(text string) (*System, error) {
 	return s, nil
 }
 
+// Equal reports whether two descriptions give the same numbers the same meaning,
+// however they are spelled. An unknown system equals only another.
+func Equal(a, b string) bool {
+	if a == b {
+		return true
+	}
+	s, errS := Parse(a)
+	o, errO := Parse(b)
+	return errS == nil && errO == nil && (s == o || s != nil && o != nil && s.equal(o))
+}
+
+// HasShift reports whether the description brings its own shift to WGS 84, which a code would lose.
+func (s *System) HasShift() bool { return s.datum.ownShift }
+
 // opaque returns a system that equals only one with the same description.
 func opaque(name, description string) *System {
 	return &System{name: name, unit: 1, datum: datum{ellipsoid: ellipsoid{a: 1}}, conversion: &conversion{description: description}}
