@@ -12,14 +12,14 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
-// Compression is the compression around a whole file.
-type Compression string
+// compression is the compression around a whole file, by its name.
+type compression string
 
-// The compressions.
 const (
-	Plain Compression = ""
-	Gzip  Compression = "gzip"
-	Zstd  Compression = "zstd"
+	plain     compression = ""
+	gzipped   compression = "gzip"
+	zstandard compression = "zstd"
+	zipped    compression = "zip"
 )
 
 // A file that is held in memory may grow to freeSize when it is decompressed,
@@ -36,49 +36,50 @@ const (
 	zstdWindow = 1 << 20
 )
 
-// Compressor is a writer that compresses. Flush makes what it was given readable.
-type Compressor interface {
+// compressor is a writer that compresses. Flush makes what it was given readable.
+type compressor interface {
 	io.WriteCloser
 	Flush() error
 }
 
-// Compress returns a writer that compresses into w on several cores, or nil for Plain.
-func (c Compression) Compress(w io.Writer, workers int) (Compressor, error) {
-	switch c {
-	case Gzip:
+// compress returns a writer that compresses into w on several cores.
+func (c compression) compress(w io.Writer, workers int) (compressor, error) {
+	if c == gzipped {
 		z := pgzip.NewWriter(w)
 		return z, z.SetConcurrency(gzipBlock, workers)
-	case Zstd:
-		return zstd.NewWriter(w, zstd.WithEncoderConcurrency(workers), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(zstdWindow))
 	}
-	return nil, nil
+	return zstd.NewWriter(w, zstd.WithEncoderConcurrency(workers), zstd.WithConcurrentBlocks(true), zstd.WithWindowSize(zstdWindow))
+}
+
+func (c compression) decoder(r io.Reader) (io.ReadCloser, error) {
+	if c == gzipped {
+		return gzip.NewReader(r)
+	}
+	z, err := zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+	if err != nil {
+		return nil, err
+	}
+	return z.IOReadCloser(), nil
 }
 
 // decompressor reads a compressed file. If bounded, it refuses one that grows past the limits.
 type decompressor struct {
-	compression Compression
+	compression compression
 	decoder     io.ReadCloser
 	packed      counter
 	unpacked    int64
 	bounded     bool
 }
 
-func decompress(r io.Reader, c Compression, bounded bool) (*decompressor, error) {
+func decompress(r io.Reader, c compression, bounded bool) (_ *decompressor, err error) {
 	d := &decompressor{compression: c, packed: counter{Reader: r}, bounded: bounded}
-	var err error
-	if c == Gzip {
-		d.decoder, err = gzip.NewReader(&d.packed)
-	} else {
-		var z *zstd.Decoder
-		if z, err = zstd.NewReader(&d.packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err == nil {
-			d.decoder = z.IOReadCloser()
-		}
-	}
-	if err != nil {
+	if d.decoder, err = c.decoder(&d.packed); err != nil {
 		return nil, d.damaged(err)
 	}
 	return d, nil
 }
+
+func (d *decompressor) Close() error { return d.decoder.Close() }
 
 func (d *decompressor) Read(p []byte) (int, error) {
 	n, err := d.decoder.Read(p)

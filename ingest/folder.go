@@ -1,58 +1,97 @@
 package ingest
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// member is one file of a table.
+// member is one of several files that are read as one.
 type member struct {
 	path         string
-	size         int64
-	format       string   // by name; empty to go by the extension
+	size         int64    // 0 for a pipe, which can be opened only once
 	keys, values []string // of the key=value folders that it lies in
 }
 
-// list finds the files that paths name, and notes which others it passed over.
-func (t *Table) list(paths []string, output string) error {
+// listing is the files that some paths name.
+type listing struct {
+	role   Role
+	format string      // by name; empty to go by the extensions
+	old    fs.FileInfo // the output, if it exists
+
+	members []member
+	folders []string // what each path names, or lies in
+	passed  []string // what a folder held that is in no format for the role
+	output  string   // the path of old, if it would have been a member
+}
+
+func (l *listing) list(paths []string) error {
 	if len(paths) == 0 {
-		return errors.New("no file of points was named")
+		return fmt.Errorf("no file of %s was named", l.role)
 	}
-	written, _ := os.Stat(output)
-	if output == Stdin {
-		written, _ = os.Stdout.Stat()
-	}
-	var folders []string // what each path names, or lies in
+	walked := false
 	for _, path := range expand(paths) {
-		err := guard(path, Points, func() error {
+		err := guard(path, l.role, func() error {
 			info, err := stat(path)
 			if err != nil {
 				return err
 			}
-			if !info.IsDir() {
-				t.members, folders = append(t.members, member{path: path, size: info.Size()}), append(folders, filepath.Dir(path))
+			if !info.IsDir() || isGeodatabase(path) {
+				l.members, l.folders = append(l.members, member{path: path, size: info.Size()}), append(l.folders, filepath.Dir(filepath.Clean(path)))
 				return nil
 			}
-			folders = append(folders, path)
-			return t.walk(path, written)
+			l.folders, walked = append(l.folders, path), true
+			return l.walk(path)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	for i, m := range t.members {
-		t.members[i].format = t.formatOf(m)
+	if walked || len(l.members) > 1 {
+		return l.refuseLakeTables()
 	}
-	return addKeys(t.members, folders)
+	return nil
+}
+
+// isGeodatabase reports whether a folder is one file, of Esri's.
+func isGeodatabase(folder string) bool { return hasExtension(folder, "gdb") }
+
+// refuseLakeTables fails if a member is a data file of a table whose log says
+// which rows count. The files alone also hold those that were deleted or replaced.
+func (l *listing) refuseLakeTables() error {
+	seen := map[string]bool{}
+	for _, m := range l.members {
+		if !hasExtension(m.path, "parquet") {
+			continue
+		}
+		folder, _ := filepath.Abs(filepath.Dir(m.path))
+		for ; !seen[folder]; folder = filepath.Dir(folder) {
+			seen[folder] = true
+			if name, export := lakeTable(folder); name != "" {
+				return &FileError{folder, l.role, fmt.Errorf("is %s table, whose files also hold deleted and replaced rows; export the current ones first, as %s does", name, export)}
+			}
+		}
+	}
+	return nil
+}
+
+func lakeTable(folder string) (name, export string) {
+	has := func(entry string) bool { _, err := os.Stat(filepath.Join(folder, entry)); return err == nil }
+	quoted := "'" + strings.ReplaceAll(folder, "'", "''") + "'"
+	snapshots, _ := fs.Glob(os.DirFS(folder), "metadata/*.metadata.json*")
+	switch {
+	case has("_delta_log"):
+		return "a Delta", "DuckDB's COPY (FROM delta_scan(" + quoted + ")) TO 'rows.parquet'"
+	case len(snapshots) > 0:
+		return "an Iceberg", "DuckDB's COPY (FROM iceberg_scan(" + quoted + ")) TO 'rows.parquet'"
+	case has(".hoodie"):
+		return "a Hudi", fmt.Sprintf(`spark.read.format("hudi").load(%q).write.parquet("rows")`, folder)
+	}
+	return "", ""
 }
 
 // expand replaces the patterns that no shell has, as on Windows, with the paths that match.
@@ -71,36 +110,10 @@ func expand(patterns []string) (paths []string) {
 	return paths
 }
 
-func (t *Table) formatOf(m member) string {
-	if t.options.Format == "" && m.size > 0 && holdsGeoJSON(m.path) {
-		return "geojson"
-	}
-	return t.options.Format
-}
-
-// collectionStart matches the type or, where sorted keys put that last, a first feature.
-var collectionStart = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?s:.{0,64})"FeatureCollection"|"features"\s*:\s*\[\s*\{\s*"geometry"`)
-})
-
-// holdsGeoJSON reports whether path is a .json file that begins as a FeatureCollection.
-func holdsGeoJSON(path string) bool {
-	if !IsJSON(path) {
-		return false
-	}
-	in, err := open(path, "", Points)
-	if err != nil {
-		return false // the error comes again when the file is read
-	}
-	defer in.close()
-	head, _ := io.ReadAll(io.LimitReader(in, 1024))
-	return collectionStart().Match(head)
-}
-
-// walk lists the files of points in and below a folder, in name order. Links are
+// walk lists the files in and below a folder, in name order. Links are
 // followed last, so that what one leads to is read once, under its own name if it has one here.
-func (t *Table) walk(folder string, written fs.FileInfo) error {
-	before, seen := len(t.members), map[string]bool{}
+func (l *listing) walk(folder string) error {
+	before, seen := len(l.members), map[string]bool{}
 	for links := []string{folder}; len(links) > 0; links = links[1:] {
 		top := links[0]
 		target, err := filepath.Abs(top)
@@ -122,7 +135,9 @@ func (t *Table) walk(folder string, written fs.FileInfo) error {
 			case entry.Type()&fs.ModeSymlink != 0:
 				links = append(links, path)
 			case !entry.IsDir():
-				err = t.consider(path, written)
+				err = l.consider(path)
+			case isGeodatabase(path):
+				l.members, err = append(l.members, member{path: path, size: 1}), fs.SkipDir
 			}
 			seen[real] = true
 			return err
@@ -131,11 +146,11 @@ func (t *Table) walk(folder string, written fs.FileInfo) error {
 			return err
 		}
 	}
-	if len(t.members) == before {
-		return fmt.Errorf("the folder has no file of points; the formats are %s", strings.Join(Names(Points), ", "))
+	if len(l.members) == before {
+		return fmt.Errorf("the folder has no file of %s; the formats are %s", l.role, strings.Join(Names(l.role), ", "))
 	}
 	flat := strings.NewReplacer(string(filepath.Separator), "\x00") // so that a/z comes before a.csv
-	slices.SortFunc(t.members[before:], func(a, b member) int { return strings.Compare(flat.Replace(a.path), flat.Replace(b.path)) })
+	slices.SortFunc(l.members[before:], func(a, b member) int { return strings.Compare(flat.Replace(a.path), flat.Replace(b.path)) })
 	return nil
 }
 
@@ -145,21 +160,21 @@ func hidden(entry fs.DirEntry) bool {
 	return name[0] == '.' || name[0] == '_' && (entry.Type().IsRegular() || !strings.Contains(name, "="))
 }
 
-// consider takes a file that was found in a folder, unless it is the output or holds no points.
-func (t *Table) consider(path string, written fs.FileInfo) error {
+// consider takes a file that was found in a folder, unless it is the output or is in no format for the role.
+func (l *listing) consider(path string) error {
 	info, err := os.Stat(path)
 	if err != nil {
 		return err
 	}
-	switch _, unknown := KindOf(path, t.options.Format, Points); {
-	case os.SameFile(info, written):
+	switch unknown := CheckFormat(path, l.format, l.role); {
+	case os.SameFile(info, l.old):
 		if unknown == nil && info.Size() > 0 {
-			t.output = path
+			l.output = path
 		}
 	case unknown != nil || !info.Mode().IsRegular():
-		t.passed = append(t.passed, path)
+		l.passed = append(l.passed, path)
 	default:
-		t.members = append(t.members, member{path: path, size: info.Size()})
+		l.members = append(l.members, member{path: path, size: info.Size()})
 	}
 	return nil
 }
@@ -178,7 +193,7 @@ func addKeys(members []member, folders []string) error {
 	}
 	for i := range members {
 		m := &members[i]
-		for _, folder := range elements(filepath.Dir(m.path))[len(root):] {
+		for _, folder := range elements(filepath.Dir(filepath.Clean(m.path)))[len(root):] {
 			if key, value, ok := strings.Cut(folder, "="); ok && key != "" {
 				m.keys, m.values = append(m.keys, unescape(key)), append(m.values, unescape(value))
 			}

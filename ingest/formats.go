@@ -17,23 +17,38 @@ import (
 
 // formats is the table of formats. Where two share an extension, the first that
 // can play the role is taken.
-var formats = []Format{
-	{Name: "csv", Extensions: "csv txt", Streams: true, Text: true, ReadLayer: csv.ReadLayer, Open: csv.Open, Create: csv.Create},
-	{Name: "tsv", Extensions: "tsv tab", Streams: true, Text: true, ReadLayer: csv.ReadLayerTSV, Open: csv.OpenTSV, Create: csv.CreateTSV},
-	{Name: "parquet", Extensions: "parquet parq pq geoparquet", Decodes: true, ReadLayer: parquet.ReadLayer, Open: parquet.Open, Create: parquet.Create},
-	{Name: "arrow", Extensions: "arrow feather ipc", ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.Create},
-	{Name: "arrows", Extensions: "arrows", Streams: true, ReadLayer: ipc.ReadLayer, Open: ipc.Open, Create: ipc.CreateStream},
-	{Name: "jsonl", Extensions: "jsonl ndjson json", Streams: true, Text: true, Open: jsonl.Open, Create: jsonl.Create},
-	{Name: "geojson", Extensions: "geojson", Streams: true, ReadLayer: geojson.ReadLayer, Open: geojson.Open,
-		Create: geojson.Collection.Create, CreateAt: geojson.Collection.CreateAt, WriteLayer: geojson.Collection.WriteLayer},
-	{Name: "geojsonl", Extensions: "geojsonl geojsons geojsonseq ndgeojson", Streams: true, ReadLayer: geojson.ReadLayer, Open: geojson.Open,
-		Create: geojson.Sequence.Create, CreateAt: geojson.Sequence.CreateAt, WriteLayer: geojson.Sequence.WriteLayer},
-	{Name: "topojson", Extensions: "topojson", ReadLayer: topojson.ReadLayer, Layers: topojson.Layers},
-	{Name: "json", Extensions: "json jsonl ndjson", ReadLayer: topojson.ReadJSON, Layers: topojson.JSONLayers},
-	{Name: "shapefile", Extensions: "shp zip shz", ReadLayer: shapefile.ReadLayer, Layers: shapefile.Layers, Open: shapefile.Open},
-	{Name: "geopackage", Extensions: "gpkg", ReadLayer: geopackage.ReadLayer, Layers: geopackage.Layers, Open: geopackage.Open},
-	{Name: "flatgeobuf", Extensions: "fgb", Streams: true, ReadLayer: flatgeobuf.ReadLayer, Open: flatgeobuf.Open},
-	{Name: "wkt", Extensions: "wkt ewkt", ReadLayer: wkt.ReadLayer},
-	{Name: "tiled", Extensions: "tmx tmj", ReadLayer: tiled.ReadLayer, Layers: tiled.Layers},
-	{Name: "svg", Extensions: "svg", ReadLayer: svg.ReadLayer, Layers: svg.Layers},
+var formats = []codec{
+	{name: "csv", extensions: "csv txt", cells: true, columns: true, streams: true, text: true, readLayer: csv.ReadLayer, open: csv.Open, create: csv.Create},
+	{name: "tsv", extensions: "tsv tab", cells: true, columns: true, streams: true, text: true, readLayer: csv.ReadLayerTSV, open: csv.OpenTSV, create: csv.CreateTSV},
+	{name: "parquet", extensions: "parquet parq pq geoparquet", columns: true, decodes: true, readLayer: parquet.ReadLayer, open: parquet.Open, create: parquet.Create},
+	{name: "arrow", extensions: "arrow feather ipc", ipc: true, columns: true, readLayer: ipc.ReadLayer, open: ipc.Open, create: ipc.Create},
+	{name: "arrows", extensions: "arrows", ipc: true, columns: true, streams: true, readLayer: ipc.ReadLayer, open: ipc.Open, create: ipc.CreateStream},
+	{name: "jsonl", extensions: "jsonl ndjson json", streams: true, text: true, open: jsonl.Open, create: jsonl.Create},
+	{name: "geojson", extensions: "geojson", streams: true, readLayer: geojson.ReadLayer, open: geojson.Open,
+		create: geojson.Collection.Create, createAt: geojson.Collection.CreateAt, writeLayer: geojson.Collection.WriteLayer},
+	{name: "geojsonl", extensions: "geojsonl geojsons geojsonseq ndgeojson", streams: true, readLayer: geojson.ReadLayer, open: geojson.Open,
+		create: geojson.Sequence.Create, createAt: geojson.Sequence.CreateAt, writeLayer: geojson.Sequence.WriteLayer},
+	{name: "topojson", extensions: "topojson", readLayer: topojson.ReadLayer, layers: topojson.Layers},
+	{name: "json", extensions: "json jsonl ndjson", readLayer: topojson.ReadJSON, layers: topojson.JSONLayers},
+	{name: "shapefile", extensions: "shp zip shz", readLayer: shapefile.ReadLayer, layers: shapefile.Layers, open: shapefile.Open},
+	{name: "geopackage", extensions: "gpkg", driver: "GPKG", readLayer: geopackage.ReadLayer, layers: geopackage.Layers, open: geopackage.Open},
+	{name: "flatgeobuf", extensions: "fgb", driver: "FlatGeobuf", streams: true, readLayer: flatgeobuf.ReadLayer, open: flatgeobuf.Open},
+	{name: "wkt", extensions: "wkt ewkt", readLayer: wkt.ReadLayer},
+	{name: "tiled", extensions: "tmx tmj", readLayer: tiled.ReadLayer, layers: tiled.Layers},
+	{name: "svg", extensions: "svg", readLayer: svg.ReadLayer, layers: svg.Layers},
+	{name: "filegdb", extensions: "gdb", driver: "OpenFileGDB"},
+	{name: "gml", extensions: "gml", driver: "GML"},
+	{name: "esrijson", driver: "ESRIJSON"},
+	{name: "gpx", extensions: "gpx", driver: "GPX"},
+	{name: "xlsx", extensions: "xlsx xlsm", driver: "XLSX"},
+	{name: "mapinfo", extensions: "mif", driver: "MapInfo File"},
+	{name: "dxf", extensions: "dxf", driver: "DXF"},
+}
+
+// signatures tell, by how a file begins, the formats whose extension is another's.
+var signatures = []struct{ extension, pattern, name string }{
+	// The type or, where sorted keys put that last, a first feature.
+	{"json", `^(?s:.{0,64})"FeatureCollection"|"features"\s*:\s*\[\s*\{\s*"geometry"`, "geojson"},
+	{"json", `"(geometryType|type)"\s*:\s*"esri(Geometry|FieldType)|"features"\s*:\s*\[\s*\{\s*"attributes"`, "esrijson"},
+	{"tab", `^(?i)!table\s`, "mapinfo"},
 }

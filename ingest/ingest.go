@@ -3,7 +3,7 @@
 //
 // It chooses the format, undoes compression, adds the file's name to every
 // error, and turns a reader's panic on a damaged file into an error.
-// It may import polyslab, its own subpackages, internal/coords, internal/option,
+// It may import polyslab, its own subpackages, those of internal,
 // the compression libraries and Arrow v18.
 package ingest
 
@@ -13,7 +13,6 @@ import (
 	"io/fs"
 	"runtime/debug"
 
-	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 )
 
@@ -22,6 +21,9 @@ const Stdin = "-"
 
 // Options says what a file does not say itself. The zero value suits most files.
 type Options = format.Options
+
+// NoHeader is the Options.Header of a table whose first line is a row.
+const NoHeader = format.NoHeader
 
 // The parts of a run from file to file.
 type (
@@ -35,40 +37,8 @@ type (
 	Sink = format.Sink
 )
 
-// Everything requests all of a schema's columns, whole.
-var Everything = format.Everything
-
-// ReadLayer reads a file of polygons.
-func ReadLayer(path string, o Options) (layer *polyslab.Layer, err error) {
-	err = withPolygons(path, o, func(f *Format, in format.Input) error {
-		layer, err = f.ReadLayer(in, o)
-		return err
-	})
-	return layer, err
-}
-
-// Layers names the layers of a file of polygons, which Options.Layer chooses
-// from. It returns none for a format without layers.
-func Layers(path string, o Options) (names []string, err error) {
-	err = withPolygons(path, o, func(f *Format, in format.Input) error {
-		if f.Layers != nil {
-			names, err = f.Layers(in, o)
-		}
-		return err
-	})
-	return names, err
-}
-
-func withPolygons(path string, o Options, read func(*Format, format.Input) error) error {
-	return guard(path, Polygons, func() error {
-		in, err := open(path, o.Format, Polygons)
-		if err != nil {
-			return err
-		}
-		defer in.close()
-		return read(in.kind.Format, in.Input)
-	})
-}
+// ErrInapplicable is in the error for an option that a file's format has no use for.
+var ErrInapplicable = format.ErrInapplicable
 
 // Role is what a file is used for.
 type Role string

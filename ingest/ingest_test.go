@@ -17,29 +17,29 @@ func TestKindOf(t *testing.T) {
 		path, name  string
 		role        Role
 		want        string
-		compression Compression
+		compression compression
 	}{
-		{"a.b/Trips.CSV", "", Points, "csv", Plain},
-		{"trips.TSV.Gz", "", Output, "tsv", Gzip},
-		{"trips.ndjson.zst", "", Points, "jsonl", Zstd},
-		{"zones.ndjson", "", Polygons, "json", Plain},
-		{"-", "CSV.gz", Points, "csv", Gzip},
-		{"part-0.gz", "jsonl", Points, "jsonl", Gzip},
-		{"trips.csv", "tsv", Points, "tsv", Plain},
-		{"trips.gz", "", Points, "", Plain},
-		{"a.csv/trips", "", Points, "", Plain},
-		{"level.svg", "", Output, "", Plain},
+		{"a.b/Trips.CSV", "", Points, "csv", plain},
+		{"trips.TSV.Gz", "", Output, "tsv", gzipped},
+		{"trips.ndjson.zst", "", Points, "jsonl", zstandard},
+		{"zones.ndjson", "", Polygons, "json", plain},
+		{"-", "CSV.gz", Points, "csv", gzipped},
+		{"part-0.gz", "jsonl", Points, "jsonl", gzipped},
+		{"trips.csv", "tsv", Points, "tsv", plain},
+		{"trips.gz", "", Points, "", plain},
+		{"a.csv/trips", "", Points, "", plain},
+		{"level.svg", "", Output, "", plain},
 	} {
-		got, err := KindOf(tc.path, tc.name, tc.role)
-		if (err != nil) != (tc.want == "") || err == nil && (got.Name != tc.want || got.Compression != tc.compression) {
-			t.Errorf("KindOf(%q, %q, %s) = %+v, %v", tc.path, tc.name, tc.role, got, err)
+		got, err := kindOf(tc.path, tc.name, tc.role)
+		if (err != nil) != (tc.want == "") || err == nil && (got.name != tc.want || got.compression != tc.compression) {
+			t.Errorf("kindOf(%q, %q, %s) = %+v, %v", tc.path, tc.name, tc.role, got, err)
 		}
 	}
 }
 
-func compressed(t *testing.T, c Compression, data []byte) []byte {
+func compressed(t *testing.T, c compression, data []byte) []byte {
 	var packed bytes.Buffer
-	w, err := c.Compress(&packed, 2)
+	w, err := c.compress(&packed, 2)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,7 +49,7 @@ func compressed(t *testing.T, c Compression, data []byte) []byte {
 	return packed.Bytes()
 }
 
-func unpack(packed []byte, c Compression, bounded bool) (int64, error) {
+func unpack(packed []byte, c compression, bounded bool) (int64, error) {
 	d, err := decompress(bytes.NewReader(packed), c, bounded)
 	if err != nil {
 		return 0, err
@@ -58,7 +58,7 @@ func unpack(packed []byte, c Compression, bounded bool) (int64, error) {
 }
 
 func TestTruncationIsNeverTheEnd(t *testing.T) {
-	for _, c := range []Compression{Gzip, Zstd} {
+	for _, c := range []compression{gzipped, zstandard} {
 		packed := compressed(t, c, []byte(strings.Repeat("x,y\n1,2\n", 100)))
 		for n := range len(packed) + 1 {
 			size, err := unpack(packed[:n], c, false)
@@ -70,11 +70,11 @@ func TestTruncationIsNeverTheEnd(t *testing.T) {
 }
 
 func TestOnlyWhatIsHeldWholeIsBounded(t *testing.T) {
-	bomb := bytes.Repeat(compressed(t, Zstd, make([]byte, 1<<20)), freeSize>>20+1)
-	if _, err := unpack(bomb, Zstd, true); err == nil || !strings.Contains(err.Error(), "limit") {
+	bomb := bytes.Repeat(compressed(t, zstandard, make([]byte, 1<<20)), freeSize>>20+1)
+	if _, err := unpack(bomb, zstandard, true); err == nil || !strings.Contains(err.Error(), "limit") {
 		t.Errorf("bounded: %v", err)
 	}
-	if _, err := unpack(bomb, Zstd, false); err != nil {
+	if _, err := unpack(bomb, zstandard, false); err != nil {
 		t.Errorf("streamed: %v", err)
 	}
 }

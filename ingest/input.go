@@ -1,55 +1,182 @@
 package ingest
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/gdal"
+	"github.com/polyslab/polyslab/internal/option"
 )
 
 // input is an open file or stream of a known kind.
 type input struct {
 	format.Input
-	kind    Kind
+	kind    kind
+	role    Role
+	options Options      // those that are left for the format
+	dataset gdal.Dataset // where GDAL finds the same bytes; empty if it cannot
+	watched []watch
 	closers []io.Closer
 }
 
-// open opens path, or standard input, as the format called name or else that of its extension.
-func open(path, name string, role Role) (*input, error) {
+// watch is a file as it was when reading began.
+type watch struct {
+	stat func() (fs.FileInfo, error)
+	was  fs.FileInfo
+}
+
+// open opens path, or standard input, for one of our own readers.
+func open(path string, o Options, role Role) (*input, error) {
+	in, err := identify(path, o, role)
+	if err != nil {
+		return nil, err
+	}
+	if in.kind.foreign() {
+		err = in.convert()
+	}
+	if err = cmp.Or(err, in.checkOptions()); err != nil {
+		in.close()
+		return nil, err
+	}
+	return in, nil
+}
+
+// identify opens path and finds its format: the one that the options name, or else that of its extension.
+func identify(path string, o Options, role Role) (*input, error) {
 	info, err := stat(path)
 	switch {
 	case err != nil:
 		return nil, err
-	case info.IsDir():
-		return nil, errors.New("is a folder; name a file in it")
 	case path != Stdin && info.Mode()&fs.ModeDevice != 0:
 		return nil, errors.New("is a device; name a file or a pipe")
 	}
-	in := new(input)
-	if in.kind, err = KindOf(path, name, role); err != nil {
+	in := &input{role: role, options: o}
+	if in.kind, err = kindOf(path, o.Format, role); err != nil {
 		return nil, err
 	}
+	if info.IsDir() {
+		in.kind.codec, in.dataset.Path = find("gdb", role), path // a listing yields no other folder
+		return in, nil
+	}
+	if err := in.unpack(path, info); err != nil {
+		in.close()
+		return nil, err
+	}
+	return in, nil
+}
+
+func (in *input) unpack(path string, info fs.FileInfo) (err error) {
 	file := os.Stdin
 	if path != Stdin {
 		if file, err = os.Open(path); err != nil {
-			return nil, err
+			return err
 		}
 		in.Path, in.closers = path, []io.Closer{file}
 	}
 	in.Reader = file
-	if in.kind.Compression != Plain {
-		d, err := decompress(file, in.kind.Compression, role == Polygons || !in.kind.Streams)
-		if err != nil {
-			in.close()
-			return nil, err
+	regular := info.Mode().IsRegular() && atStart(file)
+	if regular {
+		in.watch(file.Stat)
+		for _, sidecar := range Sidecars(path) {
+			in.watch(func() (fs.FileInfo, error) { return os.Stat(sidecar) })
 		}
-		in.Reader, in.closers = d, append(in.closers, d.decoder)
-	} else if info.Mode().IsRegular() && atStart(file) {
-		in.File, in.Size = file, info.Size()
 	}
-	return in, nil
+	switch {
+	case in.kind.compression != plain:
+		d, err := decompress(file, in.kind.compression, in.isHeldWhole())
+		if err != nil {
+			return err
+		}
+		in.Reader, in.closers = d, append(in.closers, d)
+	case regular:
+		in.File, in.Size, in.dataset.Path = file, info.Size(), in.Path
+		if hasExtension(path, "zip") {
+			if err := in.unzip(); err != nil {
+				return err
+			}
+		}
+	}
+	if regular && in.options.Format == "" {
+		in.recognise(cmp.Or(in.dataset.Member, path))
+	}
+	return nil
+}
+
+func (in *input) isHeldWhole() bool { return in.role == Polygons || !in.kind.streams }
+
+// recognise tells apart the formats that share the extension of name.
+func (in *input) recognise(name string) {
+	var head []byte
+	for _, s := range signatures {
+		if !hasExtension(name, s.extension) {
+			continue
+		}
+		if head == nil {
+			buffered := bufio.NewReader(in.Reader)
+			head, _ = buffered.Peek(1024) // an error comes again when the file is read
+			in.Reader = buffered
+		}
+		if regexp.MustCompile(s.pattern).Match(head) {
+			in.kind.codec = find(s.name, in.role)
+			return
+		}
+	}
+}
+
+// convert puts what GDAL makes of the input in its place.
+func (in *input) convert() error {
+	if in.dataset.Path == "" {
+		return errors.New("GDAL reads this format, and needs a file for it; give the path of one that is not compressed")
+	}
+	in.dataset.Driver = in.kind.driver
+	stream, err := in.dataset.Open(in.options.Layer, in.role == Points)
+	if err != nil {
+		return err
+	}
+	in.Input, in.closers = format.Input{Reader: stream}, append(in.closers, stream)
+	if in.kind.codec = find("flatgeobuf", in.role); stream.CSV {
+		in.kind.codec = find("csv", in.role)
+	}
+	in.options.Layer, in.options.Encoding = "", ""
+	return nil
+}
+
+func (in *input) checkOptions() error {
+	switch c, o := in.kind, in.options; {
+	case o.Layer != "" && c.layers == nil && !(c.columns && in.role == Polygons):
+		return format.ErrNoLayers
+	case o.Header != 0 && !c.cells:
+		return option.Errorf("%v %w, since %s has no header; leave it out", option.Name("Header"), ErrInapplicable, c.name)
+	}
+	return nil
+}
+
+func (in *input) watch(stat func() (fs.FileInfo, error)) {
+	if was, err := stat(); err == nil {
+		in.watched = append(in.watched, watch{stat, was})
+	}
+}
+
+// explain returns the outcome of some reading, which is a failure if the file
+// has changed meanwhile: whatever was made of it, or found wrong with it, is void.
+func (in *input) explain(err error) error {
+	for _, w := range in.watched {
+		if now, err := w.stat(); err == nil && (now.Size() != w.was.Size() || !now.ModTime().Equal(w.was.ModTime())) {
+			return errors.New("changed while it was being read; run again when nothing is writing to it, or on a copy")
+		}
+	}
+	return err
+}
+
+// read runs work on the file's bytes, under guard.
+func (in *input) read(path string, work func() error) error {
+	return guard(path, in.role, func() error { return in.explain(guard(path, in.role, work)) })
 }
 
 func stat(path string) (fs.FileInfo, error) {

@@ -1,79 +1,77 @@
 package ingest
 
 import (
-	"errors"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
-// Create starts a file of the given columns on w. Path names it in errors.
-func Create(w io.Writer, path string, create format.SinkCreator, schema *arrow.Schema) (format.Sink, error) {
-	s := &sink{path: path}
-	return s, guard(path, Output, func() (err error) {
-		s.Sink, err = create(w, schema)
+// sink compresses what a format's sink writes, and names the file in its errors.
+type sink struct {
+	Sink
+	target     *Target
+	compressor compressor    // or nil
+	keys       []arrow.Field // the columns of key=value folders, which a sink that copies must add
+}
+
+func (t *Target) start(w io.Writer, create func(io.Writer) (Sink, error)) (*sink, error) {
+	s := &sink{target: t}
+	return s, guard(t.path, Output, func() (err error) {
+		if t.kind.compression != plain {
+			if s.compressor, err = t.kind.compression.compress(w, t.workers); err != nil {
+				return err
+			}
+			w = s.compressor
+		}
+		s.Sink, err = create(w)
 		return err
 	})
 }
 
-// Copy starts a file on w of the table's own columns followed by added, without
-// decoding the former. Path names it in errors. It returns errors.ErrUnsupported,
-// having written nothing, if the rows must be decoded and go through Create.
-func (t *Table) Copy(w io.Writer, path string, f *Format, added *arrow.Schema, filtered bool) (format.Sink, error) {
-	copier, ok := t.first.Source.(format.Copier)
-	if !ok || !t.allOf(f) {
-		return nil, errors.ErrUnsupported
+func (s *sink) Encode(rows Rows) (func() error, error) {
+	guarded := func(work func() error) error { return guard(s.target.path, Output, work) }
+	// A sink that copies is reading too, so what goes wrong in it is the input's
+	// doing. A failed write is named by the writer.
+	if b, ok := rows.Block.(*block); ok {
+		guarded, rows.Block = b.source.read, b.Block
+		if len(s.keys) > 0 {
+			rows.Record = s.withKeys(b.source, rows.Record) // left to the collector: write may not be called
+		}
 	}
-	s := &sink{path: path}
-	for key := range t.keys {
-		s.keys = append(s.keys, key)
-	}
-	fields := append(t.schema.Fields()[t.first.Schema().NumFields():], added.Fields()...)
-	return s, guard(t.first.path, Points, func() (err error) {
-		if s.Sink, err = copier.Copy(w, arrow.NewSchema(fields, nil), filtered); err != nil {
+	var write func() error
+	err := guarded(func() (err error) {
+		write, err = s.Sink.Encode(rows)
+		return err
+	})
+	return func() error {
+		if err := guarded(write); err != nil || s.compressor == nil || !s.target.stream {
 			return err
 		}
-		if t.follow, ok = s.Sink.(format.Follower); !ok && len(t.members) > 1 {
-			return errors.New("files of this format cannot be joined; run them apart, or choose another format for the output")
+		return s.compressor.Flush()
+	}, err
+}
+
+func (s *sink) withKeys(from *source, added arrow.RecordBatch) arrow.RecordBatch {
+	var columns []arrow.Array
+	for _, key := range s.keys {
+		columns = append(columns, from.keyColumn(key.Name, added.NumRows()))
+	}
+	schema := arrow.NewSchema(slices.Concat(s.keys, added.Schema().Fields()), nil)
+	return array.NewRecordBatch(schema, append(columns, added.Columns()...), added.NumRows())
+}
+
+func (s *sink) Close() error {
+	return guard(s.target.path, Output, func() error {
+		if s.Sink != nil {
+			if err := s.Sink.Close(); err != nil {
+				return err
+			}
+		}
+		if s.compressor != nil {
+			return s.compressor.Close()
 		}
 		return nil
 	})
 }
-
-func (t *Table) allOf(f *Format) bool {
-	for _, m := range t.members {
-		if kind, _ := KindOf(m.path, m.format, Points); kind.Format != f {
-			return false
-		}
-	}
-	return true
-}
-
-// sink names the file in the errors of a format's sink.
-type sink struct {
-	format.Sink
-	path string
-	keys []int // the key columns, which a sink that copies must add
-}
-
-func (s *sink) Encode(rows format.Rows) (write func() error, err error) {
-	// A sink that copies is reading too, so what goes wrong in it is the input's
-	// doing. A failed write is named by the writer.
-	path, role := s.path, Output
-	if b, ok := rows.Block.(*block); ok {
-		path, role, rows.Block = b.source.path, Points, b.Block
-		if len(s.keys) > 0 {
-			rows.Record = b.withKeys(rows.Record, 0, s.keys) // left to the collector: write may not be called
-		}
-	}
-	var unguarded func() error
-	err = guard(path, role, func() error {
-		unguarded, err = s.Sink.Encode(rows)
-		return err
-	})
-	return func() error { return guard(path, role, unguarded) }, err
-}
-
-func (s *sink) Close() error { return guard(s.path, Output, s.Sink.Close) }

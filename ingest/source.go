@@ -18,8 +18,10 @@ func openSource(m member, o Options) (*source, error) {
 	s := &source{member: m}
 	s.users.Store(1)
 	err := guard(m.path, Points, func() (err error) {
-		if s.in, err = open(m.path, m.format, Points); err == nil {
-			s.Source, err = s.in.kind.Open(s.in.Input, o)
+		if s.in, err = open(m.path, o, Points); err == nil {
+			if s.Source, err = s.in.kind.open(s.in.Input, s.in.options); err != nil {
+				err = s.in.explain(err)
+			}
 		}
 		return err
 	})
@@ -42,3 +44,6 @@ func (s *source) release() error {
 	defer s.in.close()
 	return guard(s.path, Points, s.Close)
 }
+
+// read runs work on the file's bytes, and fails if they have changed.
+func (s *source) read(work func() error) error { return s.in.read(s.path, work) }

@@ -9,8 +9,9 @@ import (
 
 type countCommand struct {
 	fileFlags
-	Sum []string `group:"Output" placeholder:"COLUMN" help:"Add up these columns of the points."`
-	By  []string `group:"Output" placeholder:"COLUMN" help:"Give each polygon a row for each value of these columns of the points."`
+	Sum    []string `group:"Output" placeholder:"COLUMN" help:"Add up these columns of the points."`
+	By     []string `group:"Output" placeholder:"COLUMN" help:"Give each polygon a row for each value of these columns of the points."`
+	Shapes bool     `group:"Output" help:"Add each polygon's shape, as GeoParquet or GeoArrow."`
 	ownerFlags
 }
 
@@ -26,6 +27,6 @@ Examples:
 
 func (c *countCommand) Run(ctx context.Context) error {
 	return runJob(c.job(c.ownerFlags), c.Quiet, func(j *job.Job) error {
-		return j.Count(ctx, polyslab.CountOptions{Sum: c.Sum, By: c.By})
+		return j.Count(ctx, polyslab.CountOptions{Sum: c.Sum, By: c.By}, c.Shapes)
 	})
 }

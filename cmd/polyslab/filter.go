@@ -7,7 +7,6 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 )
 
@@ -20,6 +19,7 @@ type filterCommand struct {
 
 func (filterCommand) Help() string {
 	return `Rows without coordinates are neither inside nor outside. They are left out, and counted in the summary.
+With --nearest, a row within reach counts as inside.
 
 Examples:
 
@@ -28,21 +28,21 @@ Examples:
 }
 
 func (c *filterCommand) Run(ctx context.Context) error {
-	var stats polyslab.Stats
+	var kept, null int64
 	err := runJob(c.job(c.resultFlags), c.Quiet, func(j *job.Job) error {
-		defer func() { stats = j.Classifier.Stats() }()
+		defer func() { kept, null = j.Kept(), j.Classifier.Stats().Null }()
 		return j.Filter(ctx, !c.Outside)
 	})
 	if !c.FailIfAny || err != nil && !closedPipe(err) {
 		return err
 	}
-	kept, side := stats.Inside, "inside"
+	side := "inside"
 	if c.Outside {
-		kept, side = outside(stats), "outside"
+		side = "outside"
 	}
 	switch {
-	case kept+stats.Null > 0:
-		return fmt.Errorf("--fail-if-any: %s %s and %s null", plural(kept, "row"), side, humanize.Comma(stats.Null))
+	case kept+null > 0:
+		return fmt.Errorf("--fail-if-any: %s %s and %s null", plural(kept, "row"), side, humanize.Comma(null))
 	case err != nil:
 		return errors.New("--fail-if-any: the output was closed before every row was checked")
 	}

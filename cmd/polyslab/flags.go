@@ -39,11 +39,14 @@ type polygonFlags struct {
 	Tolerance        positive       `group:"Polygons" placeholder:"DISTANCE" help:"How far a flattened curve of a level or drawing may stray, in the file's units."`
 	Encoding         string         `group:"Polygons" placeholder:"NAME" help:"The encoding of text that is not UTF-8, such as latin1, in the polygons and the points."`
 	PolygonsEncoding string         `group:"Polygons" placeholder:"NAME" help:"The same for the polygons alone."`
+	PolygonsHeader   header         `group:"Polygons" placeholder:"LINE|none" help:"As --header, for a CSV of polygons."`
 }
 
 // source says how to read the polygons at path.
 func (f polygonFlags) source(path string) *job.Polygons {
-	p := &job.Polygons{Path: path, CRS: string(f.PolygonsCRS), Read: ingest.Options{
+	p := &job.Polygons{Path: path, Read: ingest.Options{
+		CRS:         string(f.PolygonsCRS),
+		Header:      int(f.PolygonsHeader),
 		Format:      string(f.PolygonsFormat),
 		Layer:       f.Layer,
 		Encoding:    cmp.Or(f.PolygonsEncoding, f.Encoding),
@@ -132,13 +135,19 @@ func options(groups ...interface{ apply(*polyslab.Options) }) (o polyslab.Option
 	return o
 }
 
-// inputFlags are the flags of every command that reads polygons and points.
-type inputFlags struct {
-	polygonFlags
+// pointFlags say how to read the points.
+type pointFlags struct {
 	columnFlags
+	Header      header       `group:"Points" placeholder:"LINE|none" help:"The line of a CSV that names its columns. With none, they are 1, 2 and so on."`
 	From        pointsFormat `group:"Points" placeholder:"FORMAT" help:"Their format, for standard input or where the extension does not tell: ${points}. Add .gz or .zst if compressed."`
 	PointsLayer string       `group:"Points" placeholder:"NAME" help:"The layer of points, of a file that has several."`
 	badRowFlags
+}
+
+// inputFlags are the flags of every command that reads polygons and points.
+type inputFlags struct {
+	polygonFlags
+	pointFlags
 	placeFlags
 	ruleFlags
 }
@@ -146,13 +155,13 @@ type inputFlags struct {
 // spec describes the job of classifying points against polygons.
 func (f inputFlags) spec(polygons string, points []string) job.Spec {
 	o := options(f.columnFlags, f.badRowFlags, f.placeFlags, f.ruleFlags)
-	read := ingest.Options{Format: string(f.From), Layer: f.PointsLayer, Encoding: f.Encoding}
+	read := ingest.Options{Format: string(f.From), Layer: f.PointsLayer, Encoding: f.Encoding, Header: int(f.Header)}
 	return job.Spec{Polygons: *f.source(polygons), Points: points, Read: read, Options: o}
 }
 
 // fileFlags are the arguments and flags of a command that writes a table.
 type fileFlags struct {
-	Polygons string   `arg:"" help:"A file of polygons: ${polygons}."`
+	Polygons string   `arg:"" help:"A file, folder or quoted pattern of polygons: ${polygons}."`
 	Points   []string `arg:"" help:"Files or folders of points, or - for standard input: ${points}."`
 
 	inputFlags
@@ -178,6 +187,7 @@ func (f fileFlags) Validate() error {
 func (f fileFlags) job(more interface{ apply(*polyslab.Options) }) job.Spec {
 	spec := f.spec(f.Polygons, f.Points)
 	more.apply(&spec.Options)
+	spec.Polygons.Only(spec.Options.Keep...)
 	spec.Output = job.Output{Path: f.Output, Format: string(f.To), RawText: f.RawText}
 	if f.To == "" && f.toTerminal() {
 		spec.Output.Format = "csv"

@@ -17,6 +17,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/polyslab/polyslab/ingest"
 	"github.com/polyslab/polyslab/kernel"
 )
 
@@ -40,7 +41,7 @@ func newParser(only string) *kong.Kong {
 		{"filter", "Keep only the points that are inside, or only those outside.", new(filterCommand), ""},
 		{"count", "Count the points in each polygon.", new(countCommand), ""},
 		{"bench", "Time polyslab, or a classic method, on your polygons.", new(benchCommand), ""},
-		{"inspect", "Describe a file of polygons, or explain the answer for one point.", new(inspectCommand), ""},
+		{"inspect", "Describe a file of polygons or of points, or explain the answer for one point.", new(inspectCommand), ""},
 		{"plot", "Draw the polygons and the points as a PNG.", new(plotCommand), ""},
 		{"view", "Serve a page on which to click regions and draw loops.", new(viewCommand), ""},
 		{"serve", "Answer the Python package on standard input and output.", new(serveCommand), "hidden"},
@@ -84,10 +85,15 @@ func run(args []string) int {
 		args = append(args[1:], "--help")
 	}
 	command, err := newParser(args[0]).Parse(args)
+	if err == nil {
+		err = refuseRepeats(command)
+	}
 	if err != nil {
 		help := "polyslab"
 		if failed, ok := errors.AsType[*kong.ParseError](err); ok && failed.Context != nil && failed.Context.Selected() != nil {
 			help += " " + failed.Context.Selected().Name
+		} else if command != nil && command.Selected() != nil {
+			help += " " + command.Selected().Name
 		}
 		fmt.Fprintf(os.Stderr, "polyslab: %s\nSee \"%s --help\".\n", message(err), help)
 		return exitUsage
@@ -107,9 +113,25 @@ func run(args []string) int {
 	case ctx.Err() != nil:
 		return interrupted()
 	default:
-		fmt.Fprintln(os.Stderr, "polyslab:", message(err))
+		if fmt.Fprintln(os.Stderr, "polyslab:", message(err)); errors.Is(err, ingest.ErrInapplicable) {
+			return exitUsage
+		}
 		return exitFailure
 	}
+}
+
+// refuseRepeats fails if a flag that has one value was given two, of which kong would keep the last.
+func refuseRepeats(command *kong.Context) error {
+	given := map[*kong.Flag]bool{}
+	for _, step := range command.Path {
+		if flag := step.Flag; flag != nil && !flag.IsCumulative() && !flag.IsBool() {
+			if given[flag] {
+				return fmt.Errorf("--%s takes one value, but is given twice; keep one, or make a run for each", flag.Name)
+			}
+			given[flag] = true
+		}
+	}
+	return nil
 }
 
 // interruptible returns a context that Ctrl-C ends. Work that cannot notice,

@@ -27,6 +27,8 @@ func flagFor(name option.Name, role ingest.Role) string {
 		return "--to"
 	case name == "Format":
 		return "--from"
+	case name == "Header" && role == ingest.Polygons:
+		return "--polygons-header"
 	case name == "Layer" && role == ingest.Points:
 		return "--points-layer"
 	case name == "PlanarEdges":

@@ -34,9 +34,6 @@ func runJob(spec job.Spec, quiet bool, do func(*job.Job) error) error {
 	err = do(j)
 	bar.clear()
 	if err == nil && !quiet {
-		for _, note := range j.Points.Notes() {
-			fmt.Fprintln(os.Stderr, printable(note))
-		}
 		fmt.Fprintln(os.Stderr, summary(j.Classifier.Stats(), j.Guarded(), time.Since(start)))
 	}
 	return err
@@ -54,7 +51,7 @@ func showNotes(path string, layer *polyslab.Layer) {
 func summary(s polyslab.Stats, guarded int64, took time.Duration) string {
 	line := fmt.Sprintf("%s: %s inside, %s outside, %s null", plural(s.Points, "row"), humanize.Comma(s.Inside), humanize.Comma(outside(s)), humanize.Comma(s.Null))
 	if s.OutOfRange > 0 {
-		line += fmt.Sprintf(" (%s with a latitude beyond ±90)", humanize.Comma(s.OutOfRange))
+		line += fmt.Sprintf(" (%s with an impossible longitude or latitude)", humanize.Comma(s.OutOfRange))
 	}
 	if guarded > 0 {
 		line += fmt.Sprintf("; %s given a leading ' for spreadsheets (see --raw-text)", plural(guarded, "text"))

@@ -72,6 +72,18 @@ func (c *condition) UnmarshalText(text []byte) error {
 	return nil
 }
 
+type header int
+
+func (h *header) UnmarshalText(text []byte) error {
+	line, err := strconv.Atoi(string(text))
+	if *h = header(line); strings.EqualFold(string(text), "none") {
+		*h = ingest.NoHeader
+	} else if err != nil || line < 1 {
+		return fmt.Errorf("%q is neither the number of a line, counted from 1, nor none", text)
+	}
+	return nil
+}
+
 type system string
 
 func (s *system) UnmarshalText(text []byte) error {
@@ -102,6 +114,5 @@ func (f *outputFormat) UnmarshalText(text []byte) error   { return setFormat(f, 
 
 func setFormat[F ~string](f *F, text []byte, role ingest.Role) error {
 	*f = F(text)
-	_, err := ingest.KindOf("", string(text), role)
-	return err
+	return ingest.CheckFormat("", string(text), role)
 }

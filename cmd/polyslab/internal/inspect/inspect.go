@@ -1,6 +1,6 @@
-// Package inspect describes a layer, and explains the answer for one point.
+// Package inspect describes a layer or a file of points, and explains the answer for one point.
 //
-// It may import polyslab, index, internal/crs and Arrow v15.
+// It may import polyslab, index, kernel, job, internal/crs and Arrow v15.
 package inspect
 
 import (
@@ -9,6 +9,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
@@ -24,11 +26,14 @@ func (r *report) add(topic, format string, args ...any) {
 	*r = append(*r, Fact{topic, fmt.Sprintf(format, args...)})
 }
 
-// Layer describes a layer, and the indexes that options give it.
+// mostToIndex is the most vertices for which the index is built only to tell its size.
+const mostToIndex = 1_000_000
+
+// Layer describes a layer, and the index that options give it.
 func Layer(ctx context.Context, layer *polyslab.Layer, options polyslab.Options) ([]Fact, error) {
 	var r report
 	polygons := layer.Polygons
-	system, unreadable := crs.Parse(layer.CRS)
+	system, _ := crs.Parse(layer.CRS)
 	s := survey(layer, system != nil && system.Geographic())
 
 	if s.selected < polygons.Len() {
@@ -37,33 +42,29 @@ func Layer(ctx context.Context, layer *polyslab.Layer, options polyslab.Options)
 		r.add("features", "%d", polygons.Len())
 	}
 	r.add("vertices", "%d (parts %d, rings %d)", polygons.Vertices(), s.parts, s.rings)
-	if box := polygons.Bounds(); box.Empty() {
-		r.add("extent", "none")
+	r.extent(polygons.Bounds())
+	if layer.YDown {
+		r.system(layer.CRS, "the file's own units, y down")
 	} else {
-		r.add("extent", "x %s to %s, y %s to %s", number(box.MinX), number(box.MaxX), number(box.MinY), number(box.MaxY))
+		r.system(layer.CRS, "unknown")
 	}
-	switch {
-	case unreadable != nil:
-		r.add("system", "not understood: %v", unreadable)
-	case system != nil:
-		r.add("system", "%v", system)
-	case layer.YDown:
-		r.add("system", "the file's own units, y down")
-	default:
-		r.add("system", "unknown")
+	if layer.Attributes == nil || layer.Attributes.NumCols() == 0 {
+		r.add("attributes", "none")
+	} else {
+		r.add("attributes", "%s", fields(layer.Attributes.Schema()))
 	}
-	r.add("attributes", "%s", attributes(layer))
 
 	options.PointsCRS = crs.Same // there are no points to line up
 	c, err := polyslab.New(layer, options)
 	if err != nil {
-		return nil, err
+		return r, err
 	}
-	slabs := c.Index().Bytes()
-	if err := c.Prepare(ctx); err != nil {
-		return nil, err
+	if polygons.Vertices() <= mostToIndex {
+		if err := c.Prepare(ctx); err != nil {
+			return nil, err
+		}
+		r.add("index", "%s at its largest", size(c.Index().Bytes()))
 	}
-	r.add("index", "%s; %s with the cells that a large job builds", size(slabs), size(c.Index().Bytes()))
 
 	s.empty.report(&r, "no area, so no point can match")
 	s.short.report(&r, "a ring of fewer than three vertices")
@@ -75,13 +76,33 @@ func Layer(ctx context.Context, layer *polyslab.Layer, options polyslab.Options)
 	return r, nil
 }
 
-func attributes(layer *polyslab.Layer) string {
-	if layer.Attributes == nil || layer.Attributes.NumCols() == 0 {
-		return "none"
+func (r *report) extent(box index.Box) {
+	if box.Empty() {
+		r.add("extent", "none")
+	} else {
+		r.add("extent", "x %s to %s, y %s to %s", number(box.MinX), number(box.MaxX), number(box.MinY), number(box.MaxY))
 	}
+}
+
+func (r *report) system(text, otherwise string) {
+	switch system, err := crs.Parse(text); {
+	case err != nil:
+		r.add("system", "not understood: %v", err)
+	case system != nil:
+		r.add("system", "%v", system)
+	default:
+		r.add("system", "%s", otherwise)
+	}
+}
+
+// fields lists columns, with the types of those that were decoded and have values.
+func fields(schema *arrow.Schema) string {
 	var all []string
-	for _, field := range layer.Attributes.Schema().Fields() {
-		all = append(all, fmt.Sprintf("%s (%v)", field.Name, field.Type))
+	for _, field := range schema.Fields() {
+		if field.Type.ID() != arrow.NULL {
+			field.Name += fmt.Sprintf(" (%v)", field.Type)
+		}
+		all = append(all, field.Name)
 	}
 	return strings.Join(all, ", ")
 }

@@ -2,6 +2,7 @@ package job
 
 import (
 	"context"
+	"io"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -10,39 +11,39 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest"
-	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
-// Count writes a row for each polygon, with its shape if the format has shapes.
-func (j *Job) Count(ctx context.Context, o polyslab.CountOptions) error {
+// Count writes a row for each polygon, with its shape if shapes is set or the format is one for maps.
+func (j *Job) Count(ctx context.Context, o polyslab.CountOptions, shapes bool) error {
+	can, always := j.target.HasShapes()
+	if shapes && !can {
+		return option.Errorf("%v %w to this format; write Parquet, Arrow or GeoJSON", option.Name("Shapes"), ingest.ErrInapplicable)
+	}
 	prefix := j.spec.Options.Prefix
-	return j.output(ctx, []string{prefix + "polygon", prefix + "count"}, func(out destination) error {
+	return j.output(ctx, []string{prefix + "polygon", prefix + "count"}, func(w io.Writer) error {
 		counts, err := j.count(ctx, o)
 		if err != nil {
 			return err
 		}
 		defer counts.Release()
-		if out.format.WriteLayer != nil {
-			return out.format.WriteLayer(out.Writer, j.Layer, counts)
+		if shapes || always {
+			return j.target.WriteShapes(w, j.Layer, counts)
 		}
-		if out.guarded {
+		if j.guarded {
 			counts = j.guardCounts(counts, o.By)
 			defer counts.Release()
 		}
-		return out.writeTable(j.spec.Output.Path, j.declared(counts.Schema(), int(counts.NumCols())), counts)
+		return j.target.WriteRows(w, arrow.NewSchema(j.declared(counts.Schema().Fields()), nil), counts)
 	})
 }
 
 func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordBatch, error) {
 	// The values to group by are written, so their type must suit every row.
-	if len(o.By) > 0 {
-		if err := j.survey(ctx); err != nil {
-			return nil, err
-		}
+	if err := j.need(ctx, slices.Concat(o.Sum, o.By), len(o.By) > 0); err != nil {
+		return nil, err
 	}
-	j.Points.Assume(slices.Concat(o.Sum, o.By)...)
 	request, err := j.countRequest(o)
 	if err != nil {
 		return nil, j.inPoints(err)
@@ -52,7 +53,7 @@ func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordB
 		return nil, err
 	}
 	add := func(ctx context.Context, batch arrow.RecordBatch) error {
-		points := arrow18.ToV15(batch)
+		points := toLibrary(batch)
 		defer points.Release()
 		return counter.Add(ctx, points)
 	}
@@ -68,12 +69,12 @@ func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordB
 		return nil, j.inPoints(err)
 	}
 	defer counts.Release()
-	return arrow18.FromV15(counts), nil
+	return fromLibrary(counts), nil
 }
 
 // countRequest asks for the coordinates and the columns to sum and group by, and no others.
 func (j *Job) countRequest(o polyslab.CountOptions) (ingest.Request, error) {
-	schema, request := arrow18.SchemaToV15(j.Points.Schema()), j.coordinates()
+	schema, request := j.Schema(), j.coordinates()
 	request.Whole = request.Whole || len(o.By) > 0
 	for i, name := range slices.Concat(o.Sum, o.By) {
 		summed := i < len(o.Sum)

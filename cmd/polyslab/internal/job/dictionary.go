@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-
-	"github.com/polyslab/polyslab/ingest/arrow18"
 )
 
 // maxDictionary keeps a dictionary, which a sink goes through for every block,
@@ -15,25 +13,21 @@ const maxDictionary = 1 << 14
 // suitsDictionaries reports whether added text should reach the sink as numbers
 // in a dictionary, which spares copying each row's text only to encode it again.
 func (j *Job) suitsDictionaries() bool {
-	kind, err := j.spec.Output.kind(j.Points.Format())
-	if err != nil || !kind.Decodes || j.Layer.Polygons.Len() > maxDictionary {
+	if j.target == nil || !j.target.TakesDictionaries() || j.Layer.Polygons.Len() > maxDictionary {
 		return false
 	}
 	// An attribute that is a dictionary already must keep its type, and declared could not tell it from ours.
-	return j.Layer.Attributes == nil || !slices.ContainsFunc(arrow18.SchemaFromV15(j.Layer.Attributes.Schema()).Fields(),
+	return j.Layer.Attributes == nil || !slices.ContainsFunc(fieldsFromLibrary(j.Layer.Attributes.Schema()),
 		func(f arrow.Field) bool { return decoded(f.Type) != f.Type })
 }
 
-// declared returns the schema that the file gets for records whose last columns are added ones.
-func (j *Job) declared(records *arrow.Schema, added int) *arrow.Schema {
-	if !j.spec.Options.Dictionary {
-		return records
+// declared returns the fields that the file gets for some added columns.
+func (j *Job) declared(added []arrow.Field) []arrow.Field {
+	added = slices.Clone(added)
+	for i := 0; j.spec.Options.Dictionary && i < len(added); i++ {
+		added[i].Type = decoded(added[i].Type)
 	}
-	fields, metadata := records.Fields(), records.Metadata()
-	for i := len(fields) - added; i < len(fields); i++ {
-		fields[i].Type = decoded(fields[i].Type)
-	}
-	return arrow.NewSchema(fields, &metadata)
+	return added
 }
 
 // decoded returns the type of the values of a dictionary or a list of them, and any other type itself.

@@ -108,12 +108,6 @@ func stat(path string, standard *os.File) (fs.FileInfo, error) {
 	return os.Stat(path)
 }
 
-// isStream reports whether path is written directly.
-func isStream(path string) bool {
-	info, err := os.Stat(path)
-	return path == Stdout || err == nil && !info.Mode().IsRegular()
-}
-
 // followLinks returns the file that path leads to, which need not exist.
 // It cleans no path, since a ".." after a link is not the folder before it.
 func followLinks(path string) string {

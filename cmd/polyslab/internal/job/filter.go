@@ -24,24 +24,46 @@ func where(answers *array.Boolean, want bool) *array.Boolean {
 	return array.NewBoolean(n, memory.NewBufferBytes(bits), nil, 0)
 }
 
+// withinReach returns whether each point has a distance, and null where inside is.
+func withinReach(inside *array.Boolean, distances arrow.Array) *array.Boolean {
+	b := array.NewBooleanBuilder(memory.NewGoAllocator())
+	b.Reserve(inside.Len())
+	for row := range inside.Len() {
+		if inside.IsNull(row) {
+			b.AppendNull()
+		} else {
+			b.UnsafeAppend(distances.IsValid(row))
+		}
+	}
+	return b.NewBooleanArray()
+}
+
 // keepRows returns the rows of batch where mask is true, or nil if there are none.
 //
 // Arrow's own filter will not do: it turns values of a sliced boolean column into
 // nulls, and lacks several types. Joining slices instead would leave the dropped
 // rows' text in the buffers of a view column.
 func keepRows(batch arrow.RecordBatch, mask *array.Boolean) (arrow.RecordBatch, error) {
-	rows := make([]int, 0, mask.Len())
+	rows := make([]int32, 0, mask.Len())
 	for row := range mask.Len() {
 		if mask.Value(row) {
-			rows = append(rows, row)
+			rows = append(rows, int32(row))
 		}
 	}
 	if len(rows) == 0 {
 		return nil, nil
 	}
+	return take(batch, rows)
+}
+
+func take(batch arrow.RecordBatch, chosen []int32) (arrow.RecordBatch, error) {
+	rows := make([]int, len(chosen))
+	for i, row := range chosen {
+		rows[i] = int(row)
+	}
 	columns := make([]arrow.Array, batch.NumCols())
 	for i, column := range batch.Columns() {
-		data, err := take(column.Data(), rows)
+		data, err := takeData(column.Data(), rows)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", batch.ColumnName(i), err)
 		}
@@ -50,9 +72,9 @@ func keepRows(batch arrow.RecordBatch, mask *array.Boolean) (arrow.RecordBatch, 
 	return array.NewRecordBatch(batch.Schema(), columns, int64(len(rows))), nil
 }
 
-// take copies some rows of a column into garbage-collected memory. Only a
+// takeData copies some rows of a column into garbage-collected memory. Only a
 // dictionary's values are shared, so the column must outlive the copy.
-func take(data arrow.ArrayData, rows []int) (arrow.ArrayData, error) {
+func takeData(data arrow.ArrayData, rows []int) (arrow.ArrayData, error) {
 	storage := data.DataType()
 	if extension, ok := storage.(arrow.ExtensionType); ok {
 		storage = extension.StorageType()
@@ -100,7 +122,7 @@ func take(data arrow.ArrayData, rows []int) (arrow.ArrayData, error) {
 	children := make([]arrow.ArrayData, len(data.Children()))
 	for i, child := range data.Children() {
 		var err error
-		if children[i], err = take(child, inner); err != nil {
+		if children[i], err = takeData(child, inner); err != nil {
 			return nil, err
 		}
 	}

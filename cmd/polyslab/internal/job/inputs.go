@@ -39,6 +39,16 @@ func spare(inputs []string, path string, old fs.FileInfo) error {
 	return nil
 }
 
+func (j *Job) spareInputs() error {
+	path := j.spec.Output.Path
+	if old, err := stat(path, os.Stdout); err == nil {
+		if err := spare(j.Inputs(), path, old); err != nil {
+			return &ingest.FileError{Path: path, Role: ingest.Output, Err: err}
+		}
+	}
+	return nil
+}
+
 // isResult reports whether the old output at path has all of some columns that the points lack.
 func (j *Job) isResult(path string, columns []string) bool {
 	allIn := func(schema interface{ HasField(string) bool }) bool {

@@ -2,23 +2,21 @@
 // points, works on them in parallel and writes them in order, and the output
 // that appears only when it is complete.
 //
-// It may import polyslab, ingest, ingest/internal/format, ingest/arrow18,
-// internal/{coords,crs,geometa,option}, errgroup and Arrow.
+// It may import polyslab, ingest, ingest/arrow18, the packages of internal and Arrow.
 package job
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest"
-	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/crs"
+	"github.com/polyslab/polyslab/internal/ordered"
 )
 
 // Spec says what a job reads and how it classifies.
@@ -43,35 +41,44 @@ type Job struct {
 
 	spec    Spec
 	columns *coords.Columns
+	target  *ingest.Target
+	guarded bool // spreadsheets open the target, so added text must not look like a formula
 	guard   formulaGuard
+	kept    atomic.Int64
 }
 
 // Open reads the polygons while it opens the points. The caller closes the job.
-func Open(spec Spec) (*Job, error) {
-	workers := cmp.Or(spec.Options.Workers, runtime.GOMAXPROCS(0))
-	spec.Options.Workers = workers
-	spec.Read.Workers, spec.Polygons.Read.Workers, spec.Output.workers = workers, workers, workers
+func Open(spec Spec) (_ *Job, err error) {
+	workers := ordered.Workers(spec.Options.Workers)
+	spec.Options.Workers, spec.Read.Workers, spec.Polygons.Read.Workers = workers, workers, workers
 	j := &Job{spec: spec}
 
 	// A mistake in the points is told at once, without waiting for a large map.
 	layer := sync.OnceValues(j.spec.Polygons.ReadLayer)
 	go layer()
-	var err error
 	if j.Points, err = ingest.OpenPoints(spec.Points, spec.Read, spec.Output.Path); err != nil {
 		return nil, err
 	}
-	if err = j.findColumns(); err == nil {
-		j.Layer, err = layer()
-	}
-	if err == nil {
-		j.spec.Options.Dictionary = j.suitsDictionaries()
-		j.Classifier, err = polyslab.New(j.Layer, j.spec.Options)
-	}
-	if err != nil {
+	if err := j.prepare(layer); err != nil {
 		j.Close()
 		return nil, err
 	}
 	return j, nil
+}
+
+func (j *Job) prepare(layer func() (*polyslab.Layer, error)) (err error) {
+	if err := cmp.Or(j.findColumns(), j.chooseTarget()); err != nil {
+		return err
+	}
+	if j.Layer, err = layer(); err != nil {
+		return err
+	}
+	if err := j.spareInputs(); err != nil { // before a survey of the points, which may be long
+		return err
+	}
+	j.spec.Options.Dictionary = j.suitsDictionaries()
+	j.Classifier, err = polyslab.New(j.Layer, j.spec.Options)
+	return err
 }
 
 // Close closes the points.
@@ -82,27 +89,13 @@ func (j *Job) Close() {
 // Guarded returns the number of texts that were given a leading apostrophe.
 func (j *Job) Guarded() int64 { return j.guard.inNames + j.guard.inValues.Load() }
 
-func (j *Job) names() coords.Names {
-	o := j.spec.Options
-	return coords.Names{X: o.X, Y: o.Y, Geometry: o.Geometry}
-}
+// Kept returns the number of rows that Filter has kept.
+func (j *Job) Kept() int64 { return j.kept.Load() }
 
-func (j *Job) findColumns() (err error) {
-	if names := j.names(); names.Geometry != "" {
-		j.Points.Assume(names.Geometry)
-	} else {
-		j.Points.Assume(cmp.Or(names.X, "x"), cmp.Or(names.Y, "y"))
-	}
-	j.columns, err = coords.Find(arrow18.SchemaToV15(j.Points.Schema()), j.names())
-	return j.inPoints(err)
-}
-
-// survey settles the points' schema from every row, and finds the coordinates in it.
-func (j *Job) survey(ctx context.Context) error {
-	if err := j.Points.Survey(ctx); err != nil {
-		return err
-	}
-	return j.findColumns()
+// Coordinates returns the columns that hold the points, and their system if that is known.
+func (j *Job) Coordinates() (*coords.Columns, string) {
+	known, _ := j.pointsCRS()
+	return j.columns, known
 }
 
 // pointsCRS returns the system of the points' numbers as their file has them, or
@@ -119,12 +112,6 @@ func (j *Job) pointsCRS() (known, assumed string) {
 		return points.TakenAs(""), j.Layer.CRS
 	}
 	return points.TakenAs(j.Layer.CRS), ""
-}
-
-// coordinates asks for the points' coordinates alone. A column of points is needed whole.
-func (j *Job) coordinates() ingest.Request {
-	numbers := j.columns.Numbers()
-	return ingest.Request{Columns: j.columns.Columns(), Numbers: numbers, Points: j.columns.Paths, Whole: numbers == nil}
 }
 
 // inPoints names the points in an error that names no file.

@@ -9,11 +9,11 @@ import (
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest"
 	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/internal/ordered"
 )
 
 // work is what a job does with one block, on a worker.
@@ -25,8 +25,6 @@ type task struct {
 	batch  arrow.RecordBatch // the block's decoded columns
 	finish func() error      // set by work; called in row order
 	held   []interface{ Release() }
-	err    error
-	done   chan struct{}
 }
 
 // hold keeps something until the task has finished or been given up.
@@ -40,18 +38,8 @@ func (t *task) within(err error) error {
 	return fmt.Errorf("%s or after: %w", t.block.Place(0), err)
 }
 
-func (t *task) release() {
-	for _, r := range t.held {
-		r.Release()
-	}
-	if t.block != nil {
-		t.block.Release()
-	}
-}
-
 // run takes every block through do, and ends with the check of the whole run.
 func (j *Job) run(ctx context.Context, request ingest.Request, do work) error {
-	request.BadRowsNull = j.spec.Options.BadRowsNull
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
@@ -85,92 +73,33 @@ func (j *Job) inBlock(t *task, err error) error {
 }
 
 // loop decodes blocks and does work on them in parallel, and finishes each as
-// soon as those before it are finished. A few blocks for each worker are in
-// memory at once. The error it returns is the first in row order, so it does not
-// depend on the number of workers.
+// soon as those before it are finished. A few blocks for each worker are in memory at once.
 func loop(ctx context.Context, blocks iter.Seq2[ingest.Block, error], workers int, do work, finished func(rows int64)) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	inOrder, waiting := make(chan *task, workers+1), make(chan *task, workers+2)
-
-	// Nothing waits for the reader, which a silent pipe could hold for ever.
-	go func() {
-		defer close(inOrder)
-		for block, err := range blocks {
-			t := &task{block: block, err: err, done: make(chan struct{})}
-			select {
-			case inOrder <- t:
-				waiting <- t // has room for all of inOrder and the task being finished
-			case <-ctx.Done():
-				t.release()
-				return
+	run := ordered.Map[ingest.Block, *task]{
+		Workers: workers,
+		Ahead:   workers + 1,
+		Work: func(ctx context.Context, block ingest.Block) (*task, error) {
+			t := &task{block: block}
+			return t, t.work(ctx, do)
+		},
+		Release: func(block ingest.Block, t *task) {
+			for i := 0; t != nil && i < len(t.held); i++ {
+				t.held[i].Release()
 			}
-			if err != nil {
-				return
+			block.Release()
+		},
+	}.Start(ctx, blocks)
+	defer run.Abandon() // nothing waits for the reader, which a silent pipe could hold for ever
+	for run.Next() {
+		t := run.Result()
+		if t.finish != nil {
+			if err := t.finish(); err != nil {
+				return err
 			}
 		}
-	}()
-
-	var group errgroup.Group
-	for range workers {
-		group.Go(func() error {
-			for t := range until(ctx, waiting) {
-				if t.err == nil {
-					t.err = t.work(ctx, do)
-				}
-				close(t.done)
-			}
-			return nil
-		})
+		finished(t.batch.NumRows())
 	}
-
-	var current *task
-	group.Go(func() error {
-		defer cancel()
-		for current = range until(ctx, inOrder) {
-			select {
-			case <-current.done:
-			case <-ctx.Done():
-				return ctx.Err()
-			}
-			if current.err == nil && current.finish != nil {
-				current.err = current.finish()
-			}
-			if current.err != nil {
-				return current.err
-			}
-			finished(current.batch.NumRows())
-			current.release()
-			current = nil
-		}
-		return ctx.Err()
-	})
-
-	err := group.Wait()
-	if current != nil {
-		current.release()
-	}
-	go func() {
-		for t := range inOrder {
-			t.release()
-		}
-	}()
-	return err
-}
-
-// until yields tasks until there are no more or ctx is done.
-func until(ctx context.Context, tasks <-chan *task) iter.Seq[*task] {
-	return func(yield func(*task) bool) {
-		for ctx.Err() == nil {
-			select {
-			case t, ok := <-tasks:
-				if !ok || !yield(t) {
-					return
-				}
-			case <-ctx.Done():
-			}
-		}
-	}
+	return run.Err()
 }
 
 func (t *task) work(ctx context.Context, do work) (err error) {

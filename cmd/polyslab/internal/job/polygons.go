@@ -2,7 +2,9 @@ package job
 
 import (
 	"maps"
+	"os"
 	"slices"
+	"strings"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest"
@@ -12,7 +14,6 @@ import (
 type Polygons struct {
 	Path string
 	Read ingest.Options
-	CRS  string // overrides the file's, if set
 
 	// Loaded, if set, is the layer itself, and nothing is read.
 	Loaded *polyslab.Layer
@@ -30,6 +31,17 @@ func (p *Polygons) Allow(name, value string) {
 	p.where[name] = append(p.where[name], value)
 }
 
+// Only spares the reader every attribute but those named, and those that Allow was given.
+// A name may be in any letter case, "*" for all, or dotted to reach into an attribute.
+func (p *Polygons) Only(names ...string) {
+	names = slices.AppendSeq(slices.Clip(names), maps.Keys(p.where))
+	p.Read.Attributes = func(attribute string) bool {
+		return slices.ContainsFunc(names, func(name string) bool {
+			return name == "*" || strings.HasPrefix(strings.ToLower(strings.TrimSpace(name))+".", strings.ToLower(strings.TrimSpace(attribute))+".")
+		})
+	}
+}
+
 // ReadLayer reads the layer.
 func (p *Polygons) ReadLayer() (*polyslab.Layer, error) {
 	if p.Loaded != nil {
@@ -40,9 +52,6 @@ func (p *Polygons) ReadLayer() (*polyslab.Layer, error) {
 	layer, err := ingest.ReadLayer(p.Path, read)
 	if err != nil {
 		return nil, err
-	}
-	if p.CRS != "" {
-		layer.CRS = p.CRS
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.where)) {
 		if layer, err = layer.Where(name, p.where[name]...); err != nil {
@@ -57,7 +66,7 @@ func (p *Polygons) Paths() []string { return append([]string{p.Path}, p.referenc
 
 // Layers names the layers of the file. It names none for a stream, which can be read only once.
 func (p *Polygons) Layers() ([]string, error) {
-	if isStream(p.Path) {
+	if info, err := os.Stat(p.Path); p.Path == ingest.Stdin || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
 		return nil, nil
 	}
 	return ingest.Layers(p.Path, p.Read)

@@ -2,199 +2,193 @@ package job
 
 import (
 	"context"
-	"errors"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	arrow15 "github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/polyslab/polyslab/ingest"
-	"github.com/polyslab/polyslab/ingest/arrow18"
-	"github.com/polyslab/polyslab/internal/geometa"
 )
 
 // Classify writes the points with the result columns added, or those columns alone.
 func (j *Job) Classify(ctx context.Context, resultsOnly bool) error {
-	return j.write(ctx, &writer{own: !resultsOnly})
+	return (&writer{Job: j, resultsOnly: resultsOnly}).write(ctx)
 }
 
-// Filter writes the points that are inside, or else those that are outside, with
-// every result column but the boolean one.
+// Filter writes the points that are inside or within Options.Nearest, or else
+// the others, with every result column but the boolean one.
 func (j *Job) Filter(ctx context.Context, inside bool) error {
-	return j.write(ctx, &writer{own: true, filter: true, inside: inside})
+	return (&writer{Job: j, filter: true, inside: inside}).write(ctx)
 }
 
 // writer takes blocks to a sink.
 type writer struct {
-	own    bool // write the points' own columns
-	filter bool // write only the rows whose answer equals inside
-	inside bool
-
 	*Job
-	out     destination
-	added   []arrow.Field // the result columns that are written
-	schema  *arrow.Schema // of the records that the sink is given
-	request ingest.Request
-	sink    ingest.Sink
-	copies  bool // the sink takes the points' own columns from the block
+	resultsOnly bool
+	filter      bool // write only the rows whose answer equals inside
+	inside      bool
+
+	// Unless resultsOnly, the points' own columns go one of two ways.
+	copies   bool          // the sink takes them from the block
+	own      []arrow.Field // or they are decoded, as these
+	read     []int         // those of them that the classifier reads
+	added    []arrow.Field // the result columns that are written
+	distance int           // which result that is; 0 if there is none
+	records  *arrow.Schema // of the records that the sink is given
+	sink     ingest.Sink
 }
 
-func (j *Job) write(ctx context.Context, w *writer) error {
-	w.Job = j
-	if err := w.nameResults(); err != nil {
+func (w *writer) write(ctx context.Context) error {
+	request, err := w.plan(ctx)
+	if err != nil {
 		return err
 	}
 	var marks []string
 	if len(w.added) > 0 {
 		marks = []string{w.added[0].Name}
 	}
-	return j.output(ctx, marks, func(out destination) error {
-		w.out = out
-		if err := w.start(ctx); err != nil {
+	return w.output(ctx, marks, func(out io.Writer) (err error) {
+		if w.sink, err = w.start(out); err != nil {
 			return err
 		}
-		if err := j.run(ctx, w.request, w.encode); err != nil {
+		if err := w.run(ctx, request, w.encode); err != nil {
 			return err
 		}
 		return w.sink.Close()
 	})
 }
 
-// start makes the sink: one that copies the points' own columns, if their format has one.
-func (w *writer) start(ctx context.Context) (err error) {
-	if err := w.nameResults(); err != nil {
-		return err
-	}
-	w.schema, w.request = arrow.NewSchema(w.added, nil), w.coordinates()
-	create := w.out.format.Create
-	if w.own {
-		w.sink, err = w.Points.Copy(w.out.Writer, w.spec.Output.Path, w.out.format, w.declared(w.schema, len(w.added)), w.filter)
-		if w.copies = !errors.Is(err, errors.ErrUnsupported); w.copies {
-			return err
-		}
-		if err := w.decodeAll(ctx); err != nil {
-			return err
-		}
-		if at := w.out.format.CreateAt; at != nil {
-			known, assumed := w.pointsCRS()
-			create = at(w.names(), known, assumed)
+// plan settles what is read, and the columns that the sink is given.
+func (w *writer) plan(ctx context.Context) (request ingest.Request, err error) {
+	if !w.resultsOnly {
+		if w.copies, err = w.Points.Copies(ctx, w.target, false); err != nil {
+			return request, err
 		}
 	}
-	w.sink, err = ingest.Create(w.out.Writer, w.spec.Output.Path, create, w.declared(w.schema, len(w.added)))
-	return err
-}
-
-// decodeAll plans to decode every column. The survey may find more of them, so
-// what followed from the first schema is worked out again.
-func (w *writer) decodeAll(ctx context.Context) error {
-	if err := w.survey(ctx); err != nil {
-		return err
+	if w.resultsOnly || w.copies {
+		request = w.coordinates()
+	} else if err := w.need(ctx, nil, true); err != nil {
+		return request, err
+	} else {
+		request = w.everything()
+		w.own, w.read = w.Points.Decoded(request), w.coordinates().Columns
 	}
-	if err := w.nameResults(); err != nil {
-		return err
-	}
-	w.request = ingest.Everything(w.Points.Schema(), w.columns.Numbers()...)
-	w.request.Points = w.columns.Paths
-	metadata := w.Points.Schema().Metadata()
-	// GeoPandas reads an Arrow file only with GeoParquet's metadata. Arrow input keeps its own.
-	if w.out.format.Name == "arrow" && !strings.HasPrefix(w.Points.Format().Name, "arrow") && metadata.FindKey(geometa.FileKey) < 0 {
-		geo, err := geometa.FileMetadata(w.Points.Schema())
-		if err != nil {
-			return w.inPoints(err)
-		}
-		metadata = geometa.Set(metadata, geometa.FileKey, geo)
-	}
-	w.schema = arrow.NewSchema(append(w.Points.Decoded(w.request), w.added...), &metadata)
-	return nil
+	request.MaxRows = w.maxRows()
+	err = w.nameResults()
+	w.records = arrow.NewSchema(slices.Concat(w.own, w.added), nil)
+	return request, err
 }
 
 func (w *writer) nameResults() error {
-	points := w.Points.Schema().Fields()
-	for i, field := range points {
-		// A filter does not write the boolean column, so the points may have one of its name.
-		if w.filter && strings.EqualFold(field.Name, w.spec.Options.Prefix+"inside") {
-			points[i].Name += " before"
-		}
+	prefix, points := w.spec.Options.Prefix, w.Schema().Fields()
+	if w.filter { // which writes no boolean column, so that the points may have one of its name
+		points = slices.DeleteFunc(points, func(f arrow15.Field) bool { return strings.EqualFold(f.Name, prefix+"inside") })
 	}
-	results, err := w.Classifier.ResultSchema(arrow18.SchemaToV15(arrow.NewSchema(points, nil)))
+	results, err := w.Classifier.ResultSchema(arrow15.NewSchema(points, nil))
 	if err != nil {
 		return w.inPoints(err)
 	}
-	if w.added = arrow18.SchemaFromV15(results).Fields(); w.filter {
+	if w.spec.Options.Nearest != "" {
+		w.distance = results.FieldIndices(prefix + "distance")[0]
+	}
+	if w.added = fieldsFromLibrary(results); w.filter {
 		w.added = w.added[1:]
 	}
-	if w.out.guarded {
-		w.guard.inNames = 0
-		for i, field := range w.added {
-			w.added[i].Name = w.guard.name(field.Name)
-		}
+	for i := 0; w.guarded && i < len(w.added); i++ {
+		w.added[i].Name = w.guard.name(w.added[i].Name)
 	}
 	return nil
 }
 
+func (w *writer) start(out io.Writer) (ingest.Sink, error) {
+	added := w.declared(w.added)
+	switch {
+	case w.resultsOnly:
+		return w.target.Create(out, arrow.NewSchema(added, nil))
+	case w.copies:
+		return w.Points.Copy(out, w.target, arrow.NewSchema(added, nil), w.filter)
+	}
+	conversion := ingest.Conversion{Fields: slices.Concat(w.own, added), Renumbered: w.filter, Points: w.names()}
+	conversion.CRS, conversion.Assumed = w.pointsCRS()
+	return w.Points.Convert(out, w.target, conversion)
+}
+
 func (w *writer) encode(ctx context.Context, t *task) error {
-	results, err := w.results(ctx, t)
+	results, from, err := w.results(ctx, t)
 	if err != nil {
 		return err
 	}
-	var rows ingest.Rows
+	rows := ingest.Rows{From: from}
 	if w.filter {
-		rows.Keep = where(results[0].(*array.Boolean), w.inside)
+		rows.Keep = w.choose(results.Columns())
 	}
-	columns := slices.Clone(results[len(results)-len(w.added):])
-	if w.out.guarded {
-		for i := range columns {
-			columns[i] = w.guard.column(columns[i], rows.Keep)
-			t.hold(columns[i])
-		}
+	columns := slices.Clone(results.Columns()[int(results.NumCols())-len(w.added):])
+	for i := 0; w.guarded && i < len(columns); i++ {
+		columns[i] = w.guard.column(columns[i], rows.Keep)
+		t.hold(columns[i])
 	}
-	if w.own && !w.copies {
-		columns = slices.Concat(t.batch.Columns(), columns)
-	}
-	rows.Record = array.NewRecordBatch(w.schema, columns, t.batch.NumRows())
-	t.hold(rows.Record)
 	if w.copies {
-		rows.Block = t.block
-	} else if w.filter {
-		kept, err := keepRows(rows.Record, rows.Keep)
-		if kept == nil {
-			return err
-		}
-		t.hold(kept)
-		rows = ingest.Rows{Record: kept}
+		rows.Block, rows.Record = t.block, array.NewRecordBatch(w.records, columns, results.NumRows())
+	} else if rows, err = w.decoded(t, columns, rows, results.NumRows()); rows.Record == nil {
+		return err
 	}
-
-	write, err := w.sink.Encode(rows)
-	if err != nil && !w.copies {
+	t.hold(rows.Record)
+	if t.finish, err = w.sink.Encode(rows); err != nil && !w.copies {
 		return t.within(err) // the fault is in a value, and the sink has named only the output
-	}
-	t.finish = func() error {
-		if err := write(); err != nil {
-			return err
-		}
-		return w.out.flush()
 	}
 	return err
 }
 
-// results returns a task's result columns, which the task holds.
-func (w *writer) results(ctx context.Context, t *task) ([]arrow.Array, error) {
+// decoded does for a sink what one that copies does itself: it puts the points' own
+// columns, repeated as rows.From says, before the added ones, and applies rows.Keep.
+// The record is nil if no row is left.
+func (w *writer) decoded(t *task, added []arrow.Array, rows ingest.Rows, length int64) (_ ingest.Rows, err error) {
+	own := t.batch
+	if w.own != nil && rows.From != nil {
+		if own, err = take(own, rows.From); err != nil {
+			return ingest.Rows{}, err
+		}
+		t.hold(own)
+	}
+	record := array.NewRecordBatch(w.records, slices.Concat(own.Columns()[:len(w.own)], added), length)
+	if rows.Keep != nil {
+		t.hold(record)
+		record, err = keepRows(record, rows.Keep)
+	}
+	return ingest.Rows{Record: record}, err
+}
+
+// choose returns the rows that the filter keeps.
+func (w *writer) choose(results []arrow.Array) *array.Boolean {
+	answers := results[0].(*array.Boolean)
+	if w.distance > 0 {
+		answers = withinReach(answers, results[w.distance])
+	}
+	keep := where(answers, w.inside)
+	w.kept.Add(int64(bitutil.CountSetBits(keep.Data().Buffers()[1].Bytes(), 0, keep.Len())))
+	return keep
+}
+
+// results returns a task's result columns, which the task holds, and for each of
+// their rows that of the block, or nil if they are the same.
+func (w *writer) results(ctx context.Context, t *task) (arrow.RecordBatch, []int32, error) {
 	batch := t.batch
-	if w.own && !w.copies {
-		batch = project(batch, w.columns.Columns())
+	if w.own != nil {
+		batch = project(batch, w.read)
 		t.hold(batch)
 	}
-	points := arrow18.ToV15(batch)
-	t.hold(points)
-	results, err := w.Classifier.Results(ctx, points)
+	results, err := w.Classifier.Results(ctx, t.points(batch))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer results.Release()
-	added := arrow18.FromV15(results)
+	added := fromLibrary(results)
 	t.hold(added)
-	return added.Columns(), nil
+	return added, nil, nil
 }
 
 // project returns some of a batch's columns, so that only those cross into Arrow v15.

@@ -1,0 +1,203 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/ingest/arrow18"
+	"github.com/polyslab/polyslab/ingest/internal/geojson"
+	"github.com/polyslab/polyslab/internal/crs"
+	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/wkb"
+)
+
+// ReadLayer reads polygons from a file, or from the files of a folder or a pattern
+// such as "states/*.shp". Their features are numbered in the order of the files'
+// names, and their attributes are joined by name.
+func ReadLayer(path string, o Options) (*polyslab.Layer, error) {
+	files := listing{role: Polygons, format: o.Format}
+	if err := files.list([]string{path}); err != nil {
+		return nil, err
+	}
+	var layers []*polyslab.Layer
+	for _, m := range files.members {
+		layer, err := readLayer(m.path, o)
+		if err != nil {
+			return nil, err
+		}
+		if o.Referenced != nil {
+			o.Referenced(m.path)
+		}
+		if layers = append(layers, layer); o.CRS != "" {
+			layer.CRS = o.CRS
+		}
+	}
+	if len(layers) == 1 {
+		return layers[0], nil
+	}
+	return joinLayers(layers, files.members)
+}
+
+func readLayer(path string, o Options) (layer *polyslab.Layer, err error) {
+	err = guard(path, Polygons, func() error {
+		in, err := open(path, o, Polygons)
+		if err != nil {
+			return err
+		}
+		defer in.close()
+		read := func() (err error) {
+			layer, err = in.kind.readLayer(in.Input, in.options)
+			return err
+		}
+		switch err = in.read(path, read); {
+		case errors.Is(err, geojson.ErrEsriJSON) && in.dataset.Path != "":
+			in.kind.codec = find("esrijson", Polygons)
+		case !errors.Is(err, wkb.ErrCurved) || in.kind.driver == "" || in.dataset.Path == "":
+			return err
+		}
+		if err := in.convert(); err != nil {
+			return err
+		}
+		return in.read(path, read)
+	})
+	return layer, err
+}
+
+// Layers names the layers of a file of polygons, which Options.Layer chooses
+// from. It returns none for a format without layers, or for several files.
+func Layers(path string, o Options) (names []string, err error) {
+	files := listing{role: Polygons, format: o.Format}
+	if err := files.list([]string{path}); err != nil || len(files.members) > 1 {
+		return nil, err
+	}
+	path = files.members[0].path
+	err = guard(path, Polygons, func() error {
+		in, err := identify(path, o, Polygons)
+		if err != nil {
+			return err
+		}
+		defer in.close()
+		if in.dataset.Driver = in.kind.driver; in.kind.foreign() && in.dataset.Path != "" {
+			names, err = in.dataset.Layers()
+		} else if in.kind.layers != nil {
+			names, err = in.kind.layers(in.Input, in.options)
+		}
+		return err
+	})
+	return names, err
+}
+
+func joinLayers(layers []*polyslab.Layer, files []member) (*polyslab.Layer, error) {
+	joined := *layers[0]
+	joined.Polygons, joined.Notes = new(index.Polygons), nil
+	var sets []*index.Polygons
+	for i, layer := range layers {
+		if !crs.Equal(layer.CRS, joined.CRS) {
+			return nil, &FileError{files[i].path, Polygons, option.Errorf("its coordinate system is %s, but that of %s is %s; convert one, or set %v if their numbers are in one system",
+				systemName(layer.CRS), files[0].path, systemName(joined.CRS), option.Name("PolygonsCRS"))}
+		}
+		for _, note := range layer.Notes {
+			joined.Notes = append(joined.Notes, files[i].path+": "+note)
+		}
+		sets = append(sets, layer.Polygons)
+	}
+	err := joined.Polygons.Append(sets...)
+	if err == nil {
+		err = joinAttributes(&joined, layers)
+	}
+	if err != nil {
+		return nil, &FileError{files[0].path, Polygons, fmt.Errorf("joining it to the other files: %w", err)}
+	}
+	return &joined, nil
+}
+
+func systemName(text string) string {
+	if system, _ := crs.Parse(text); system != nil {
+		return system.String()
+	}
+	return fmt.Sprintf("%.60s", cmp.Or(text, "unknown"))
+}
+
+// joinAttributes gives joined every attribute of the layers, which is null where a layer lacks it.
+func joinAttributes(joined *polyslab.Layer, layers []*polyslab.Layer) (err error) {
+	var fields []arrow.Field
+	var pieces [][]arrow.Array // by field, then layer
+	for i, layer := range layers {
+		if layer.Attributes == nil {
+			continue
+		}
+		batch := arrow18.FromV15(layer.Attributes)
+		for column, f := range batch.Schema().Fields() {
+			at := position(fields, f.Name)
+			if at < 0 || pieces[at][i] != nil || fields[at].Name != f.Name && batch.Schema().HasField(fields[at].Name) {
+				at, fields, pieces = len(fields), append(fields, arrow.Field{Name: f.Name, Type: arrow.Null, Nullable: true}), append(pieces, make([]arrow.Array, len(layers)))
+			}
+			if pieces[at][i] = batch.Column(column); !isAllNull(pieces[at][i]) {
+				fields[at].Type = commonType(fields[at].Type, f.Type)
+			}
+		}
+	}
+	columns := make([]arrow.Array, len(fields))
+	for at, f := range fields {
+		for i, piece := range pieces[at] {
+			if piece == nil {
+				piece = array.NewNull(layers[i].Polygons.Len())
+			}
+			if pieces[at][i] = recast(piece, f.Type); pieces[at][i] == nil {
+				pieces[at][i], err = reparse(piece, f.Type)
+			}
+			if err != nil {
+				return fmt.Errorf("attribute %q: %w", f.Name, err)
+			}
+		}
+		if columns[at], err = array.Concatenate(pieces[at], memory.DefaultAllocator); err != nil {
+			return fmt.Errorf("attribute %q: %w", f.Name, err)
+		}
+	}
+	joined.Attributes = arrow18.ToV15(array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(joined.Polygons.Len())))
+	return nil
+}
+
+// position finds a field by its name, in another letter case if need be, or returns -1.
+func position(fields []arrow.Field, name string) int {
+	if i := slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == name }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
+}
+
+// commonType returns a type for the values of two, as within one file of GeoJSON.
+func commonType(a, b arrow.DataType) arrow.DataType {
+	isNumber := func(t arrow.DataType) bool { return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) }
+	switch {
+	case a.ID() == arrow.NULL || arrow.TypeEqual(a, b):
+		return b
+	case arrow.IsInteger(a.ID()) && arrow.IsInteger(b.ID()):
+		return arrow.PrimitiveTypes.Int64
+	case isNumber(a) && isNumber(b):
+		return arrow.PrimitiveTypes.Float64
+	}
+	return arrow.BinaryTypes.String
+}
+
+// reparse gives values another type by way of their text.
+func reparse(column arrow.Array, t arrow.DataType) (arrow.Array, error) {
+	b := array.NewBuilder(memory.DefaultAllocator, t)
+	for i := range column.Len() {
+		if column.IsNull(i) {
+			b.AppendNull()
+		} else if err := b.AppendValueFromString(column.ValueStr(i)); err != nil {
+			return nil, err
+		}
+	}
+	return b.NewArray(), nil
+}

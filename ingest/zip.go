@@ -1,0 +1,75 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/zip"
+
+	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/format"
+)
+
+// unzip puts the table or map that a zip holds in its place. A zip of
+// Shapefiles is left as it is, for their reader, which also reports a damaged one.
+func (in *input) unzip() error {
+	archive, err := zip.NewReader(in.File, in.Size)
+	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used to write
+		return nil
+	}
+	var names []string
+	for _, file := range archive.File {
+		name := file.Name
+		if hasExtension(name, "shp") && in.kind.name == "shapefile" {
+			return nil
+		}
+		if isGeodatabase(path.Dir(name)) {
+			name = path.Dir(name)
+		}
+		k, err := kindOf(name, in.options.Format, in.role)
+		if base := path.Base(name); err == nil && k.compression == plain && base[0] != '.' && !strings.HasSuffix(name, "/") && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if data := slices.DeleteFunc(slices.Clone(names), isReadMe); len(data) > 0 {
+		names = data
+	}
+	if len(names) == 0 {
+		return fmt.Errorf("the zip holds no .shp, nor any other file of %s; the formats are %s", in.role, strings.Join(Names(in.role), ", "))
+	}
+	chosen := 0
+	if len(names) > 1 {
+		if chosen, err = features.Choose(names, in.options.Layer); err != nil {
+			return err
+		}
+		in.options.Layer = ""
+	}
+	in.dataset.Member = names[chosen]
+	if in.kind, _ = kindOf(in.dataset.Member, in.options.Format, in.role); isGeodatabase(in.dataset.Member) {
+		return nil
+	}
+	return in.openMember(archive.File[slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == in.dataset.Member })])
+}
+
+// isReadMe reports whether a name is that of the notes that come with a download.
+func isReadMe(name string) bool {
+	name = strings.ToLower(path.Base(name))
+	return slices.ContainsFunc([]string{"readme", "license", "licence"}, func(word string) bool { return strings.HasPrefix(name, word) })
+}
+
+func (in *input) openMember(file *zip.File) error {
+	const encrypted = 1
+	if file.Flags&encrypted != 0 {
+		return fmt.Errorf("%s is encrypted; unzip it first", file.Name)
+	}
+	r, err := file.Open()
+	if err != nil {
+		return fmt.Errorf("%s: %w; unzip it first", file.Name, err)
+	}
+	d := &decompressor{compression: zipped, decoder: r, packed: counter{n: max(1, min(int64(file.CompressedSize64), in.Size))}, bounded: in.isHeldWhole()}
+	in.Input, in.closers = format.Input{Reader: d}, append(in.closers, d)
+	return nil
+}
