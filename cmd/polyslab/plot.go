@@ -22,6 +22,7 @@ type plotCommand struct {
 	pictureFlags
 	Output string  `group:"Output" short:"o" required:"" placeholder:"FILE.png" help:"The picture to write, or - for standard output."`
 	Width  int     `group:"Output" default:"1200" placeholder:"PIXELS" help:"Its width. Default: 1200."`
+	Shade  *string `group:"Output" enum:"count" placeholder:"count" help:"Colour each polygon by its number of points, in place of drawing them."`
 	Extent *extent `group:"Output" placeholder:"X0,Y0,X1,Y1" help:"Two corners of what to show, in the polygons' coordinates. Default: the polygons and the points."`
 }
 
@@ -31,7 +32,8 @@ func (plotCommand) Help() string {
 Examples:
 
     polyslab plot countries.geojson cities.csv -o cities.png
-    polyslab plot castle.tmx deaths.csv --y z --scale 16 -o deaths.png`
+    polyslab plot castle.tmx deaths.csv --y z --scale 16 -o deaths.png
+    polyslab plot zones.zip trips.parquet --shade count -o trips.png`
 }
 
 // Validate is called by kong.
@@ -41,6 +43,8 @@ func (c *plotCommand) Validate() error {
 		return fmt.Errorf("--output: the picture is a PNG, so name it .png and not %s", extension)
 	case c.Output == job.Stdout && isTerminal(os.Stdout):
 		return errors.New("--output: a terminal cannot show a PNG; name a file")
+	case c.Shade != nil && len(c.Points) == 0:
+		return errors.New("--shade: there are no points to count; name them after the polygons")
 	case c.Width < plot.MinWidth || c.Width > plot.MaxWidth:
 		return fmt.Errorf("--width: %d is not from %d to %d", c.Width, plot.MinWidth, plot.MaxWidth)
 	}
@@ -51,13 +55,17 @@ func (c *plotCommand) Run(ctx context.Context) error {
 	return c.open(ctx, c.Polygons, c.Points, func(s subject) error {
 		return job.WriteFile(ctx, c.Output, s.paths, func(w io.Writer) error {
 			picture := plot.New(s.layer, plot.Options{Width: c.Width, Extent: (*index.Box)(c.Extent)})
-			if err := s.each(picture.Add); err != nil {
+			counts, err := s.each(ctx, func(x, y []float64, owners []int32) error {
+				picture.Add(x, y, owners)
+				return nil
+			})
+			if err != nil {
 				return err
 			}
-			return plot.WritePNG(w, picture.Image(func(points int64) *index.Index {
-				s.classifier.Expect(ctx, points) // it fails only when ctx is done, which WriteFile sees
-				return s.classifier.Index()
-			}))
+			if c.Shade == nil {
+				counts = nil
+			}
+			return plot.WritePNG(w, picture.Image(s.index(), counts))
 		})
 	})
 }
@@ -87,8 +95,36 @@ type pictureFlags struct {
 type subject struct {
 	layer      *polyslab.Layer
 	classifier *polyslab.Classifier
+	options    polyslab.Options
 	paths      []string // of every input
-	each       func(add func(x, y []float64, owners []int32)) error
+	job        *job.Job // nil if there are no points
+}
+
+// stacked reports whether points in one place can count toward several polygons.
+func (s subject) stacked() bool { return s.options.Pick == index.All }
+
+// index says which polygon to draw at each place. Of a stack it is the smallest, so that it hides least.
+func (s subject) index() *index.Index {
+	if s.stacked() {
+		return index.New(s.layer.Polygons, index.Options{Boundary: s.options.Boundary, Fill: s.options.Fill, Pick: index.Smallest})
+	}
+	return s.classifier.Index()
+}
+
+// each passes the points to add, and returns how many each polygon has, or nil if there are no points.
+func (s subject) each(ctx context.Context, add func(x, y []float64, owners []int32) error) ([]int64, error) {
+	if s.job == nil {
+		return nil, nil
+	}
+	counts := make([]int64, s.layer.Polygons.Len())
+	return counts, s.job.Each(ctx, func(x, y []float64, owners, matches []int32) error {
+		for _, polygon := range matches {
+			if polygon >= 0 {
+				counts[polygon]++
+			}
+		}
+		return add(x, y, owners)
+	})
 }
 
 func (f pictureFlags) validate(polygons string, points []string) error {
@@ -100,9 +136,7 @@ func (f pictureFlags) open(ctx context.Context, polygons string, points []string
 	spec := f.spec(polygons, points)
 	if len(points) > 0 {
 		return runJob(spec, f.Quiet, func(j *job.Job) error {
-			return use(subject{j.Layer, j.Classifier, j.Inputs(), func(add func(x, y []float64, owners []int32)) error {
-				return j.Each(ctx, add)
-			}})
+			return use(subject{j.Layer, j.Classifier, spec.Options, j.Inputs(), j})
 		})
 	}
 	layer, err := spec.Polygons.ReadLayer()
@@ -116,5 +150,5 @@ func (f pictureFlags) open(ctx context.Context, polygons string, points []string
 	if err != nil {
 		return err
 	}
-	return use(subject{layer, classifier, spec.Polygons.Paths(), func(func(x, y []float64, owners []int32)) error { return nil }})
+	return use(subject{layer, classifier, spec.Options, spec.Polygons.Paths(), nil})
 }

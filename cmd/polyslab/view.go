@@ -6,9 +6,10 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 
-	"github.com/polyslab/polyslab/cmd/polyslab/internal/plot"
 	"github.com/polyslab/polyslab/cmd/polyslab/internal/view"
+	"github.com/polyslab/polyslab/index"
 )
 
 type viewCommand struct {
@@ -45,7 +46,7 @@ func (c *viewCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(server.URL())
+	fmt.Println(strings.Join(server.URLs(), "\n"))
 	if !server.Local() {
 		fmt.Fprintln(os.Stderr, "anyone who can reach this port can see the polygons and the points")
 	}
@@ -59,13 +60,10 @@ func (c *viewCommand) scene(ctx context.Context) (*view.Scene, error) {
 	if c.Polygons == "" {
 		return view.RandomScene(), nil
 	}
-	scene := &view.Scene{Title: filepath.Base(c.Polygons), Points: plot.NewSample(view.SampleSize)}
-	return scene, c.open(ctx, c.Polygons, c.Points, func(s subject) error {
-		if err := s.each(scene.Points.Add); err != nil {
-			return err
-		}
-		err := s.classifier.Prepare(ctx) // every picture asks about many of its pixels
-		scene.Layer, scene.Index = s.layer, s.classifier.Index()
+	scene := &view.Scene{Title: filepath.Base(c.Polygons), Points: view.NewPoints()}
+	return scene, c.open(ctx, c.Polygons, c.Points, func(s subject) (err error) {
+		scene.Layer, scene.Index, scene.All, scene.NonZero = s.layer, s.index(), s.stacked(), s.options.Fill == index.NonZero
+		scene.Counts, err = s.each(ctx, scene.Points.Add)
 		return err
 	})
 }

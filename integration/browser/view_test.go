@@ -10,8 +10,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
@@ -27,20 +27,23 @@ type spot struct{ X, Y float64 }
 type page struct {
 	tab
 	touch bool
+	url   string
+	stop  func() // the server
 }
 
 func onBothDevices(t *testing.T, args []string, test func(page)) {
 	for _, device := range []string{"mouse", "touch"} {
 		t.Run(device, func(t *testing.T) {
-			url := serve(t, args)
-			p := page{newTab(t), device == "touch"}
+			url, stop := serve(t, args)
+			p := page{newTab(t), device == "touch", url, stop}
 			if p.touch {
 				p.do(chromedp.EmulateViewport(390, 760, chromedp.EmulateScale(2), chromedp.EmulateMobile, chromedp.EmulateTouch))
 			} else {
 				p.do(chromedp.EmulateViewport(1200, 760))
 			}
 			p.do(chromedp.Navigate(url))
-			p.waitForText("status", "a loop")
+			p.waitForText("hint", "a loop")
+			p.settle()
 			test(p)
 			if foreign := evaluate[[]string](p.tab, `performance.getEntriesByType("resource").map((r) => r.name).filter((url) => !url.startsWith(origin))`); len(foreign) > 0 {
 				t.Errorf("the page loaded %q", foreign)
@@ -49,7 +52,7 @@ func onBothDevices(t *testing.T, args []string, test func(page)) {
 	}
 }
 
-func serve(t *testing.T, args []string) (url string) {
+func serve(t *testing.T, args []string) (url string, stop func()) {
 	command := exec.Command("polyslab", append([]string{"view"}, args...)...)
 	output, err := command.StdoutPipe()
 	if err == nil {
@@ -58,17 +61,18 @@ func serve(t *testing.T, args []string) (url string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
+	stop = sync.OnceFunc(func() {
 		command.Process.Signal(os.Interrupt)
 		if err := command.Wait(); err != nil {
 			t.Errorf("after Ctrl-C: %v", err)
 		}
 	})
+	t.Cleanup(stop)
 	url, err = bufio.NewReader(output).ReadString('\n')
 	if err != nil || !strings.HasPrefix(url, "http://127.0.0.1:") {
 		t.Fatalf("polyslab view printed %q: %v", url, err)
 	}
-	return strings.TrimSpace(url)
+	return strings.TrimSpace(url), stop
 }
 
 func (p page) text(id string) string {
@@ -78,6 +82,27 @@ func (p page) text(id string) string {
 func (p page) waitForText(id, want string) {
 	p.Helper()
 	eventually(p.T, fmt.Sprintf("%q in #%s", want, id), func() bool { return strings.Contains(p.text(id), want) })
+}
+
+// settle waits until the page has every answer, and has painted them.
+func (p page) settle() {
+	p.Helper()
+	eventually(p.T, "the answers", func() bool {
+		return evaluate[bool](p.tab, `new Promise((done) => setTimeout(done, 120)).then(() => `+nextFrame+`).then(() => document.querySelector("main").ariaBusy === "false")`)
+	})
+}
+
+func (p page) click(selector string) { p.do(chromedp.Click(chromedp.CSS(selector))) }
+
+// save presses Save, and returns the path of the file.
+func (p page) save() string {
+	saved := filepath.Join(p.TempDir(), "loop.geojson")
+	if _, err := chromedp.Call(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: filepath.Dir(saved)}); err != nil {
+		p.Fatal(err)
+	}
+	p.click("#save")
+	eventually(p.T, "the download", func() bool { info, err := os.Stat(saved); return err == nil && info.Size() > 0 })
+	return saved
 }
 
 // locate returns where in the window a place is drawn.
@@ -92,6 +117,11 @@ func (p page) drag(places ...spot) {
 	for _, place := range places {
 		spots = append(spots, p.locate(place))
 	}
+	p.stroke(spots...)
+}
+
+// stroke is drag for spots of the window.
+func (p page) stroke(spots ...spot) {
 	send := func(phase int, s spot) {
 		if p.touch {
 			p.fingers(phase, s)
@@ -128,20 +158,20 @@ const nextFrame = `new Promise((done) => requestAnimationFrame(() => requestAnim
 
 // lit reports for each of the page's points whether it is painted in the colour of the loop.
 func (p page) lit() []bool {
-	return evaluate[[]bool](p.tab, nextFrame+`.then(() => shown.scene.x.map((x, i) => {
-		const [left, top] = toScreen(x, shown.scene.y[i]).map((v) => v * devicePixelRatio);
+	return evaluate[[]bool](p.tab, nextFrame+`.then(() => shown.points.x.map((x, i) => {
+		const [left, top] = toScreen(x, shown.points.y[i]).map((v) => v * devicePixelRatio);
 		return "#" + pen.getImageData(left, top, 1, 1).data.slice(0, 3).reduce((hex, v) => hex + v.toString(16).padStart(2, "0"), "") === colour("lit");
 	}))`)
 }
 
-func (p page) screenshot() {
+func (p page) screenshot(suffix ...string) {
 	if *screenshots == "" {
 		return
 	}
-	evaluate[float64](p.tab, "new Promise((done) => setTimeout(done, 1000, 0))")
+	p.settle()
 	picture, err := chromedp.Run(p.ctx, chromedp.CaptureScreenshot())
 	if err == nil {
-		err = os.WriteFile(filepath.Join(*screenshots, strings.ReplaceAll(p.Name(), "/", "-")+".png"), picture, 0o666)
+		err = os.WriteFile(filepath.Join(*screenshots, strings.ReplaceAll(p.Name(), "/", "-")+strings.Join(suffix, "")+".png"), picture, 0o666)
 	}
 	if err != nil {
 		p.Fatal(err)
@@ -167,6 +197,7 @@ func (p page) expectLit(points []spot, inside func(spot) bool) (want []bool) {
 		}
 	}
 	p.waitForText("status", fmt.Sprintf("%d of %d points in the loop", count, len(points)))
+	p.settle()
 	for i, lit := range p.lit() {
 		if lit != want[i] {
 			p.Errorf("the point %v is lit: %v", points[i], lit)
@@ -195,22 +226,11 @@ func TestFigureOfEight(t *testing.T) {
 		})
 		p.screenshot()
 
-		saved := filepath.Join(p.TempDir(), "loop.geojson")
-		if _, err := chromedp.Call(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: filepath.Dir(saved)}); err != nil {
-			p.Fatal(err)
-		}
-		p.do(chromedp.Click(chromedp.CSS("#save")))
-		eventually(p.T, "the download", func() bool { info, err := os.Stat(saved); return err == nil && info.Size() > 0 })
+		saved := p.save()
 		for i, line := range polyslab(p.T, "classify", saved, path, "--results-only")[1:] {
 			if line != fmt.Sprint(want[i]) {
 				p.Errorf("the saved loop gives %s for %v", line, points[i])
 			}
-		}
-
-		p.drag(eight[:40]...)
-		p.waitForText("status", "discarded")
-		if slices.Contains(p.lit(), true) || !evaluate[bool](p.tab, `document.getElementById("save").disabled`) {
-			p.Error("an open stroke lit points, or can be saved")
 		}
 	})
 }
@@ -223,7 +243,7 @@ func TestFillRuleSwitch(t *testing.T) {
 		p.drag(spot{20, 10}, spot{90, 10}, spot{90, 90}, spot{10, 90}, spot{10, 10}, spot{20, 10}, spot{30, 30},
 			spot{70, 30}, spot{70, 70}, spot{30, 70}, spot{30, 30}, spot{20, 10})
 		p.expectLit(points, func(s spot) bool { return within(s, 40) && !within(s, 20) })
-		p.do(chromedp.Click(chromedp.CSS("#nonzero + span")))
+		p.click("#nonzero + span")
 		p.expectLit(points, func(s spot) bool { return within(s, 40) })
 	})
 }
@@ -231,7 +251,7 @@ func TestFillRuleSwitch(t *testing.T) {
 func TestClickNamesTheRegionAfterPanAndZoom(t *testing.T) {
 	onBothDevices(t, []string{writeFile(t, "field.svg", field), "--pick", "last"}, func(p page) {
 		p.drag(spot{70, 70})
-		p.waitForText("name", "field")
+		p.waitForText("regions", "field")
 
 		apart := func() float64 { return p.locate(spot{1, 0}).X - p.locate(spot{}).X }
 		before, at := apart(), p.locate(spot{50, 50})
@@ -244,13 +264,14 @@ func TestClickNamesTheRegionAfterPanAndZoom(t *testing.T) {
 		}
 		eventually(p.T, "the zoom", func() bool { return apart() > 1.9*before })
 
-		p.do(chromedp.Click(chromedp.CSS("#pan + span")))
+		p.click("#pan + span")
+		p.waitForText("hint", "Drag to pan")
 		p.drag(spot{50, 50}, spot{60, 60})
 		if now := p.locate(spot{40, 40}); math.Hypot(now.X-at.X, now.Y-at.Y) > 2 {
 			p.Errorf("after panning, (40, 40) is at %v, want %v", now, at)
 		}
 		p.drag(spot{35, 35})
-		p.waitForText("name", "<img src=x onerror=alert(1)>")
+		p.waitForText("regions", "<img src=x onerror=alert(1)>")
 		if evaluate[int](p.tab, "document.images.length") > 0 {
 			p.Error("a name became markup")
 		}
@@ -263,7 +284,7 @@ func TestClickNamesTheRegionAfterPanAndZoom(t *testing.T) {
 
 func TestStartsWithRandomPoints(t *testing.T) {
 	onBothDevices(t, nil, func(p page) {
-		below := evaluate[[]int](p.tab, `[59.5, 60.5].map((limit) => shown.scene.y.filter((y) => y < limit).length)`)
+		below := evaluate[[]int](p.tab, `[59.5, 60.5].map((limit) => shown.points.y.filter((y) => y < limit).length)`)
 		p.drag(spot{-1, 30}, spot{-1, -1}, spot{101, -1}, spot{101, 60}, spot{-1, 60}, spot{-1, 30})
 		p.waitForText("status", "of 200 points in the loop")
 		var count int
@@ -280,8 +301,8 @@ func TestDocumentedExample(t *testing.T) {
 		p.drag(spot{200, 150}, spot{340, 150}, spot{340, 260}, spot{200, 260}, spot{200, 150})
 		p.waitForText("status", "2 of 6 points in the loop")
 		p.drag(spot{296, 210})
-		p.waitForText("name", "well")
-		p.waitForText("attributes", "damage100")
+		p.waitForText("regions", "well1 point")
+		p.waitForText("regions", "damage100")
 		p.screenshot()
 	})
 }

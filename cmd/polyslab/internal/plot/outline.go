@@ -1,36 +1,42 @@
 package plot
 
 import (
-	"bytes"
 	"image"
 	"math"
 
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/shapes"
 )
 
 // outline is how much of each pixel of a frame the polygons' edges cover.
 type outline struct {
 	Frame
 	coverage []uint8 // row by row
+	seams    []uint8 // the same for the cuts along 180° and the poles, which are not drawn
 }
 
 // trace strokes every ring. A pixel takes the most that any edge covers,
 // so that shared borders and intricate coasts are no darker than the rest.
 func trace(polygons *index.Polygons, f Frame) outline {
-	mask := image.NewAlpha(image.Rect(0, 0, f.Width, f.Height))
+	frame := image.Rect(0, 0, f.Width, f.Height)
+	mask, seams := image.NewAlpha(frame), image.NewAlpha(frame)
 	for polygon := range polygons.Len() {
 		for part := range polygons.Parts(polygon) {
 			for xs, ys := range part.Rings() {
 				ax, ay := f.toPixel(xs[0], ys[0])
 				for i := 1; i < len(xs); i++ {
 					bx, by := f.toPixel(xs[i], ys[i])
-					stroke(mask, ax, ay, bx, by)
+					if shapes.IsSeam(xs[i-1], ys[i-1], xs[i], ys[i]) {
+						stroke(seams, ax, ay, bx, by)
+					} else {
+						stroke(mask, ax, ay, bx, by)
+					}
 					ax, ay = bx, by
 				}
 			}
 		}
 	}
-	return outline{f, mask.Pix}
+	return outline{f, mask.Pix, seams.Pix}
 }
 
 // stroke covers a line one pixel wide. Along its longer axis it shares each step between two pixels.
@@ -75,6 +81,3 @@ func (o outline) draw(picture *image.RGBA, opacity float64) {
 		}
 	}
 }
-
-// covered returns the number of pixels that an edge touches.
-func (o outline) covered() int64 { return int64(len(o.coverage) - bytes.Count(o.coverage, []byte{0})) }

@@ -19,7 +19,7 @@ import (
 var faintInk = color.RGBA{112, 121, 135, 255}
 
 // The margins around the frame, in ems.
-const leftMargin, rightMargin, topMargin, bottomMargin = 6, 2, 3, 4
+const leftMargin, rightMargin, topMargin, bottomMargin = 6, 2, 4, 4
 
 // page is what surrounds the frame: the axes and the legend.
 type page struct {
@@ -31,8 +31,9 @@ type page struct {
 type legend struct {
 	polygons                      int
 	inside, outside, null, beyond int64
-	sampled                       int64 // how many points are drawn, if not all
-	densest                       int64 // the top of the density scale, if there is one
+	sampled                       int64    // how many points are drawn, if not all
+	densest                       int64    // the top of the density scale, if there is one
+	shading                       *shading // in place of the points, if set
 }
 
 func newPage(width int) page {
@@ -45,8 +46,8 @@ func newPage(width int) page {
 
 func (p page) frameWidth() int { return p.width - (leftMargin+rightMargin)*p.em }
 
-// draw returns the page, and where on it the frame belongs.
-func (p page) draw(f Frame, key legend) (*image.RGBA, image.Point) {
+// draw returns the page around the picture of a frame.
+func (p page) draw(f Frame, key legend, content *image.RGBA) *image.RGBA {
 	p.picture = image.NewRGBA(image.Rect(0, 0, p.width, f.Height+(topMargin+bottomMargin)*p.em))
 	p.fill(p.picture.Rect, paper)
 	area := image.Rect(0, 0, f.Width, f.Height).Add(image.Pt(leftMargin*p.em, topMargin*p.em))
@@ -54,7 +55,8 @@ func (p page) draw(f Frame, key legend) (*image.RGBA, image.Point) {
 	p.drawAxes(f, area)
 	p.drawKey(key, area)
 	p.text(area.Min.X, p.picture.Rect.Max.Y-p.em*3/4, key.remarks(), faintInk)
-	return p.picture, area.Min
+	draw.Draw(p.picture, area, content, image.Point{}, draw.Src)
+	return p.picture
 }
 
 func (p page) drawAxes(f Frame, area image.Rectangle) {
@@ -102,15 +104,20 @@ func ticks(lo, hi, spacing float64) (list []tick) {
 }
 
 func (p page) drawKey(key legend, area image.Rectangle) {
-	x, baseline := area.Min.X, 2*p.em
+	x, baseline := area.Min.X, area.Min.Y-p.em
 	middle := baseline - p.em*3/8
-	swatch := image.Rect(x, middle-p.em/2, x+p.em, middle+p.em/2)
-	p.fill(swatch, edgeInk)
-	p.fill(swatch.Inset(1), tints[0])
 	label := humanize.Comma(int64(key.polygons)) + " polygons"
 	if key.polygons == 1 {
 		label = "1 polygon"
 	}
+	if key.shading != nil {
+		label += fmt.Sprintf("; points: %s inside, %s outside", humanize.Comma(key.inside), humanize.Comma(key.outside))
+		p.drawScale(key.shading, p.text(x, baseline, label, ink), area.Max.X, baseline)
+		return
+	}
+	swatch := image.Rect(x, middle-p.em/2, x+p.em, middle+p.em/2)
+	p.fill(swatch, edgeInk)
+	p.fill(swatch.Inset(1), tints[0])
 	x = p.text(x+p.em*3/2, baseline, label, ink)
 	if key.inside+key.outside+key.null == 0 {
 		return

@@ -1,13 +1,12 @@
 // Package plot draws polygons and a stream of classified points as a picture,
 // in memory that does not grow with the number of points.
 //
-// It may import polyslab, index, internal/crs, x/image, go-humanize and klauspost/compress.
+// It may import polyslab, index, internal/{crs,shapes}, x/image, go-humanize and klauspost/compress.
 package plot
 
 import (
 	"cmp"
 	"image"
-	"image/draw"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
@@ -63,11 +62,15 @@ func (p *Plot) Add(x, y []float64, owners []int32) {
 	p.density.add(x, y, owners)
 }
 
-// Image draws the picture. indexFor returns an index of the layer's polygons,
-// given about how many points will be put to it.
-func (p *Plot) Image(indexFor func(points int64) *index.Index) *image.RGBA {
+// Image draws the picture, given an index of the layer's polygons. If there are
+// counts, one for each polygon, it shades the polygons by them and draws no points.
+func (p *Plot) Image(ix *index.Index, counts []int64) *image.RGBA {
 	counted := p.density
-	key := legend{polygons: p.layer.Polygons.Len(), inside: counted.inside, outside: p.sample.Seen - counted.inside, null: counted.null}
+	key := legend{polygons: Areas(p.layer.Polygons), inside: counted.inside, outside: p.sample.Seen - counted.inside, null: counted.null}
+	if counts != nil {
+		key.shading = newShading(counts)
+		return p.page.draw(counted.Frame, key, trace(p.layer.Polygons, counted.Frame).regions(ix, key.shading.colour))
+	}
 	kept := int64(len(p.sample.X))
 	// Showing a few more points does not repay drawing only a sample of the rest.
 	worthwhile := kept == p.sample.Seen || counted.beyond > p.sample.Seen/20
@@ -81,14 +84,12 @@ func (p *Plot) Image(indexFor func(points int64) *index.Index) *image.RGBA {
 	key.beyond = counted.beyond
 
 	edges := trace(p.layer.Polygons, counted.Frame)
-	area := edges.regions(indexFor(edges.covered()), index.None)
+	area := edges.regions(ix, tint)
 	if p.sample.Seen <= maxDots {
 		drawDots(area, counted.Frame, p.sample)
 	} else {
 		key.densest = counted.draw(area)
 		edges.draw(area, 0.35) // again, or the points would bury them
 	}
-	picture, corner := p.page.draw(counted.Frame, key)
-	draw.Draw(picture, area.Rect.Add(corner), area, image.Point{}, draw.Src)
-	return picture
+	return p.page.draw(counted.Frame, key, area)
 }

@@ -23,10 +23,6 @@ func layerOf(t testing.TB, ring ...float64) (*polyslab.Layer, *index.Index) {
 	return &polyslab.Layer{Polygons: polygons}, index.New(polygons, index.Options{})
 }
 
-func always(ix *index.Index) func(int64) *index.Index {
-	return func(int64) *index.Index { return ix }
-}
-
 // add gives the plot each point so many times.
 func add(p *Plot, ix *index.Index, times int, xy ...float64) {
 	for point := range slices.Chunk(xy, 2) {
@@ -57,7 +53,7 @@ func TestPointsAreColouredAndLevelsAreYDown(t *testing.T) {
 			layer.YDown = yDown
 			p := New(layer, Options{Width: MinWidth})
 			add(p, ix, times, 2, 1, 18, 9, math.NaN(), 0)
-			picture := p.Image(always(ix))
+			picture := p.Image(ix, nil)
 			in, out := find(p, picture, bluish), find(p, picture, reddish)
 			across, down := float64(out.Min.X-in.Min.X), float64(out.Min.Y-in.Min.Y)
 			if !yDown {
@@ -78,7 +74,7 @@ func TestOnePointAmongAMillionIsDrawn(t *testing.T) {
 	p := New(layer, Options{})
 	add(p, ix, 1e6, 2, 1)
 	add(p, ix, 1, 18, 9)
-	if find(p, p.Image(always(ix)), reddish).Empty() {
+	if find(p, p.Image(ix, nil), reddish).Empty() {
 		t.Error("the point outside is missing")
 	}
 }
@@ -101,7 +97,7 @@ func TestFrameShowsPointsThatDoNotLineUp(t *testing.T) {
 		p := New(layer, Options{Width: MinWidth, Extent: tc.extent})
 		add(p, ix, tc.home, 2, 1)
 		add(p, ix, tc.away, tc.x, 5)
-		if visible := !find(p, p.Image(always(ix)), reddish).Empty(); visible != tc.visible {
+		if visible := !find(p, p.Image(ix, nil), reddish).Empty(); visible != tc.visible {
 			t.Errorf("%s: visible is %v", tc.name, visible)
 		}
 	}
@@ -115,7 +111,7 @@ func TestDegenerateExtentsStillShowTheirPoint(t *testing.T) {
 		layer, ix := layerOf(t, ring...)
 		p := New(layer, Options{Width: MinWidth})
 		add(p, ix, 1, append(ring, 3, 3)[:2]...)
-		if find(p, p.Image(always(ix)), func(c color.RGBA) bool { return bluish(c) || reddish(c) }).Empty() {
+		if find(p, p.Image(ix, nil), func(c color.RGBA) bool { return bluish(c) || reddish(c) }).Empty() {
 			t.Errorf("%v: no point is drawn", ring)
 		}
 	}
@@ -125,7 +121,7 @@ func TestRegionsFollowTheIndex(t *testing.T) {
 	layer, _ := layerOf(t, 0, 0, 10, 0, 10, 10, 0, 10, 0, 0, 3, 3, 7, 3, 7, 7, 3, 7, 3, 3)
 	f := Frame{Left: -1.05, Top: -1.05, ScaleX: 10, ScaleY: 10, Width: 120, Height: 120}
 	for fill, middle := range map[index.Fill]color.RGBA{index.EvenOdd: paper, index.NonZero: highlight} {
-		picture := Regions(layer.Polygons, index.New(layer.Polygons, index.Options{Fill: fill}), f, 0)
+		picture := Regions(layer.Polygons, index.New(layer.Polygons, index.Options{Fill: fill}), f, []int32{0})
 		for at, want := range map[image.Point]color.RGBA{{60, 60}: middle, {100, 60}: highlight, {5, 60}: paper} {
 			if got := picture.RGBAAt(at.X, at.Y); got != want {
 				t.Errorf("fill %d: %v is %v, want %v", fill, at, got, want)
@@ -152,11 +148,51 @@ func TestEveryClearPixelHasItsOwnersTint(t *testing.T) {
 		}
 		layer, ix := layerOf(t, ring...)
 		edges := trace(layer.Polygons, f)
-		picture := edges.regions(ix, index.None)
+		picture := edges.regions(ix, tint)
 		for i, coverage := range edges.coverage {
 			x, y := i%f.Width, i/f.Width
-			if owner, _ := ix.Locate(float64(x)+0.5, float64(y)+0.5); coverage == 0 && picture.RGBAAt(x, y) != tint(owner, index.None) {
+			if owner, _ := ix.Locate(float64(x)+0.5, float64(y)+0.5); coverage == 0 && picture.RGBAAt(x, y) != []color.RGBA{paper, tints[0]}[owner+1] {
 				t.Fatalf("ring %v: pixel %d, %d is %v, but its owner is %d", ring, x, y, picture.RGBAAt(x, y), owner)
+			}
+		}
+	}
+}
+
+func TestASeamEndsTheTintButIsNotDrawn(t *testing.T) {
+	const seam = 180 + 0x1p-40 // where package shapes cuts
+	layer, ix := layerOf(t, 170, 0, seam, 0, seam, 10, 170, 10)
+	picture := Regions(layer.Polygons, ix, Frame{Left: 175, Top: 4, ScaleX: 1, ScaleY: 1, Width: 10, Height: 1}, nil)
+	for x := range 10 {
+		if got := picture.RGBAAt(x, 0); got != []color.RGBA{tints[0], paper}[x/5] {
+			t.Errorf("pixel %d is %v", x, got)
+		}
+	}
+}
+
+func TestShadingFollowsTheCounts(t *testing.T) {
+	layer := &polyslab.Layer{Polygons: new(index.Polygons)}
+	for x := range 4 {
+		layer.Polygons.AddPolygon()
+		if x := float64(x); layer.Polygons.AddRing([]float64{x, 0, x + 1, 0, x + 1, 1, x, 1}) != nil {
+			t.Fatal("the ring was refused")
+		}
+	}
+	if layer.Polygons.AddPolygon(); Areas(layer.Polygons) != 4 {
+		t.Errorf("%d areas, want 4", Areas(layer.Polygons))
+	}
+	low, middle, high := countRamp[0], countRamp[1], countRamp[2]
+	for counts, want := range map[[5]int64][4]color.RGBA{
+		{0, 10, 20, 30}:     {noPoints, low, middle, high},
+		{10_000, 100, 1, 0}: {high, middle, low, noPoints},
+		{7, 7, 0, 7}:        {middle, middle, noPoints, middle},
+		{}:                  {noPoints, noPoints, noPoints, noPoints},
+	} {
+		p := New(layer, Options{Width: MinWidth})
+		picture := p.Image(index.New(layer.Polygons, index.Options{}), counts[:])
+		for i, colour := range want {
+			x, y := p.density.toPixel(float64(i)+0.5, 0.5)
+			if got := picture.RGBAAt(int(x)+leftMargin*p.page.em, int(y)+topMargin*p.page.em); got != colour {
+				t.Errorf("%v: polygon %d is %v, want %v", counts, i, got, colour)
 			}
 		}
 	}
@@ -176,7 +212,7 @@ func TestTheScaleLeavesOutTheFullestPixels(t *testing.T) {
 
 func TestPNGDecodesToThePicture(t *testing.T) {
 	layer, ix := layerOf(t, 0, 0, 20, 0, 0, 10)
-	picture := New(layer, Options{Width: MinWidth}).Image(always(ix))
+	picture := New(layer, Options{Width: MinWidth}).Image(ix, nil)
 	var file bytes.Buffer
 	if err := WritePNG(&file, picture); err != nil {
 		t.Fatal(err)
@@ -234,7 +270,7 @@ func BenchmarkTenMillionPoints(b *testing.B) {
 		for range 10 {
 			p.Add(x, y, owners)
 		}
-		if err := WritePNG(io.Discard, p.Image(always(ix))); err != nil {
+		if err := WritePNG(io.Discard, p.Image(ix, nil)); err != nil {
 			b.Fatal(err)
 		}
 	}

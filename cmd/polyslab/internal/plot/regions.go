@@ -3,6 +3,7 @@ package plot
 import (
 	"image"
 	"image/color"
+	"slices"
 
 	"github.com/polyslab/polyslab/index"
 )
@@ -16,24 +17,29 @@ var (
 	tints = [...]color.RGBA{{228, 234, 242, 255}, {231, 239, 230, 255}, {241, 236, 226, 255}, {236, 231, 241, 255}, {225, 238, 239, 255}}
 )
 
-// Regions draws the polygons that ix was built on, the selected one highlighted.
+// Regions draws the polygons that ix was built on, the selected ones highlighted.
 // Each pixel takes the tint of its owner, so the picture shows the index's own
 // answers, fill rules and overlaps included.
-func Regions(polygons *index.Polygons, ix *index.Index, f Frame, selected int32) *image.RGBA {
-	return trace(polygons, f).regions(ix, selected)
+func Regions(polygons *index.Polygons, ix *index.Index, f Frame, selected []int32) *image.RGBA {
+	return trace(polygons, f).regions(ix, func(polygon int32) color.RGBA {
+		if slices.Contains(selected, polygon) {
+			return highlight
+		}
+		return tint(polygon)
+	})
 }
 
 // regions asks the index about few pixels beside those covered. An edge that passes
 // between two neighbours covers one of them, so a run of clear pixels has one owner.
-func (o outline) regions(ix *index.Index, selected int32) *image.RGBA {
+func (o outline) regions(ix *index.Index, colour func(polygon int32) color.RGBA) *image.RGBA {
 	picture := image.NewRGBA(image.Rect(0, 0, o.Width, o.Height))
 	xs, ys, owners := make([]float64, o.Width), make([]float64, o.Width), make([]int32, o.Width)
 	starts := make([]int, 0, o.Width+1) // of the runs
 	for row := range o.Height {
-		coverage := o.coverage[row*o.Width:][:o.Width]
+		coverage, seams := o.coverage[row*o.Width:][:o.Width], o.seams[row*o.Width:][:o.Width]
 		starts = starts[:0]
 		for column, c := range coverage {
-			if column == 0 || c|coverage[column-1] > 0 {
+			if column == 0 || c|coverage[column-1]|seams[column]|seams[column-1] > 0 {
 				xs[len(starts)], ys[len(starts)] = o.fromPixel(float64(column)+0.5, float64(row)+0.5)
 				starts = append(starts, column)
 			}
@@ -42,21 +48,30 @@ func (o outline) regions(ix *index.Index, selected int32) *image.RGBA {
 		ix.Classify(xs[:runs], ys[:runs], index.Answers{Owner: owners[:runs]})
 		starts = append(starts, o.Width)
 		for i, owner := range owners[:runs] {
-			fill(picture.Pix[row*picture.Stride:][4*starts[i]:4*starts[i+1]], tint(owner, selected))
+			c := paper
+			if owner >= 0 {
+				c = colour(owner)
+			}
+			fill(picture.Pix[row*picture.Stride:][4*starts[i]:4*starts[i+1]], c)
 		}
 	}
 	o.draw(picture, 0.8)
 	return picture
 }
 
-func tint(owner, selected int32) color.RGBA {
-	switch {
-	case owner < 0:
-		return paper
-	case owner == selected:
-		return highlight
+func tint(polygon int32) color.RGBA { return tints[int(polygon)%len(tints)] }
+
+// Areas counts the polygons that have a ring, which leaves out points, lines and those not selected.
+func Areas(polygons *index.Polygons) (n int) {
+	for polygon := range polygons.Len() {
+		for part := range polygons.Parts(polygon) {
+			if !part.Bounds().Empty() {
+				n++
+				break
+			}
+		}
 	}
-	return tints[int(owner)%len(tints)]
+	return n
 }
 
 func fill(pixels []byte, c color.RGBA) {

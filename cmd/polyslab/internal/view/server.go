@@ -2,6 +2,7 @@ package view
 
 import (
 	"context"
+	"crypto/rand"
 	"embed"
 	"errors"
 	"io/fs"
@@ -41,13 +42,38 @@ func Listen(address string) (*Server, error) {
 // Local reports whether only this machine can reach the page.
 func (s *Server) Local() bool { return s.listener.Addr().(*net.TCPAddr).IP.IsLoopback() }
 
-// URL returns an address of the page.
-func (s *Server) URL() string {
+// URLs returns the page's addresses. On all interfaces, they are those that another device can use.
+func (s *Server) URLs() []string {
+	var interfaces []net.Addr
 	address := *s.listener.Addr().(*net.TCPAddr)
 	if address.IP.IsUnspecified() {
-		address.IP = net.IPv4(127, 0, 0, 1)
+		all, _ := net.Interfaces() // without them, loopback remains
+		for _, i := range all {
+			if addresses, _ := i.Addrs(); i.Flags&net.FlagRunning != 0 {
+				interfaces = append(interfaces, addresses...)
+			}
+		}
 	}
-	return "http://" + address.String() + "/"
+	return urls(address, interfaces)
+}
+
+func urls(address net.TCPAddr, interfaces []net.Addr) (list []string) {
+	add := func(ip net.IP) {
+		address.IP = ip
+		list = append(list, "http://"+address.String()+"/")
+	}
+	if !address.IP.IsUnspecified() {
+		add(address.IP)
+	}
+	for _, a := range interfaces {
+		if network, ok := a.(*net.IPNet); ok && network.IP.To4() != nil && network.IP.IsGlobalUnicast() {
+			add(network.IP)
+		}
+	}
+	if list == nil {
+		add(net.IPv4(127, 0, 0, 1))
+	}
+	return list
 }
 
 // Serve shows a scene until ctx is done, and closes the socket.
@@ -70,8 +96,18 @@ func routes(scene *Scene) http.Handler {
 	mux.Handle("POST /scene", answer(scene.describe))
 	mux.Handle("POST /regions", answer(scene.regions))
 	mux.Handle("POST /locate", answer(scene.locate))
-	mux.Handle("POST /loop", answer(scene.enclosed))
-	return mux
+	mux.Handle("POST /points", answer(scene.points))
+	mux.Handle("POST /loop", answer(scene.count))
+	// A page repeats the name of the run that it came from, so one left open over a restart is told.
+	run := rand.Text()
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Run", run)
+		if from := r.Header.Get("Run"); from != "" && from != run {
+			http.Error(w, "polyslab view was restarted; reload the page", http.StatusConflict)
+			return
+		}
+		mux.ServeHTTP(w, r)
+	})
 }
 
 // answer serves a function of a JSON request.

@@ -10,31 +10,34 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/http"
+	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/cmd/polyslab/internal/plot"
 	"github.com/polyslab/polyslab/index"
 )
 
-// SampleSize is the most points that a page shows.
-const SampleSize = 50_000
-
 const (
-	maxPixels       = 1 << 24 // of one picture of the regions
-	maxSide         = 1 << 14
-	maxLoopVertices = 20_000
+	maxPixels  = 1 << 24 // of one picture of the regions
+	maxSide    = 1 << 14
+	maxRegions = 20 // that one click describes
 )
 
 // Scene is what a page shows.
 type Scene struct {
-	Title  string
-	Layer  *polyslab.Layer
-	Index  *index.Index // of Layer.Polygons
-	Points *plot.Sample
+	Title   string
+	Layer   *polyslab.Layer
+	Index   *index.Index // of Layer.Polygons
+	Points  *Points
+	Counts  []int64 // of the points in each polygon; nil if no points were given
+	All     bool    // a click names every polygon there, and not just the owner
+	NonZero bool    // the fill rule that the page opens with
 
 	drawing sync.Mutex // one picture at a time bounds the memory
 }
@@ -42,10 +45,10 @@ type Scene struct {
 // RandomScene returns 200 random points and no polygons.
 func RandomScene() *Scene {
 	const count, side = 200, 100
-	s := &Scene{Title: "200 random points", Layer: &polyslab.Layer{Polygons: new(index.Polygons)}, Points: plot.NewSample(count)}
+	s := &Scene{Title: "200 random points", Layer: &polyslab.Layer{Polygons: new(index.Polygons)}, Points: NewPoints()}
 	s.Index = index.New(s.Layer.Polygons, index.Options{})
 	for range count {
-		s.Points.Add([]float64{side * rand.Float64()}, []float64{side * rand.Float64()}, []int32{index.None})
+		s.Points.Add([]float64{side * rand.Float64()}, []float64{side * rand.Float64()}, []int32{index.None}) // far below the limit
 	}
 	return s
 }
@@ -53,30 +56,29 @@ func RandomScene() *Scene {
 type description struct {
 	Title    string    `json:"title"`
 	Polygons int       `json:"polygons"`
-	Extent   index.Box `json:"extent"`
+	Total    int       `json:"total"` // points
+	Home     index.Box `json:"home"`  // what to open on, which leaves out a few strays
+	Whole    index.Box `json:"whole"`
 	Stretch  float64   `json:"stretch"`
-	CRS      string    `json:"crs"`   // empty for lon/lat, which GeoJSON assumes
-	Total    int64     `json:"total"` // points, of which these are a sample
-	X        []float64 `json:"x"`
-	Y        []float64 `json:"y"`
-	Owners   []int32   `json:"owners"`
+	CRS      string    `json:"crs"`
+	Degrees  bool      `json:"degrees"`
+	NonZero  bool      `json:"nonzero"`
 }
 
 func (s *Scene) describe(struct{}) (any, error) {
-	extent := plot.Padded(s.Points.Extent(s.Layer.Polygons.Bounds()))
-	d := description{
-		Title: s.Title, Polygons: s.Layer.Polygons.Len(), Extent: extent, Stretch: plot.Stretch(s.Layer, extent),
-		Total: s.Points.Seen, X: s.Points.X, Y: s.Points.Y, Owners: s.Points.Owners,
-	}
-	if !plot.InDegrees(s.Layer) {
-		d.CRS = s.Layer.CRS
-	}
-	return d, nil
+	bounds := s.Layer.Polygons.Bounds()
+	sample, _ := s.Points.sample(s.Points.bounds)
+	home := plot.Padded((&plot.Sample{X: sample.X, Y: sample.Y}).Extent(bounds))
+	return description{
+		Title: s.Title, Polygons: plot.Areas(s.Layer.Polygons), Total: s.Points.total,
+		Home: home, Whole: plot.Padded(bounds.Union(s.Points.bounds)), Stretch: plot.Stretch(s.Layer, home),
+		CRS: s.Layer.CRS, Degrees: plot.InDegrees(s.Layer), NonZero: s.NonZero,
+	}, nil
 }
 
 type regionsRequest struct {
 	plot.Frame
-	Selected int32
+	Selected []int32
 }
 
 // reply is an answer that writes itself, where the others are sent as JSON.
@@ -87,6 +89,7 @@ func (s *Scene) regions(r regionsRequest) (any, error) {
 	if min(r.Width, r.Height) < 1 || max(r.Width, r.Height) > maxSide || r.Width*r.Height > maxPixels || r.ScaleX == 0 || r.ScaleY == 0 {
 		return nil, fmt.Errorf("a picture needs a scale, and from 1 to %d pixels", maxPixels)
 	}
+	r.Selected = r.Selected[:min(len(r.Selected), maxRegions)]
 	return reply(func(w http.ResponseWriter) error {
 		s.drawing.Lock()
 		defer s.drawing.Unlock()
@@ -101,28 +104,60 @@ type place struct{ X, Y float64 }
 type region struct {
 	Polygon    int32       `json:"polygon"`
 	Name       string      `json:"name"`
+	Points     *int64      `json:"points"`
 	Attributes [][2]string `json:"attributes"`
 }
 
-// locate describes the owner of a place. Its name is the attribute most like one.
+// locate describes the regions at a place, the one on top first.
 func (s *Scene) locate(at place) (any, error) {
-	owner, _ := s.Index.Locate(at.X, at.Y)
-	found := region{Polygon: owner}
-	if owner < 0 || s.Layer.Attributes == nil {
-		return found, nil
+	var polygons []int32
+	if owner, _ := s.Index.Locate(at.X, at.Y); owner >= 0 && !s.All {
+		polygons = []int32{owner}
+	} else if owner >= 0 {
+		polygons = s.Index.Matches([]float64{at.X}, []float64{at.Y}, make([]int32, 1), nil)
+		slices.SortFunc(polygons, func(a, b int32) int { return int(s.Index.Rank(a) - s.Index.Rank(b)) })
+	}
+	var regions []region
+	for _, polygon := range polygons[:min(len(polygons), maxRegions)] {
+		regions = append(regions, s.region(polygon))
+	}
+	return map[string]any{"regions": regions, "more": len(polygons) - len(regions)}, nil
+}
+
+// region describes a polygon. Its name is the attribute most like one.
+func (s *Scene) region(polygon int32) region {
+	r := region{Polygon: polygon}
+	if s.Counts != nil {
+		r.Points = &s.Counts[polygon]
+	}
+	if s.Layer.Attributes == nil {
+		return r
 	}
 	best := math.MaxInt
 	for i, column := range s.Layer.Attributes.Columns() {
-		if column.IsNull(int(owner)) {
+		row := int(polygon)
+		if dictionary, ok := column.(*array.Dictionary); ok && column.IsValid(row) {
+			column, row = dictionary.Dictionary(), dictionary.GetValueIndex(row)
+		}
+		if column.DataType().ID() == arrow.NULL || column.IsNull(row) {
 			continue
 		}
-		name, value := s.Layer.Attributes.ColumnName(i), fmt.Sprintf("%.200s", column.ValueStr(int(owner)))
-		found.Attributes = append(found.Attributes, [2]string{name, value})
-		if rank := nameRank(name); column.DataType().ID() == arrow.STRING && value != "" && rank < best {
-			found.Name, best = value, rank
+		name, value := s.Layer.Attributes.ColumnName(i), fmt.Sprintf("%.200s", text(column, row))
+		r.Attributes = append(r.Attributes, [2]string{name, value})
+		if _, isText := column.(array.StringLike); isText && value != "" && nameRank(name) < best {
+			r.Name, best = value, nameRank(name)
 		}
 	}
-	return found, nil
+	return r
+}
+
+// text writes a value, with no exponent in a number of ordinary size.
+func text(column arrow.Array, row int) string {
+	value := column.ValueStr(row)
+	if n, err := strconv.ParseFloat(value, 64); arrow.IsFloating(column.DataType().ID()) && err == nil && math.Abs(math.Log10(math.Abs(n))) < 21 {
+		return strconv.FormatFloat(n, 'f', -1, 64)
+	}
+	return value
 }
 
 func nameRank(attribute string) int {
@@ -135,31 +170,43 @@ func nameRank(attribute string) int {
 	return 2
 }
 
-type loopRequest struct {
-	Ring    []float64 // x0, y0, x1, y1, ...
-	NonZero bool
+type pointsRequest struct {
+	Box index.Box
+	loop
 }
 
-// enclosed returns the positions in the sample of the points in a loop.
-func (s *Scene) enclosed(r loopRequest) (any, error) {
-	if len(r.Ring) > 2*maxLoopVertices {
-		return nil, fmt.Errorf("the loop is too long for the limit of %d vertices; draw a shorter one", maxLoopVertices)
-	}
-	var loop index.Polygons
-	if err := loop.AddRing(r.Ring); err != nil {
+// points returns a sample of the points in a box, and the positions in it of those in a loop.
+func (s *Scene) points(r pointsRequest) (any, error) {
+	_, ix, err := r.indexed()
+	if err != nil {
 		return nil, err
 	}
-	options := index.Options{Fill: index.EvenOdd}
-	if r.NonZero {
-		options.Fill = index.NonZero
+	sample, within := s.Points.sample(r.Box)
+	return struct {
+		block
+		Within int   `json:"within"`
+		Lit    []int `json:"lit"`
+	}{sample, within, sample.in(ix)}, nil
+}
+
+// count returns the shape of a loop, for saving, and the number of points in that very shape.
+func (s *Scene) count(l loop) (any, error) {
+	shape, ix, err := l.indexed()
+	if err != nil {
+		return nil, err
 	}
-	owners := make([]int32, len(s.Points.X))
-	index.New(&loop, options).Classify(s.Points.X, s.Points.Y, index.Answers{Owner: owners})
-	inside := []int{}
-	for i, owner := range owners {
-		if owner >= 0 {
-			inside = append(inside, i)
-		}
+	count := 0
+	for _, b := range s.Points.blocks {
+		count += len(b.in(ix))
 	}
-	return inside, nil
+	return map[string]any{"count": count, "shape": shape}, nil
+}
+
+func (l loop) indexed() (shape, *index.Index, error) {
+	shape, err := l.shape()
+	if err != nil {
+		return nil, nil, err
+	}
+	ix, err := shape.index()
+	return shape, ix, err
 }

@@ -4,8 +4,12 @@ import (
 	"context"
 	"image/png"
 	"io"
+	"math"
+	"math/rand/v2"
+	"net"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
@@ -14,7 +18,6 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/cmd/polyslab/internal/plot"
 	"github.com/polyslab/polyslab/index"
 )
 
@@ -24,32 +27,36 @@ func testScene(t testing.TB) *Scene {
 		t.Fatal(err)
 	}
 	text := arrow.BinaryTypes.String
-	schema := arrow.NewSchema([]arrow.Field{{Name: "kind", Type: text}, {Name: "NAME", Type: text}, {Name: "note", Type: text, Nullable: true}}, nil)
-	attributes, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"kind":"room","NAME":"hall"}]`))
+	schema := arrow.NewSchema([]arrow.Field{{Name: "kind", Type: text}, {Name: "NAME", Type: text}, {Name: "note", Type: text, Nullable: true}, {Name: "area", Type: arrow.PrimitiveTypes.Float64}}, nil)
+	attributes, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(`[{"kind":"room","NAME":"hall","area":3045212795.2}]`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	points := plot.NewSample(SampleSize)
+	points := NewPoints()
 	points.Add([]float64{1, 5, 20, 0}, []float64{1, 5, 20, 0}, []int32{0, index.None, index.None, index.Invalid})
-	return &Scene{Layer: &polyslab.Layer{Polygons: polygons, Attributes: attributes}, Index: index.New(polygons, index.Options{}), Points: points}
+	return &Scene{Layer: &polyslab.Layer{Polygons: polygons, Attributes: attributes}, Index: index.New(polygons, index.Options{}), Points: points, Counts: []int64{1}}
 }
 
 // overlapping winds twice around (5, 5) and once around (1, 1).
-const overlapping = `"ring":[0,0,9,0,9,9,0,9,0,0,3,3,7,3,7,7,3,7,3,3]`
+const overlapping = `"ring":[[0,0],[9,0],[9,9],[0,9],[0,0],[3,2],[7,3],[7,7],[3,7],[3,2]]`
 
 var exchanges = []struct {
 	path, body string
 	status     int
 	want       string
 }{
-	{"scene", `{}`, 200, `"total":3,"x":[1,5,20],"y":[1,5,20],"owners":[0,-1,-1]`},
-	{"locate", `{"x":4,"y":2}`, 200, `{"polygon":0,"name":"hall","attributes":[["kind","room"],["NAME","hall"]]}`},
-	{"locate", `{"x":4.1,"y":2}`, 200, `"polygon":-1`},
-	{"loop", `{` + overlapping + `}`, 200, `[0]`},
-	{"loop", `{` + overlapping + `,"nonzero":true}`, 200, `[0,1]`},
-	{"loop", `{"ring":[]}`, 200, `[]`},
-	{"loop", `{"ring":[1,2,3]}`, 400, "an x and a y"},
-	{"loop", `{"ring":[` + strings.Repeat("1,", 2*maxLoopVertices+1) + `1]}`, 400, "too long"},
+	{"scene", `{}`, 200, `"polygons":1,"total":3,`},
+	{"points", `{}`, 200, `{"x":[1,5,20],"y":[1,5,20],"owners":[0,-1,-1],"within":3,"lit":[]}`},
+	{"locate", `{"x":4,"y":2}`, 200, `[{"polygon":0,"name":"hall","points":1,"attributes":[["kind","room"],["NAME","hall"],["area","3045212795.2"]]}]`},
+	{"locate", `{"x":4.1,"y":2}`, 200, `"regions":[]`},
+	{"points", `{` + overlapping + `}`, 200, `"lit":[0]`},
+	{"points", `{` + overlapping + `,"nonzero":true}`, 200, `"lit":[0,1]`},
+	{"loop", `{` + overlapping + `}`, 200, `"count":1`},
+	{"loop", `{` + overlapping + `,"nonzero":true}`, 200, `"count":2`},
+	{"loop", `{"ring":[]}`, 200, `"count":0`},
+	{"loop", `{"ring":[[1,2,3]]}`, 400, ""},
+	{"loop", `{"ring":[` + strings.Repeat("[1,1],", maxLoopVertices) + `[1,1]]}`, 400, "too long"},
+	{"loop", `{"nonzero":true,"ring":[` + strings.Repeat("[1,1],[2,1],[1,2],[2,2],", 500) + `[1,1]]}`, 400, "crosses itself"},
 	{"loop", `{"ring":[` + strings.Repeat(" ", maxRequestBytes) + `]}`, 413, "limit of 1 MiB"},
 	{"regions", `{"scaleX":1,"scaleY":-1,"width":9,"height":9}`, 200, "PNG"},
 	{"regions", `{"scaleX":1,"scaleY":1,"width":9000,"height":9000}`, 400, "pixels"},
@@ -90,7 +97,7 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 		{"POST", "scene", "localhost.other.example", "", 403, "unknown host"},
 		{"POST", "scene", "", "http://other.example", 403, "cross-origin"},
 	} {
-		request, _ := http.NewRequest(tc.method, server.URL()+tc.path, strings.NewReader("{}"))
+		request, _ := http.NewRequest(tc.method, server.URLs()[0]+tc.path, strings.NewReader("{}"))
 		request.Host = tc.host
 		request.Header.Set("Origin", tc.origin)
 		response, err := http.DefaultClient.Do(request)
@@ -106,6 +113,81 @@ func TestOnlyThePageItselfIsAnswered(t *testing.T) {
 	stop()
 	if err := <-done; err != nil || !server.Local() {
 		t.Errorf("Serve returned %v, and Local %v", err, server.Local())
+	}
+}
+
+func TestAPageOfAnotherRunIsTold(t *testing.T) {
+	first, second := routes(testScene(t)), routes(testScene(t))
+	run := post(first, "scene", "{}").Header().Get("Run")
+	for i, handler := range []http.Handler{first, second} {
+		request, response := httptest.NewRequest("POST", "/loop", strings.NewReader("{}")), httptest.NewRecorder()
+		request.Header.Set("Run", run)
+		if handler.ServeHTTP(response, request); response.Code != []int{200, 409}[i] {
+			t.Errorf("run %d answered %d", i, response.Code)
+		}
+	}
+}
+
+func TestAllInterfacesGiveAddressesThatOthersCanUse(t *testing.T) {
+	var interfaces []net.Addr
+	for _, ip := range []string{"127.0.0.1", "169.254.0.9", "fe80::1", "192.0.2.7"} {
+		interfaces = append(interfaces, &net.IPNet{IP: net.ParseIP(ip)})
+	}
+	for n, want := range map[int]string{3: "http://127.0.0.1:80/", 4: "http://192.0.2.7:80/"} {
+		if got := urls(net.TCPAddr{IP: net.IPv6unspecified, Port: 80}, interfaces[:n]); !slices.Equal(got, []string{want}) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestZoomingInRevealsTheRest(t *testing.T) {
+	const side = 500
+	points := NewPoints()
+	for row := range side {
+		var b block
+		for column := range side {
+			b.add(float64(column), float64(row), index.None)
+		}
+		points.Add(b.X, b.Y, b.Owners)
+	}
+	sample, within := points.sample(points.bounds)
+	var columns [side]int
+	for _, x := range sample.X {
+		columns[int(x)]++
+	}
+	if within != side*side || math.Abs(float64(len(sample.X)-sampleSize)) > 1000 || slices.Min(columns[:]) < 60 || slices.Max(columns[:]) > 140 {
+		t.Errorf("%d of %d points, by column %v", len(sample.X), within, columns)
+	}
+	if sample, within = points.sample(index.Box{MaxX: 99, MaxY: 199}); len(sample.X) != 20_000 || within != 20_000 {
+		t.Errorf("%d of %d points, want all 20,000", len(sample.X), within)
+	}
+}
+
+func TestTheOutlineOfALoopIsWhatNonzeroFills(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for round := range 300 {
+		// Few distinct vertices, so that the loop retraces and touches itself, far from the origin.
+		const origin, unit = -97, 1e-4
+		var drawn index.Polygons
+		var xy []float64
+		l := loop{NonZero: true}
+		for range 3 + round%40 {
+			v := vertex{origin + unit*float64(random.IntN(6)), origin + unit*float64(random.IntN(6))}
+			l.Ring, xy = append(l.Ring, v), append(xy, v[:]...)
+		}
+		_, got, err := l.indexed()
+		if err != nil || drawn.AddRing(xy) != nil {
+			t.Fatal(err)
+		}
+		want := index.New(&drawn, index.Options{Fill: index.NonZero})
+		for i := range 400 {
+			// These keep clear of the lines through two vertices.
+			x, y := origin+unit*(float64(i%20)+1.0/11)/4, origin+unit*(float64(i/20)+6.0/11)/4+unit/400
+			a, _ := got.Locate(x, y)
+			if b, _ := want.Locate(x, y); a >= 0 != (b >= 0) {
+				t.Fatalf("%v: (%v, %v) is in the outline: %v", l.Ring, x, y, a >= 0)
+			}
+		}
 	}
 }
 
@@ -135,7 +217,7 @@ func FuzzRequest(f *testing.F) {
 	}
 	handler := routes(testScene(f))
 	f.Fuzz(func(t *testing.T, body string) {
-		for _, path := range []string{"locate", "loop", "regions"} {
+		for _, path := range []string{"locate", "points", "loop", "regions"} {
 			got := post(handler, path, body)
 			if got.Code != 200 && got.Code != 400 {
 				t.Errorf("%s: status %d", path, got.Code)

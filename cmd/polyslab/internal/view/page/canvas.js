@@ -7,12 +7,12 @@ const theme = getComputedStyle(document.documentElement);
 const colour = (name) => theme.getPropertyValue("--" + name);
 
 const shown = {
-  scene: null, // from the server: the sample of points, the extent and the stretch
+  scene: null, // from the server: the totals, the extents and the stretch
+  points: { x: [], y: [], owners: [], within: 0, lit: [] }, // a sample of those in view; lit are positions in it
   camera: { x: 0, y: 0, scale: 1 }, // the place at the centre, and pixels a unit of x
   pictures: [], // of the regions: an overview, then the latest, each with its frame
-  loop: null, // { ring: [[x, y], ...], closed, reach }
-  nonzero: false,
-  lit: [], // positions in the sample
+  loop: null, // { ring: [[x, y], ...], nonzero }, and once they are known its count and shape
+  stroke: null, // { spots: [[left, top], ...], reach } while one is drawn
   marker: null, // the place that was clicked
 };
 
@@ -42,10 +42,11 @@ function repaint() {
     pen.fillStyle = "white";
     pen.fillRect(0, 0, size.width, size.height);
     shown.pictures.forEach(paintPicture);
-    if (shown.loop?.closed) fillLoop(shown.loop);
+    if (shown.loop) fillLoop(shown.loop);
     pen.drawImage(pointsLayer(width, height), 0, 0, size.width, size.height);
-    if (shown.loop) strokeLoop(shown.loop);
-    if (shown.marker) paintRing(shown.marker, 6, colour("ink"), "white");
+    if (shown.loop) paintLine(spotsOf(shown.loop), shown.stroke ? "plain" : "ink");
+    if (shown.stroke) paintStroke(shown.stroke);
+    if (shown.marker) paintRing(toScreen(...shown.marker), 6, colour("ink"), "white");
   });
 }
 
@@ -59,7 +60,7 @@ function paintPicture({ bitmap, frame }) {
 const layer = { canvas: document.createElement("canvas"), inputs: [] };
 
 function pointsLayer(width, height) {
-  const inputs = [width, height, ...Object.values(shown.camera), shown.lit, shown.loop?.closed];
+  const inputs = [width, height, ...Object.values(shown.camera), shown.points, !shown.loop];
   if (inputs.some((input, i) => input !== layer.inputs[i])) {
     layer.inputs = inputs;
     const pen = Object.assign(layer.canvas, { width, height }).getContext("2d");
@@ -70,7 +71,7 @@ function pointsLayer(width, height) {
 }
 
 function paintPoints(pen) {
-  const { x, y, owners, polygons } = shown.scene;
+  const { x, y, owners } = shown.points;
   const visible = [];
   for (let i = 0; i < x.length; i++) {
     const [left, top] = toScreen(x[i], y[i]);
@@ -78,7 +79,7 @@ function paintPoints(pen) {
   }
   const room = Math.sqrt((size.width * size.height) / visible.length);
   const radius = Math.min(Math.max(room / 9, 0.8), 4);
-  const lit = new Set(shown.lit);
+  const lit = new Set(shown.loop ? shown.points.lit : []);
   const paint = (name, opacity, r, belongs) => {
     pen.fillStyle = colour(name);
     pen.globalAlpha = opacity;
@@ -93,42 +94,40 @@ function paintPoints(pen) {
       }
     }
   };
-  const opacity = shown.loop?.closed ? 0.4 : 0.85;
-  paint(polygons ? "outside" : "plain", opacity, radius, (i) => owners[i] < 0 && !lit.has(i));
+  const opacity = shown.loop ? 0.4 : 0.85;
+  paint(shown.scene.polygons ? "outside" : "plain", opacity, radius, (i) => owners[i] < 0 && !lit.has(i));
   paint("inside", opacity, radius, (i) => owners[i] >= 0 && !lit.has(i));
   paint("lit", 1, radius * 1.3, (i) => lit.has(i));
 }
 
-function traceLoop({ ring, closed }) {
+const spotsOf = ({ ring }) => [...ring, ring[0]].map((vertex) => toScreen(...vertex));
+
+function trace(spots) {
   pen.beginPath();
-  for (const vertex of ring) pen.lineTo(...toScreen(...vertex));
-  if (closed) pen.closePath();
+  for (const spot of spots) pen.lineTo(...spot);
 }
 
 function fillLoop(loop) {
-  traceLoop(loop);
+  trace(spotsOf(loop));
   pen.fillStyle = colour("lit") + "14";
-  pen.fill(shown.nonzero ? "nonzero" : "evenodd");
+  pen.fill(loop.nonzero ? "nonzero" : "evenodd");
 }
 
-function strokeLoop(loop) {
-  traceLoop(loop);
-  Object.assign(pen, { strokeStyle: colour("ink"), lineWidth: 2, lineJoin: "round", lineCap: "round" });
+function paintLine(spots, name) {
+  trace(spots);
+  Object.assign(pen, { strokeStyle: colour(name), lineWidth: 2, lineJoin: "round", lineCap: "round" });
   pen.stroke();
-  if (!loop.closed) paintRing(loop.ring[0], loop.reach, colour("lit"), colour("lit") + (wouldClose() ? "55" : "10"));
 }
 
-function paintRing(place, radius, stroke, fill) {
+function paintStroke(stroke) {
+  paintLine(stroke.spots, "ink");
+  paintRing(stroke.spots[0], stroke.reach, colour("lit"), colour("lit") + (closing(stroke) ? "55" : "10"));
+}
+
+function paintRing(spot, radius, stroke, fill) {
   pen.beginPath();
-  pen.arc(...toScreen(...place), radius, 0, 2 * Math.PI);
+  pen.arc(...spot, radius, 0, 2 * Math.PI);
   Object.assign(pen, { strokeStyle: stroke, fillStyle: fill, lineWidth: 2 });
   pen.fill();
   pen.stroke();
-}
-
-const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1]);
-
-function wouldClose() {
-  const { ring, reach } = shown.loop;
-  return ring.length >= 3 && distance(toScreen(...ring[0]), toScreen(...ring.at(-1))) <= reach;
 }

@@ -2,37 +2,88 @@
 "use strict";
 
 const element = (id) => document.getElementById(id);
-const say = (text) => (element("status").textContent = text);
 const count = (n) => n.toLocaleString("en");
 const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
-// ask resolves with the server's answer, or never if a newer question of its kind has been put.
-const pending = {};
-function ask(question, request) {
+// report writes the footer and the buttons. A remark takes the place of the usual hint.
+function report(remark) {
+  const { scene, loop, points, stroke } = shown;
+  const total = counted(scene.total, "point");
+  let status = scene.polygons ? `${counted(scene.polygons, "polygon")}, ${total}` : total;
+  if (loop) status = loop.shape ? `${count(loop.count)} of ${total} in the loop` : pending.loop ? "Counting…" : "The loop is not counted";
+  let hint = element("pan").checked ? "Drag to pan." : "Drag to draw a loop.";
+  if (scene.polygons) hint += " Click a region.";
+  if (points.within > points.x.length) hint += " A sample is drawn; zoom in for the rest.";
+  element("status").textContent = status;
+  element("hint").textContent = failure || remark || (stroke ? "End in the ring to close the loop." : hint);
+  element("hint").className = failure ? "failure" : "";
+  element("looped").hidden = element("clear").disabled = !loop;
+  element("save").disabled = !loop?.shape;
+}
+
+// The server
+
+const pending = {}; // the way to abort each question that awaits its answer
+let run = ""; // of the server that this page came from
+let failure = "";
+
+function forget(question) {
   pending[question]?.abort();
+  delete pending[question];
+  document.querySelector("main").ariaBusy = Object.keys(pending).length > 0;
+}
+
+// ask resolves with the server's answer, or never if it fails or a newer question of its kind has been put.
+function ask(question, request) {
+  forget(question);
   const { signal } = (pending[question] = new AbortController());
+  document.querySelector("main").ariaBusy = true;
   const read = async (response) => {
+    if (response.status === 409) location.reload();
     if (!response.ok) throw new Error(await response.text());
+    run = response.headers.get("Run");
     return question === "regions" ? createImageBitmap(await response.blob()) : response.json();
   };
   return new Promise((resolve) => {
-    fetch(question, { method: "POST", body: JSON.stringify(request), signal })
+    const settle = (answer, error) => {
+      if (signal.aborted) return;
+      forget(question);
+      const before = failure;
+      failure = error instanceof TypeError ? "polyslab view has stopped." : (error?.message ?? "");
+      if (!error) resolve(answer);
+      if (!shown.scene) element("status").textContent = failure;
+      else if (failure !== before) report();
+    };
+    fetch(question, { method: "POST", headers: { Run: run }, body: JSON.stringify(request), signal })
       .then(read)
-      .then((answer) => signal.aborted || resolve(answer))
-      .catch((error) => signal.aborted || say(error instanceof TypeError ? "polyslab view has stopped." : error.message));
+      .then(settle, (error) => settle(null, error));
   });
 }
 
-// The regions
+// The regions and the points
 
-let selected = -1;
-let regionsTimer;
+let selected = [];
+let viewTimer;
 
-// viewChanged repaints at once with the pictures at hand, and fetches a sharp one when movement pauses.
+// viewChanged repaints at once with what is at hand, and fetches afresh when movement pauses.
 function viewChanged(delay = 80) {
   repaint();
-  clearTimeout(regionsTimer);
-  if (shown.scene.polygons && size.width && size.height) regionsTimer = setTimeout(fetchRegions, delay);
+  clearTimeout(viewTimer);
+  viewTimer = setTimeout(() => {
+    if (!size.width || !size.height) return;
+    if (shown.scene.polygons) fetchRegions();
+    if (shown.points.x.length < shown.scene.total) fetchPoints();
+  }, delay);
+}
+
+async function fetchPoints() {
+  const [[MinX, top], [MaxX, bottom]] = [fromScreen(-9, -9), fromScreen(size.width + 9, size.height + 9)];
+  const { ring, nonzero } = shown.loop?.shape ? shown.loop : {};
+  const sampled = ({ x, within }) => within > x.length;
+  const before = shown.points;
+  shown.points = await ask("points", { box: { MinX, MaxX, MinY: Math.min(top, bottom), MaxY: Math.max(top, bottom) }, ring, nonzero });
+  if (sampled(before) !== sampled(shown.points)) report();
+  repaint();
 }
 
 async function fetchRegions() {
@@ -47,50 +98,63 @@ async function fetchRegions() {
   repaint();
 }
 
-async function nameRegion([x, y]) {
-  const { polygon, name, attributes } = await ask("locate", { x, y });
+async function nameRegions([x, y]) {
+  const { regions, more } = await ask("locate", { x, y });
+  const node = (tag, ...content) => {
+    const made = document.createElement(tag);
+    made.append(...content);
+    return made;
+  };
+  const card = regions.flatMap(({ polygon, name, points, attributes }) => [
+    node("h2", name || `Polygon ${polygon}`),
+    ...(points === null ? [] : [node("p", counted(points, "point"))]),
+    node("dl", ...[...attributes, ["polygon", polygon]].flatMap(([key, value]) => [node("dt", key), node("dd", value)])),
+  ]);
+  if (more || !regions.length) card.push(node("h2", more ? `and ${count(more)} more` : "No region here"));
   const digits = Math.min(Math.max(Math.ceil(Math.log10(shown.camera.scale)), 0), 20);
-  const rows = [...attributes, ...(polygon < 0 ? [] : [["polygon", polygon]]), ["at", `${x.toFixed(digits)}, ${y.toFixed(digits)}`]];
-  const node = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
-  element("name").textContent = polygon < 0 ? "No region here" : name || `Polygon ${polygon}`;
-  element("attributes").replaceChildren(...rows.flatMap(([key, value]) => [node("dt", key), node("dd", value)]));
-  select(polygon, [x, y]);
+  element("regions").replaceChildren(...card, node("small", `at ${x.toFixed(digits)}, ${y.toFixed(digits)}`));
+  select(regions.map((region) => region.polygon), [x, y]);
+  element("regions").scrollTop = 0;
 }
 
-function select(polygon, marker) {
+function select(polygons, marker) {
+  forget("locate");
   shown.marker = marker;
   element("region").hidden = !marker;
-  if (polygon === selected) return repaint();
-  selected = polygon;
-  viewChanged(0);
+  placeCard();
+  if (String(polygons) !== String(selected)) {
+    selected = polygons;
+    fetchRegions();
+  }
+  repaint();
 }
+
+// placeCard keeps the card in the half of the picture that the marker is not in.
+const placeCard = () => element("region").classList.toggle("high", !!shown.marker && toScreen(...shown.marker)[1] > size.height / 2);
 
 // The loop
 
-function setLoop(loop) {
-  pending.loop?.abort();
-  Object.assign(shown, { loop, lit: [] });
-  element("save").disabled = !loop?.closed;
+async function setLoop(ring) {
+  forget("loop");
+  forget("points");
+  const loop = (shown.loop = ring && { ring, nonzero: element("nonzero").checked });
+  shown.points = { ...shown.points, lit: [] };
+  const answer = loop && ask("loop", loop);
+  report();
   repaint();
-}
-
-async function lightUp() {
-  const { x, total } = shown.scene;
-  const n = (shown.lit = await ask("loop", { ring: shown.loop.ring.flat(), nonzero: shown.nonzero })).length;
-  const whole = total > x.length ? `: about ${count(Number(((n / x.length) * total).toPrecision(2)))} of all ${count(total)}` : "";
-  say(`${count(n)} of ${counted(x.length, whole ? "sampled point" : "point")} in the loop${whole}.`);
-  repaint();
+  if (loop) Object.assign(loop, await answer);
+  report();
+  fetchPoints();
 }
 
 function saveLoop() {
-  const { ring } = shown.loop;
-  const feature = {
-    type: "Feature",
-    properties: { name: "loop", fill: shown.nonzero ? "nonzero" : "evenodd" },
-    geometry: { type: "Polygon", coordinates: [[...ring, ring[0]]] },
-  };
-  const crs = shown.scene.crs ? { type: "name", properties: { name: shown.scene.crs } } : undefined;
-  const text = JSON.stringify({ type: "FeatureCollection", crs, features: [feature] });
+  const { shape } = shown.loop, { crs, degrees } = shown.scene;
+  const geometry = shape.length === 1 ? { type: "Polygon", coordinates: shape[0] } : { type: "MultiPolygon", coordinates: shape };
+  const text = JSON.stringify({
+    type: "FeatureCollection",
+    crs: degrees ? undefined : crs ? { type: "name", properties: { name: crs } } : null,
+    features: [{ type: "Feature", properties: { name: "loop" }, geometry }],
+  });
   const href = URL.createObjectURL(new Blob([text + "\n"], { type: "application/geo+json" }));
   Object.assign(document.createElement("a"), { href, download: "loop.geojson" }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
@@ -98,22 +162,31 @@ function saveLoop() {
 
 // The camera
 
-let fittedScale = 1;
+let fitted = null; // the box that is kept in view until the camera is moved
 
-function fit() {
-  const { MinX, MinY, MaxX, MaxY } = shown.scene.extent;
-  fittedScale = Math.min(size.width / (MaxX - MinX), size.height / ((MaxY - MinY) * Math.abs(shown.scene.stretch))) || 1;
-  shown.camera = { x: (MinX + MaxX) / 2, y: (MinY + MaxY) / 2, scale: fittedScale };
+const scaleFor = (box) => Math.min(size.width / (box.MaxX - box.MinX), size.height / ((box.MaxY - box.MinY) * Math.abs(shown.scene.stretch))) || 1;
+
+function fit(box) {
+  fitted = box;
+  shown.camera = { x: (box.MinX + box.MaxX) / 2, y: (box.MinY + box.MaxY) / 2, scale: scaleFor(box) };
+  placeCard();
   viewChanged(0);
+}
+
+function resized() {
+  ({ width: size.width, height: size.height } = canvas.getBoundingClientRect());
+  if (fitted) fit(fitted);
+  else viewChanged();
 }
 
 // move zooms by a factor, and brings what was at one spot of the screen to another.
 function move(from, to, factor = 1) {
   const [x, y] = fromScreen(...from);
-  shown.camera.scale = Math.min(Math.max(shown.camera.scale * factor, fittedScale / 1e3), fittedScale * 1e9);
+  shown.camera.scale = Math.min(Math.max(shown.camera.scale * factor, scaleFor(shown.scene.whole) / 1e3), scaleFor(shown.scene.home) * 1e8);
   const [nowX, nowY] = fromScreen(...to);
   shown.camera.x += x - nowX;
   shown.camera.y += y - nowY;
+  fitted = shown.stroke = null;
   viewChanged();
 }
 
@@ -125,36 +198,34 @@ function zoom(factor) {
 // The gestures. One pointer clicks, draws or pans; two pan and zoom.
 
 const pointers = new Map();
-let gesture = null; // { kind: "draw" or "pan", start, moved }
+let gesture = null; // { draws, start, moved }
 
 function spotOf(event) {
   const box = canvas.getBoundingClientRect();
   return [event.clientX - box.left, event.clientY - box.top];
 }
 
-function abandonStroke() {
-  if (shown.loop?.closed === false) {
-    setLoop(null);
-    say("The loop was discarded. End it in the ring where it starts.");
-  }
-}
-
 function pointerDown(event) {
   canvas.setPointerCapture(event.pointerId);
   pointers.set(event.pointerId, spotOf(event));
   const draws = pointers.size === 1 && element("draw").checked && event.button === 0 && !event.shiftKey;
-  gesture = { kind: draws ? "draw" : "pan", start: spotOf(event), moved: pointers.size > 1 };
-  abandonStroke();
+  gesture = { draws, start: spotOf(event), moved: pointers.size > 1 };
+  dropStroke();
+}
+
+function dropStroke(remark) {
+  shown.stroke = null;
+  report(remark);
+  repaint();
 }
 
 function pointerMove(event) {
   const from = pointers.get(event.pointerId), to = spotOf(event);
   const touch = event.pointerType === "touch";
-  if (!from || (!gesture.moved && distance(gesture.start, to) < (touch ? 10 : 4))) return;
-  if (!gesture.moved && gesture.kind === "draw") {
-    setLoop({ ring: [fromScreen(...gesture.start)], closed: false, reach: touch ? 36 : 24 });
-    select(-1, null);
-    say("Release in the ring to close the loop.");
+  if (!from || (!gesture.moved && distance(gesture.start, to) < (touch ? 12 : 7))) return;
+  if (!gesture.moved && gesture.draws) {
+    shown.stroke = { spots: [gesture.start], reach: touch ? 36 : 24 };
+    report();
   }
   gesture.moved = true;
   pointers.set(event.pointerId, to);
@@ -162,32 +233,33 @@ function pointerMove(event) {
   if (other) {
     const middle = (spot) => [(spot[0] + other[0]) / 2, (spot[1] + other[1]) / 2];
     move(middle(from), middle(to), Math.max(distance(to, other), 1) / Math.max(distance(from, other), 1));
-  } else if (gesture.kind === "pan") {
+  } else if (!gesture.draws) {
     move(from, to);
-  } else if (shown.loop) {
+  } else if (shown.stroke) {
     const merged = event.getCoalescedEvents?.() ?? [];
     for (const step of merged.length ? merged : [event]) extendStroke(spotOf(step));
   }
 }
 
 function extendStroke(spot) {
-  const { ring } = shown.loop;
-  if (distance(toScreen(...ring.at(-1)), spot) >= 2) ring.push(fromScreen(...spot));
+  const { spots } = shown.stroke;
+  if (distance(spots.at(-1), spot) >= 2) spots.push(spot);
   repaint();
 }
 
 function pointerUp(event) {
   if (!pointers.delete(event.pointerId)) return;
-  const released = event.type === "pointerup";
-  if (released && !gesture.moved && shown.scene.polygons) nameRegion(fromScreen(...gesture.start));
-  if (released && shown.loop?.closed === false) {
-    extendStroke(spotOf(event));
-    if (wouldClose()) {
-      setLoop({ ...shown.loop, closed: true });
-      lightUp();
-    }
+  if (event.type !== "pointerup") return dropStroke();
+  const { stroke } = shown;
+  if (stroke) extendStroke(spotOf(event));
+  const clicked = stroke ? isClick(stroke) : !gesture.moved, spots = stroke && closing(stroke);
+  dropStroke(stroke && !clicked && !spots && "Not closed. End a loop where it starts, or choose Pan.");
+  if (spots) {
+    select([], null);
+    setLoop(spots.map((spot) => fromScreen(...spot)));
+  } else if (clicked && shown.scene.polygons) {
+    nameRegions(fromScreen(...gesture.start));
   }
-  abandonStroke();
 }
 
 function wheel(event) {
@@ -200,48 +272,43 @@ function keyDown(event) {
   const pan = (x, y) => () => move([0, 0], [x * 60, y * 60]);
   const action = {
     ArrowLeft: pan(1, 0), ArrowRight: pan(-1, 0), ArrowUp: pan(0, 1), ArrowDown: pan(0, -1),
-    "+": () => zoom(2), "=": () => zoom(2), "-": () => zoom(0.5), Escape: clear,
+    "+": () => zoom(2), "=": () => zoom(2), "-": () => zoom(0.5), Escape: () => (dropStroke(), select([], null)),
+    " ": event.target.type === "radio" && (() => switchOver(event.target)),
   }[event.key];
   if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   action();
 }
 
-function clear() {
-  const { polygons, x, total } = shown.scene;
-  setLoop(null);
-  select(-1, null);
-  const points = total > x.length ? `${count(x.length)} of ${count(total)} points` : counted(total, "point");
-  say(polygons ? `${counted(polygons, "polygon")}, ${points}. Click a region, or draw a loop.` : "Draw a loop around some points, ending where you start.");
-}
-
-function measure() {
-  ({ width: size.width, height: size.height } = canvas.getBoundingClientRect());
+// switchOver chooses the other of a pair, since the arrow keys are taken.
+function switchOver(radio) {
+  const other = document.querySelector(`[name=${radio.name}]:not(:checked)`);
+  other.click();
+  other.focus();
 }
 
 ask("scene", {}).then((scene) => {
   shown.scene = scene;
+  fitted = scene.home;
   element("title").textContent = scene.title;
   document.title = `${scene.title} · polyslab`;
   element("key").hidden = !scene.polygons || !scene.total;
-  shown.nonzero = element("nonzero").checked; // a browser may restore it on reloading
-  clear();
-  measure();
-  fit();
-  new ResizeObserver(() => {
-    measure();
-    viewChanged();
-  }).observe(canvas);
+  element(scene.nonzero ? "nonzero" : "evenodd").checked = true;
+  resized();
+  report();
+  new ResizeObserver(resized).observe(canvas);
 
-  Object.assign(canvas, { onpointerdown: pointerDown, onpointermove: pointerMove, onpointerup: pointerUp, onpointercancel: pointerUp, onkeydown: keyDown });
+  Object.assign(canvas, { onpointerdown: pointerDown, onpointermove: pointerMove, onpointerup: pointerUp, onpointercancel: pointerUp });
   canvas.addEventListener("wheel", wheel, { passive: false });
   canvas.oncontextmenu = (event) => event.preventDefault();
+  window.onkeydown = keyDown;
+  window.onfocus = () => ask("scene", {}); // to notice a restart before anything is drawn
   element("in").onclick = () => zoom(2);
   element("out").onclick = () => zoom(0.5);
-  element("fit").onclick = fit;
+  element("fit").onclick = () => fit(fitted === scene.whole ? scene.home : scene.whole);
   element("save").onclick = saveLoop;
-  element("evenodd").onchange = element("nonzero").onchange = () => {
-    shown.nonzero = element("nonzero").checked;
-    if (shown.loop?.closed) lightUp();
-  };
+  element("clear").onclick = () => setLoop(null);
+  element("close").onclick = () => select([], null);
+  element("draw").onchange = element("pan").onchange = () => report();
+  element("evenodd").onchange = element("nonzero").onchange = () => shown.loop && setLoop(shown.loop.ring);
 });
