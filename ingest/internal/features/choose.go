@@ -28,8 +28,12 @@ func Choose(names []string, wanted string) (int, error) {
 }
 
 // CRS picks from the two ways in which a file may give its coordinate system:
-// the authority's code if it is one we know, and otherwise the definition.
+// the authority's code if it is one we know, and otherwise the definition. That
+// also wins if it has a shift to WGS 84 of its own, which the code would lose.
 func CRS(authority string, code int64, definition string) string {
+	if own, _ := crs.Parse(definition); own != nil && own.HasShift() {
+		return definition
+	}
 	if code <= 0 || strings.EqualFold(authority, "none") {
 		return definition
 	}

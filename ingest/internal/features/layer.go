@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -13,10 +14,9 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/arrow18"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
@@ -43,7 +43,7 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 	layer, runs := &polyslab.Layer{Polygons: new(index.Polygons), CRS: t.CRS}, make(chan decoded, 1)
 	group, ctx := errgroup.WithContext(context.Background())
 	group.Go(func() error { return t.addPolygons(layer.Polygons, runs) })
-	layer.Attributes, err = t.decodeAll(ctx, o.Workers, runs)
+	layer.Attributes, err = t.decodeAll(ctx, o, runs)
 	if err = cmp.Or(group.Wait(), err); err != nil {
 		return nil, err
 	}
@@ -61,13 +61,19 @@ type decoded struct {
 }
 
 // decodeAll sends the runs in order, closes the channel, and returns the attributes if there are any.
-func (t *Table) decodeAll(ctx context.Context, workers int, runs chan<- decoded) (arrow15.Record, error) {
+func (t *Table) decodeAll(ctx context.Context, o format.Options, runs chan<- decoded) (arrow15.Record, error) {
 	defer close(runs)
-	schema := arrow.NewSchema(t.Fields, nil)
-	columns := format.Everything(schema).Columns
+	var columns []int
+	for i, field := range t.Fields {
+		if o.Attributes == nil || o.Attributes(field.Name) {
+			columns = append(columns, i)
+		}
+	}
+	t.request.Columns = append(slices.Clip(columns), len(t.Fields))
+	schema := t.schemaOf(columns)
 	var batches []arrow.RecordBatch
 	rows, missing := 0, 0
-	err := parallel.InOrder(t.Runs, workers, func(run *Run) (d decoded, err error) {
+	err := parallel.InOrder(t.Runs, o.Workers, func(run *Run) (d decoded, err error) {
 		d.Block, d.areas = &Block{run, t, columns, schema}, spareAreas.Get().(*areas)
 		if d.attributes, err = d.decode(d.areas); err != nil {
 			d.Release()
@@ -76,8 +82,8 @@ func (t *Table) decodeAll(ctx context.Context, workers int, runs chan<- decoded)
 	}, func(d decoded) error {
 		batches, rows = append(batches, d.attributes), rows+d.Run.Len
 		for _, column := range d.attributes.Columns() {
-			if missing += column.NullN(); missing > attrs.MaxMissing {
-				return attrs.ErrSparse
+			if missing += column.NullN(); missing > table.MaxMissing {
+				return table.ErrSparse
 			}
 		}
 		select {
@@ -87,41 +93,57 @@ func (t *Table) decodeAll(ctx context.Context, workers int, runs chan<- decoded)
 			return ctx.Err()
 		}
 	})
-	if err != nil || len(columns) == 0 {
+	if err != nil {
 		return nil, err
 	}
-	return concatenate(schema, batches, rows)
+	whole := make([]arrow.Array, len(t.Fields))
+	for i, column := range columns {
+		pieces := []arrow.Array{array.MakeArrayOfNull(memory.DefaultAllocator, t.Fields[column].Type, 0)}
+		for _, batch := range batches {
+			pieces = append(pieces, batch.Column(i))
+		}
+		if whole[column], err = array.Concatenate(pieces, memory.DefaultAllocator); err != nil {
+			return nil, fmt.Errorf("attribute %q: %w", t.Fields[column].Name, err)
+		}
+	}
+	return table.Attributes(t.Fields, whole, rows), nil
 }
 
 func (t *Table) addPolygons(to *index.Polygons, runs <-chan decoded) error {
+	room := Room{Bytes: t.Size, LeastVertex: wkb.VertexSize}
 	for d := range runs {
 		if err := d.areas.moveTo(to); err != nil {
 			return err
 		}
-		if d.Run.First == 0 && int64(d.Run.Len) != t.Count {
-			to.Grow(t.vertices(to.Vertices(), d.Run.Size))
-		}
+		room.Expect(to, d.Run.Size)
 		d.Release()
 	}
 	return nil
 }
 
-// vertices estimates how many there are, from how many the first bytes gave.
-func (t *Table) vertices(found int, bytes int64) int {
-	const spare, mostAtOnce = 1.25, 1 << 24 // the cap is for a large file's small layer
-	return int(min(float64(t.Size)*min(spare*float64(found)/float64(bytes), 1.0/wkb.VertexSize), mostAtOnce))
+// Room makes space ahead for the vertices of a file, as growing copies them.
+// Space that is never filled takes no memory.
+type Room struct {
+	Bytes       int64 // that hold the geometries, or 0 if unknown
+	LeastVertex int64 // bytes
+
+	read     int64
+	reserved int
 }
 
-func concatenate(schema *arrow.Schema, batches []arrow.RecordBatch, rows int) (_ arrow15.Record, err error) {
-	columns := make([]arrow.Array, schema.NumFields())
-	for i, field := range schema.Fields() {
-		pieces := []arrow.Array{array.MakeArrayOfNull(memory.DefaultAllocator, field.Type, 0)}
-		for _, batch := range batches {
-			pieces = append(pieces, batch.Column(i))
-		}
-		if columns[i], err = array.Concatenate(pieces, memory.DefaultAllocator); err != nil {
-			return nil, fmt.Errorf("attribute %q: %w", field.Name, err)
-		}
+// Expect is told how many more bytes have been added to the polygons. It judges
+// the rest by all so far, whenever the space is nearly used up.
+func (r *Room) Expect(to *index.Polygons, bytes int64) {
+	const spare, most = 1.25, 1 << 12 // times the vertices found, lest a few vouch for a huge file
+	found := to.Vertices()
+	if r.read += bytes; r.read <= 0 || r.read >= r.Bytes || found <= r.reserved-r.reserved/16 {
+		return
 	}
-	return arrow18.ToV15(array.NewRecordBatch(schema, columns, int64(rows))), nil
+	left := r.Bytes - r.read
+	expected := min(float64(left)*float64(found)/float64(r.read), most*float64(found))
+	if found+int(expected) > r.reserved {
+		more := int(min(spare*expected, float64(left/r.LeastVertex)))
+		to.Grow(more)
+		r.reserved = found + more
+	}
 }

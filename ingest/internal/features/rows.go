@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
@@ -16,11 +16,11 @@ import (
 // Data, since they are copied only once.
 type Rows struct {
 	// Values has the current feature's attributes, and then its geometry.
-	Values []attrs.Value
+	Values []table.Value
 
 	first, row int
-	columns    []*column     // one for each of Values; nil if it is not wanted
-	waiting    []attrs.Value // of the rows that are not yet in the columns, with Values last
+	columns    []*table.Column // one for each of Values; nil if it is not wanted
+	waiting    []table.Value   // of the rows that are not yet in the columns, with Values last
 	err        error
 	failed     int // the row of err
 
@@ -31,10 +31,10 @@ type Rows struct {
 
 // newRows returns Rows that gather so few values that they stay in the
 // first-level cache until each column takes its own, in one short loop.
-func newRows(first int, columns []*column, areas *areas) *Rows {
+func newRows(first int, columns []*table.Column, areas *areas) *Rows {
 	const values, leastRows = 512, 8
 	n := len(columns)
-	r := &Rows{first: first, columns: columns, areas: areas, waiting: make([]attrs.Value, n, n*max(values/n, leastRows))}
+	r := &Rows{first: first, columns: columns, areas: areas, waiting: make([]table.Value, n, n*max(values/n, leastRows))}
 	if r.Values = r.waiting; columns[n-1] != nil {
 		r.wkb = make([]byte, 0, cap(r.waiting)/n*wkb.PointSize)
 	}
@@ -46,7 +46,7 @@ func (r *Rows) Wants(attribute int) bool { return r.columns[attribute] != nil }
 
 // WantsAny reports whether any attribute is wanted.
 func (r *Rows) WantsAny() bool {
-	return slices.ContainsFunc(r.columns[:len(r.columns)-1], func(c *column) bool { return c != nil })
+	return slices.ContainsFunc(r.columns[:len(r.columns)-1], func(c *table.Column) bool { return c != nil })
 }
 
 // Point gives a point, with whichever of z and m is not NaN.
@@ -86,7 +86,7 @@ func (r *Rows) Next() {
 			r.fail(r.row, err)
 		}
 	} else if len(r.wkb) > r.start {
-		r.Values[n-1], r.start = attrs.Text(r.wkb[r.start:]), len(r.wkb)
+		r.Values[n-1], r.start = table.Text(r.wkb[r.start:]), len(r.wkb)
 	}
 	if r.row++; len(r.waiting) == cap(r.waiting) {
 		r.flush(r.waiting)
@@ -97,14 +97,14 @@ func (r *Rows) Next() {
 }
 
 // flush moves the values of the last rows to the columns.
-func (r *Rows) flush(values []attrs.Value) {
+func (r *Rows) flush(values []table.Value) {
 	n := len(r.columns)
 	first := r.row - len(values)/n
 	for i, c := range r.columns {
 		if c == nil || len(values) == 0 || r.err != nil && r.failed < first {
 			continue
 		}
-		if row, err := c.add(cells{values[i:], n, first}); err != nil {
+		if row, err := c.Add(table.Cells{Values: values[i:], Stride: n, First: first}); err != nil {
 			r.fail(row, fmt.Errorf("attribute %q: %w", c.Name, err))
 		}
 	}

@@ -6,6 +6,7 @@
 package features
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -15,8 +16,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // RunBytes is the size of a run: enough to repay handing it to a worker, and little enough to stay in cache.
@@ -24,6 +25,14 @@ const RunBytes = 1 << 18
 
 // MaxColumns is the most attributes that a Table may have.
 const MaxColumns = 1 << 12
+
+// CheckColumns refuses more than MaxColumns.
+func CheckColumns(names *table.Names) error {
+	if names.Len() > MaxColumns {
+		return fmt.Errorf("the features have more than the limit of %d different properties; remove those that you do not need", MaxColumns)
+	}
+	return nil
+}
 
 // Table is an open layer of a map file. It is a format.Source whose last column is the geometry.
 type Table struct {
@@ -34,6 +43,8 @@ type Table struct {
 	Runs   iter.Seq2[*Run, error]
 	Notes  func() []string // nil, or what to tell the user once all has been read
 	Closer func() error    // nil if nothing is held open
+
+	request format.Request // set before Runs is called
 }
 
 // Run is some consecutive features that have been found but not yet decoded.
@@ -41,21 +52,25 @@ type Run struct {
 	First, Len int               // the number of its first feature in the file, and how many it has
 	Size       int64             // its share of the Table's
 	Decode     func(*Rows) error // adds each of them; it is called once, on a worker
-	Data       *Buffer           // its bytes, which are released with it; may be nil
+	Data       *table.Buffer     // its bytes, which are released with it; may be nil
 	Payload    any               // for the format's own sink
 }
 
-// RunRows returns the most features for a run. A null takes memory even where it takes no bytes in the file.
-func (t *Table) RunRows() int { return min(1<<14, 1<<20/(1+len(t.Fields))) }
+// NewBuffer returns an empty buffer for the bytes of a run.
+func NewBuffer() *table.Buffer { return table.NewBuffer(2 * RunBytes) }
 
-// Field returns the field of an attribute.
-func Field(name string, t arrow.DataType) arrow.Field {
-	return arrow.Field{Name: name, Type: t, Nullable: true}
+// RunRows returns the most features for a run. A null takes memory even where it takes no bytes in the file.
+func (t *Table) RunRows() int {
+	most := min(1<<14, 1<<20/(1+len(t.Fields)))
+	return min(most, cmp.Or(max(t.request.MaxRows, 0), most))
 }
+
+// Columns returns the positions that are being read, ascending. The geometry's follows those of the Fields.
+func (t *Table) Columns() []int { return t.request.Columns }
 
 // Schema describes the attributes and the geometry.
 func (t *Table) Schema() *arrow.Schema {
-	geometry := Field("geometry", arrow.BinaryTypes.Binary)
+	geometry := table.Field("geometry", arrow.BinaryTypes.Binary)
 	for slices.ContainsFunc(t.Fields, func(f arrow.Field) bool { return f.Name == geometry.Name }) {
 		geometry.Name += "_"
 	}
@@ -80,12 +95,8 @@ func (t *Table) Close() error {
 
 // Blocks yields a *Block for each run.
 func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
-	all := t.Schema().Fields()
-	fields := make([]arrow.Field, len(request.Columns))
-	for i, column := range request.Columns {
-		fields[i] = all[column]
-	}
-	schema := arrow.NewSchema(fields, nil)
+	t.request = request
+	schema := t.schemaOf(request.Columns)
 	return func(yield func(format.Block, error) bool) {
 		for run, err := range t.Runs {
 			if err == nil {
@@ -102,6 +113,14 @@ func (t *Table) Blocks(ctx context.Context, request format.Request) iter.Seq2[fo
 	}
 }
 
+func (t *Table) schemaOf(columns []int) *arrow.Schema {
+	all, fields := t.Schema().Fields(), make([]arrow.Field, len(columns))
+	for i, column := range columns {
+		fields[i] = all[column]
+	}
+	return arrow.NewSchema(fields, nil)
+}
+
 // Block is a run as a block of points.
 type Block struct {
 	Run     *Run
@@ -115,11 +134,11 @@ func (b *Block) Decode() (arrow.RecordBatch, error) { return b.decode(nil) }
 
 // decode also lists the polygons in areas, unless that is nil.
 func (b *Block) decode(areas *areas) (arrow.RecordBatch, error) {
-	memory := arena.New()
+	memory := table.NewArena()
 	defer memory.Release()
-	columns := make([]*column, len(b.table.Fields)+1)
+	columns := make([]*table.Column, len(b.table.Fields)+1)
 	for i, position := range b.columns {
-		columns[position] = newColumn(b.schema.Field(i), b.Run.Len, memory)
+		columns[position] = table.NewColumn(b.schema.Field(i), b.Run.Len, memory)
 	}
 	rows := newRows(b.Run.First, columns, areas)
 	if err := b.Run.Decode(rows); err != nil {
@@ -130,7 +149,7 @@ func (b *Block) decode(areas *areas) (arrow.RecordBatch, error) {
 	}
 	arrays := make([]arrow.Array, len(b.columns))
 	for i, position := range b.columns {
-		arrays[i] = columns[position].array(b.Run.Len)
+		arrays[i] = columns[position].Array(b.Run.Len)
 		defer arrays[i].Release()
 	}
 	return array.NewRecordBatch(b.schema, arrays, int64(b.Run.Len)), nil

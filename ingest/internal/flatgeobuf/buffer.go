@@ -49,21 +49,21 @@ func (b *buffer) offset(at int64) int64 {
 // follow returns where the offset at a place leads.
 func (b *buffer) follow(at int64) int64 { return at + b.offset(at) }
 
-func (b *buffer) root() table { return b.tableAt(b.follow(0)) }
+func (b *buffer) root() object { return b.tableAt(b.follow(0)) }
 
-func (b *buffer) tableAt(at int64) table {
+func (b *buffer) tableAt(at int64) object {
 	layout := at - int64(int32(b.offset(at)))
 	size := b.offset(layout) & 0xffff
 	if size < 4 || layout+size > int64(len(b.data)) {
 		b.damaged = true
-		return table{buffer: b}
+		return object{buffer: b}
 	}
-	return table{b, at, layout + 4, size/2 - 2}
+	return object{b, at, layout + 4, size/2 - 2}
 }
 
-// table is a flatbuffer's table. One that is absent has no fields and is at 0.
+// object is a flatbuffer's table. One that is absent has no fields and is at 0.
 // It has four words, the most that the compiler keeps in registers.
-type table struct {
+type object struct {
 	buffer *buffer
 	at     int64
 	layout int64 // where the 16-bit offsets of its fields are
@@ -71,7 +71,7 @@ type table struct {
 }
 
 // find returns where a field is, or 0 if it is absent.
-func (t table) find(field int64) int64 {
+func (t object) find(field int64) int64 {
 	if field < t.fields {
 		if offset := binary.LittleEndian.Uint16(t.buffer.data[t.layout+2*field:]); offset != 0 {
 			return t.at + int64(offset)
@@ -80,22 +80,22 @@ func (t table) find(field int64) int64 {
 	return 0
 }
 
-func (t table) uint(field, size int64, otherwise uint64) uint64 {
+func (t object) uint(field, size int64, otherwise uint64) uint64 {
 	if at := t.find(field); at != 0 {
 		return littleEndian(t.buffer.bytes(at, size))
 	}
 	return otherwise
 }
 
-func (t table) table(field int64) table {
+func (t object) table(field int64) object {
 	if at := t.find(field); at != 0 {
 		return t.buffer.tableAt(t.buffer.follow(at))
 	}
-	return table{buffer: t.buffer}
+	return object{buffer: t.buffer}
 }
 
 // vector returns the bytes of a string, or of a vector whose items have a size.
-func (t table) vector(field, size int64) []byte {
+func (t object) vector(field, size int64) []byte {
 	at := t.find(field)
 	if at == 0 {
 		return nil
@@ -111,7 +111,7 @@ type tables struct {
 	len    int
 }
 
-func (t table) tables(field int64) tables {
+func (t object) tables(field int64) tables {
 	v := tables{buffer: t.buffer, len: len(t.vector(field, 4)) / 4}
 	if v.len > 0 {
 		v.first = t.buffer.follow(t.find(field)) + 4
@@ -119,4 +119,4 @@ func (t table) tables(field int64) tables {
 	return v
 }
 
-func (v tables) at(i int) table { return v.buffer.tableAt(v.buffer.follow(v.first + 4*int64(i))) }
+func (v tables) at(i int) object { return v.buffer.tableAt(v.buffer.follow(v.first + 4*int64(i))) }

@@ -6,8 +6,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // valueType is the specification's ColumnType. Those before typeString are numbers.
@@ -25,7 +25,7 @@ func (t valueType) arrow() arrow.DataType {
 	p := arrow.PrimitiveTypes
 	return [...]arrow.DataType{
 		p.Int8, p.Uint8, arrow.FixedWidthTypes.Boolean, p.Int16, p.Uint16, p.Int32, p.Uint32, p.Int64, p.Uint64,
-		p.Float32, p.Float64, arrow.BinaryTypes.String, arrow.BinaryTypes.String, features.TimeType(""), arrow.BinaryTypes.Binary,
+		p.Float32, p.Float64, arrow.BinaryTypes.String, arrow.BinaryTypes.String, table.Times{}.Type(), arrow.BinaryTypes.Binary,
 	}[t]
 }
 
@@ -55,7 +55,7 @@ func (f *file) decode(run []byte, rows *features.Rows) error {
 }
 
 // properties sets the values that a feature has.
-func (f *file) properties(feature table, values []attrs.Value) error {
+func (f *file) properties(feature object, values []table.Value) error {
 	if len(f.types) == 0 && feature.tables(featureColumns).len > 0 {
 		return errors.New("it has columns of its own, which are not supported; write the file with its columns in the header")
 	}
@@ -73,8 +73,8 @@ func (f *file) properties(feature table, values []attrs.Value) error {
 		if size > uint64(len(rest)) {
 			return errDamaged
 		}
-		if values[column] = attrs.Text(rest[:size]); f.types[column] < typeString {
-			values[column] = attrs.Bits(littleEndian(rest[:size]))
+		if values[column] = table.Text(rest[:size]); f.types[column] < typeString {
+			values[column] = table.Bits(littleEndian(rest[:size]))
 		}
 		rest = rest[size:]
 	}

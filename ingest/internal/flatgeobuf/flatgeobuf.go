@@ -5,6 +5,7 @@ package flatgeobuf
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +13,9 @@ import (
 	"slices"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
@@ -47,21 +48,23 @@ type file struct {
 	read  int // features so far
 }
 
+func newFile(r io.Reader, size int64) *file {
+	return &file{stream: stream{r: r, size: size, buffer: features.NewBuffer()}}
+}
+
 func open(in format.Input, _ format.Options) (*features.Table, error) {
-	f := &file{stream: stream{r: in, size: in.Size, buffer: features.NewBuffer()}}
+	f := newFile(in, in.Size)
 	data, n, err := f.start()
 	if err != nil {
 		f.buffer.Release()
 		return nil, err
 	}
 	f.Size = in.Size
-	f.settleTimes(data.Data)
+	f.settleTimes(data.Data, in)
 	f.Runs = func(yield func(*features.Run, error) bool) {
 		defer func() { f.buffer.Release() }()
 		for n > 0 {
-			full := data
-			decode := func(rows *features.Rows) error { return f.decode(full.Data, rows) }
-			if !yield(&features.Run{First: f.read - n, Len: n, Size: int64(len(full.Data)), Decode: decode, Data: full}, nil) {
+			if !f.yieldRuns(data, n, yield) {
 				return
 			}
 			if data, n, err = f.nextRun(); err != nil {
@@ -73,8 +76,32 @@ func open(in format.Input, _ format.Options) (*features.Table, error) {
 	return &f.Table, nil
 }
 
+// yieldRuns yields the last n features that were read. They make several runs
+// only if they are the first, which are read before it is known how short runs must be.
+func (f *file) yieldRuns(data *table.Buffer, n int, yield func(*features.Run, error) bool) bool {
+	owned, most := data, f.RunRows()
+	if n > most {
+		owned = nil // the runs share it, so it is left to the collector
+	}
+	for rest := data.Data; n > 0; n -= most {
+		size := len(rest)
+		if n > most {
+			size = 0
+			for range most {
+				size += prefixSize + int(binary.LittleEndian.Uint32(rest[size:]))
+			}
+		}
+		part := rest[:size]
+		decode := func(rows *features.Rows) error { return f.decode(part, rows) }
+		if rest = rest[size:]; !yield(&features.Run{First: f.read - n, Len: min(n, most), Size: int64(size), Decode: decode, Data: owned}, nil) {
+			return false
+		}
+	}
+	return true
+}
+
 // start reads up to the end of the first run.
-func (f *file) start() (data *features.Buffer, n int, err error) {
+func (f *file) start() (data *table.Buffer, n int, err error) {
 	magic, err := f.take(8)
 	if err != nil {
 		return nil, 0, short(err)
@@ -108,7 +135,7 @@ func (f *file) readHeader() error {
 		if t > typeBinary || len(name) > maxName {
 			return fmt.Errorf("column %d is damaged, or of a type that is not supported", i)
 		}
-		f.types, f.Fields = append(f.types, t), append(f.Fields, features.Field(string(name), t.arrow()))
+		f.types, f.Fields = append(f.types, t), append(f.Fields, table.Field(string(name), t.arrow()))
 	}
 	crs := header.table(headerCRS)
 	authority, definition := cmp.Or(string(crs.vector(crsAuthority, 1)), "EPSG"), string(crs.vector(crsWKT, 1))
@@ -140,26 +167,40 @@ func indexSize(count, nodeSize int64) int64 {
 	return nodes * nodeBytes
 }
 
-// settleTimes types each DateTime column by its first value, since the header
-// does not say whether they have zones.
-func (f *file) settleTimes(run []byte) {
+// settleTimes types each DateTime column by its values, since the header does
+// not say whether they have zones. Of a stream it can see only the first run.
+func (f *file) settleTimes(first []byte, in format.Input) {
 	if !slices.Contains(f.types, typeDateTime) {
 		return
 	}
-	values := make([]attrs.Value, len(f.types))
-	for _, record := range slices.Backward(slices.Collect(records(run))) {
-		_ = f.properties((&buffer{data: record}).root(), values) // damage is reported when the feature is decoded
-		for i, v := range values {
-			if f.types[i] == typeDateTime && len(v.Text()) > 0 {
-				f.Fields[i].Type = features.TimeType(string(v.Text()))
+	times, values := make([]table.Times, len(f.types)), make([]table.Value, len(f.types))
+	learn := func(run []byte) {
+		for record := range records(run) {
+			_ = f.properties((&buffer{data: record}).root(), values) // damage is reported when the feature is decoded
+			for i, v := range values {
+				if f.types[i] == typeDateTime {
+					times[i].Add(string(v.Text()))
+				}
 			}
+			clear(values)
 		}
-		clear(values)
+	}
+	if learn(first); in.File != nil {
+		again := newFile(io.NewSectionReader(in.File, 0, in.Size), in.Size)
+		for data, n, err := again.start(); n > 0 && err == nil; data, n, err = again.nextRun() {
+			learn(data.Data)
+			data.Release()
+		}
+	}
+	for i, t := range f.types {
+		if t == typeDateTime {
+			f.Fields[i].Type = times[i].Type()
+		}
 	}
 }
 
 // nextRun returns some more features and their number, which is 0 at the end.
-func (f *file) nextRun() (data *features.Buffer, n int, err error) {
+func (f *file) nextRun() (data *table.Buffer, n int, err error) {
 	for most := f.RunRows(); f.at < features.RunBytes && n < most; n, f.read = n+1, f.read+1 {
 		if _, err := f.record(); err == io.EOF && (f.Count == 0 || f.Count == int64(f.read)) {
 			break

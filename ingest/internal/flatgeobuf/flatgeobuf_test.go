@@ -3,9 +3,12 @@ package flatgeobuf
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
@@ -54,6 +57,44 @@ func TestFeaturesBeyondOneRun(t *testing.T) {
 	binary.LittleEndian.PutUint64(header.data[header.root().find(headerCount):], 3*copies)
 	start := 12 + len(header.data)
 	maptest.Check(t, "copies", asLayer(append(data[:start:start], bytes.Repeat(data[start:], copies)...)), want)
+}
+
+func TestPointsAreMarks(t *testing.T) {
+	if got := asLayer(maptest.Sample(t, "spots.fgb")); !strings.HasPrefix(got, "<1 1.5>{") || strings.Count(got, "<") != 2 {
+		t.Errorf("got %s, want two marks", got)
+	}
+}
+
+func TestLateTimeWithoutAZone(t *testing.T) {
+	const copies = 2000
+	data := maptest.Sample(t, "spots.fgb")
+	header := &buffer{data: data[12:][:binary.LittleEndian.Uint32(data[8:])]}
+	binary.LittleEndian.PutUint64(header.data[header.root().find(headerCount):], 3*copies)
+	start := 12 + len(header.data)
+	data = append(data[:start:start], bytes.Repeat(data[start:], copies)...)
+	// The last time loses its Z, which is left over as padding.
+	const local = "2024-02-29T13:30:00"
+	data[bytes.LastIndex(data, []byte(local))-4]--
+
+	got := maptest.Points(Open, formattest.File(t, formattest.Save(t, "a.fgb", data)), format.Options{})
+	if !strings.Contains(got, `"seen":"`+local+`"`) {
+		t.Errorf("got %.300s, want %s as it was written", got, local)
+	}
+	maptest.Check(t, "stream", asPoints(data), "error: only some of its times have a zone")
+}
+
+func TestBlocksKeepToMaxRows(t *testing.T) {
+	source, err := Open(formattest.Stream(maptest.Sample(t, "indexed.fgb")), format.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	request, got := format.Everything(source.Schema()), ""
+	request.MaxRows = 7
+	err = formattest.Each(source, request, func(block format.Block, batch arrow.RecordBatch) error {
+		got += fmt.Sprintf("%d from %s, ", batch.NumRows(), block.Place(0))
+		return nil
+	})
+	maptest.Check(t, "blocks", fmt.Sprint(got, err), "7 from feature 0, 7 from feature 7, 3 from feature 14, <nil>")
 }
 
 func TestDamage(t *testing.T) {

@@ -16,7 +16,7 @@ type shape struct {
 }
 
 // geometry is given a kind of 0 if g has its own.
-func (s *shape) geometry(g table, kind wkb.Type, depth int) (err error) {
+func (s *shape) geometry(g object, kind wkb.Type, depth int) (err error) {
 	xy, ends, parts := g.vector(geometryXY, 8), g.vector(geometryEnds, 4), g.tables(geometryParts)
 	if s.unread -= 4 + len(xy) + len(ends); s.unread < 0 || len(xy)%wkb.VertexSize != 0 || depth > wkb.MaxDepth {
 		return errDamaged
@@ -59,7 +59,7 @@ func (s *shape) geometry(g table, kind wkb.Type, depth int) (err error) {
 	return err
 }
 
-func (s *shape) point(g table, xy []byte, i int) {
+func (s *shape) point(g object, xy []byte, i int) {
 	z, m := math.NaN(), math.NaN()
 	if g.find(geometryZ)|g.find(geometryM) != 0 {
 		z, m = number(g.vector(geometryZ, 8), i), number(g.vector(geometryM, 8), i)

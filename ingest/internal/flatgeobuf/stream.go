@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 const (
@@ -20,7 +21,7 @@ var errShort = errors.New("the file ends early; it is cut short or damaged")
 // stream reads a file straight into the buffers that workers decode.
 type stream struct {
 	r      io.Reader
-	buffer *features.Buffer
+	buffer *table.Buffer
 	at     int   // in the buffer
 	size   int64 // of the file, or 0 if unknown
 }
@@ -59,7 +60,7 @@ func (s *stream) record() ([]byte, error) {
 }
 
 // cut hands over a buffer of all that has been taken.
-func (s *stream) cut() *features.Buffer {
+func (s *stream) cut() *table.Buffer {
 	taken := s.buffer
 	s.buffer = features.NewBuffer()
 	s.buffer.Data = append(s.buffer.Data, taken.Data[s.at:]...)

@@ -14,7 +14,7 @@ import (
 
 // Copy starts a file of the source's features, each as it was written but for
 // the added properties. A collection stays a collection and a sequence a sequence.
-func (s *source) Copy(w io.Writer, _ *arrow.Schema, _ bool) (format.Sink, error) {
+func (s *source) Copy(w io.Writer, _ *arrow.Schema, _ bool) (format.CopySink, error) {
 	c := new(copier)
 	if s.file.lists == 0 {
 		c.list = sequence(w, s.file.separated)
@@ -47,18 +47,27 @@ func (c *copier) Close() error { return c.closeWith(c.box...) }
 func (c *copier) Encode(rows format.Rows) (func() error, error) {
 	k := rows.Block.(*features.Block).Run.Payload.(*chunk)
 	added := text.Members(rows.Record.Schema().Fields(), rows.Record.Column)
-	p := parser{onGeometry: func(wkb.Type) {}}
-	out := text.NewBuffer()
-	for i, feature := range k.features {
+	p := parser{onGeometry: func(wkb.Type, []byte) {}}
+	out := features.NewBuffer()
+	count := len(k.features)
+	if rows.From != nil {
+		count = len(rows.From)
+	}
+	for i := range count {
 		if rows.Keep != nil && (rows.Keep.IsNull(i) || !rows.Keep.Value(i)) {
 			continue
 		}
-		if err := p.feature(k, i); err != nil {
+		from := i
+		if rows.From != nil {
+			from = int(rows.From[i])
+		}
+		feature := k.features[from]
+		if err := p.feature(k, from); err != nil {
 			return nil, err
 		}
 		// The new properties go between before and after, in place of what parts them.
 		b, own := append(out.Data, c.separator...), p.layout.properties
-		before, after := k.data[feature.start:feature.end], []byte(nil)
+		before, after := k.Data[feature.start:feature.end], []byte(nil)
 		switch {
 		case p.layout.bare:
 			b = append(append(append(b, `{"type":"Feature","geometry":`...), before...), `,"properties":{`...)
@@ -67,10 +76,10 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 			continue
 		case own.end == 0:
 			b = append(append(b, before[:len(before)-1]...), `,"properties":{`...)
-		case k.data[own.start] != '{':
-			b, after = append(append(b, k.data[feature.start:own.start]...), '{'), k.data[own.end:feature.end]
+		case k.Data[own.start] != '{':
+			b, after = append(append(b, k.Data[feature.start:own.start]...), '{'), k.Data[own.end:feature.end]
 		default:
-			b, after = append(b, bytes.TrimSpace(k.data[feature.start:own.end-1])...), k.data[own.end:feature.end]
+			b, after = append(b, bytes.TrimSpace(k.Data[feature.start:own.end-1])...), k.Data[own.end:feature.end]
 			if b[len(b)-1] != '{' {
 				b = append(b, ',')
 			}

@@ -11,6 +11,7 @@ import (
 	arrow15 "github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/polyslab/polyslab/ingest/arrow18"
+	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/coords"
@@ -85,7 +86,7 @@ func (s *sink) Encode(rows format.Rows) (func() error, error) {
 		}
 	}
 	properties := text.Members(s.fields, func(i int) arrow.Array { return columns[i] })
-	out := text.NewBuffer()
+	out := features.NewBuffer()
 	for row := range int(rows.Record.NumRows()) {
 		b := append(properties(append(out.Data, featureStart...), row), geometryStart...)
 		if x == nil || !kernel.Finite(x[row], y[row]) {

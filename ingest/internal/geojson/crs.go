@@ -3,6 +3,7 @@ package geojson
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -15,28 +16,54 @@ import (
 // declaredCRS is what the "crs" members of the 2008 specification say. They may
 // stand on a collection, a feature or, as PostGIS writes them, every geometry.
 type declaredCRS struct {
-	name   string
-	member string // the text of the last one read
+	name  string
+	heirs []int // the lists with coordinates for which no feature or geometry declares a system
+
+	member     string // the text of the last one read
+	memberName string
 }
 
-func (d *declaredCRS) read(member []byte) error {
-	if string(member) == d.member {
-		return nil
+// read reports whether the member names a system.
+func (d *declaredCRS) read(member []byte) (named bool, err error) {
+	if string(member) != d.member {
+		if d.memberName, err = CRSName(member); err == nil {
+			d.member, err = string(member), d.add(d.memberName)
+		}
 	}
-	d.member = string(member)
-	name, err := CRSName(member)
-	if err != nil {
-		return err
-	}
-	return d.add(name)
+	return d.memberName != "", err
 }
 
 func (d *declaredCRS) add(name string) error {
-	if name != "" && d.name != "" && name != d.name {
+	if name != "" && d.name != "" && name != d.name && !crs.Equal(name, d.name) {
 		return fmt.Errorf("declares two coordinate systems, %q and %q; convert the features to one", d.name, name)
 	}
 	d.name = cmp.Or(d.name, name)
 	return nil
+}
+
+func (d *declaredCRS) inherit(list int) {
+	if n := len(d.heirs); n == 0 || d.heirs[n-1] != list {
+		d.heirs = append(d.heirs, list)
+	}
+}
+
+// join adds what a later part of the file declares.
+func (d *declaredCRS) join(part *declaredCRS) error {
+	for _, list := range part.heirs {
+		d.inherit(list)
+	}
+	return d.add(part.name)
+}
+
+// system returns the coordinate system of a file that has been read to its end.
+// Where no member declares one it is lon/lat, whatever other features declare.
+func (s *splitter) system(extent index.Box) (string, error) {
+	undeclared := func(list int) bool { return !s.named[list] }
+	if name := s.crs.name; name != "" && slices.ContainsFunc(s.crs.heirs, undeclared) && !crs.Equal(name, crs.LonLat) {
+		return "", fmt.Errorf(`some features declare the coordinate system %q and others none, which means lon/lat; `+
+			`convert them to one, or give every collection a "crs" member`, name)
+	}
+	return CRS(s.crs.name, extent), nil
 }
 
 // CRSName returns the coordinate system that the value of a "crs" member names, or "" for null.
@@ -74,7 +101,7 @@ func CRS(declared string, extent index.Box) string {
 // crsMember returns the member that names a coordinate system as GDAL reads it,
 // or none for GeoJSON's own and for one that is unknown.
 func crsMember(name string) [][]byte {
-	if system, err := crs.Parse(name); err == nil && (system == nil || system.Geographic() && isLonLat(name)) {
+	if system, err := crs.Parse(name); err == nil && (system == nil || crs.Equal(name, crs.LonLat)) {
 		return nil
 	}
 	if _, err := strconv.Atoi(name); err == nil {
@@ -82,10 +109,4 @@ func crsMember(name string) [][]byte {
 	}
 	member, _ := jsontext.AppendQuote([]byte(`"crs":{"type":"name","properties":{"name":`), name) // it mends bad UTF-8
 	return [][]byte{append(member, "}}"...)}
-}
-
-// isLonLat reports whether points in a system need no change to be GeoJSON's.
-func isLonLat(name string) bool {
-	alignment, err := crs.Align(crs.Points{Declared: name}, crs.LonLat, crs.Extent{MinX: -180, MinY: -90, MaxX: 180, MaxY: 90})
-	return err == nil && alignment.String() == ""
 }

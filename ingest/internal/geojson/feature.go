@@ -1,12 +1,12 @@
 package geojson
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
-	"github.com/polyslab/polyslab/ingest/internal/jsonscan"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
@@ -16,14 +16,13 @@ var ErrEsriJSON = errors.New("this is Esri JSON and not GeoJSON; convert it with
 
 // parser reads the features of a chunk, and hands on what is in them.
 type parser struct {
-	jsonscan.Cursor
+	Decoder
 	crs declaredCRS
 
-	// onProperty is nil if the properties are not wanted, and need not be checked.
-	onProperty func(name []byte, value attrs.Value)
-	// onGeometry is called for each geometry but collections, with the cursor on
-	// its coordinates and its data ending where they do.
-	onGeometry func(wkb.Type)
+	// onProperty is nil if the properties are not wanted.
+	onProperty func(name []byte, value table.Value)
+	// onGeometry is called for each geometry but collections.
+	onGeometry func(kind wkb.Type, coordinates []byte)
 
 	layout layout // of the last feature
 }
@@ -31,30 +30,30 @@ type parser struct {
 // layout is what it takes to add properties to a feature's text.
 type layout struct {
 	bare       bool // it is a geometry with no Feature around it
-	properties span // the value of that member, if there is one
+	properties span // the value of that member, if there is one and onProperty is nil
 }
 
 // feature reads one feature of a chunk, which may be a bare geometry.
 func (p *parser) feature(k *chunk, i int) error {
-	p.Cursor = jsonscan.Cursor{Data: k.data[:k.features[i].end], At: k.features[i].start}
-	p.layout = layout{}
-	if p.object(0); !p.AtEnd() {
-		p.Unexpected("the end of the feature")
+	f := k.features[i]
+	p.Start(k.Data[:f.end], f.start)
+	if p.layout = (layout{}); p.object(0) {
+		p.crs.inherit(f.list)
 	}
 	if p.Err != nil {
-		return fmt.Errorf("%s: %w", k.place(i, p.At), p.Err)
+		return fmt.Errorf("%s: %w", k.place(i, p.At()), p.Err)
 	}
 	return nil
 }
 
-// object reads a feature or a geometry. Its members may come in any order.
-func (p *parser) object(depth int) {
+// object reads a feature or a geometry, whose members may come in any order. It
+// reports whether it has coordinates for which it declares no system.
+func (p *parser) object(depth int) (inherits bool) {
 	var (
-		kind                          []byte
-		coordinates                   span
-		id                            attrs.Value
-		hasGeometry, hasMembers, esri bool
-		hasCoordinates, idIsProperty  bool
+		kind, coordinates                       []byte
+		id                                      table.Value
+		hasGeometry, hasMembers, hasCoordinates bool
+		idIsProperty, hasCRS, esri              bool
 	)
 	once := func(seen *bool, key []byte) {
 		if *seen {
@@ -62,47 +61,44 @@ func (p *parser) object(depth int) {
 		}
 		*seen = true
 	}
-	for more := p.Deeper(depth) && p.Open('{'); more; more = p.More('}') {
-		switch key := p.Key(); {
+	p.Deeper(depth)
+	for p.Open('{'); p.More(); {
+		switch key := p.Text(); {
 		case string(key) == "type":
 			kind = p.Text()
 		case string(key) == "coordinates" && string(kind) != "Feature" && !hasGeometry:
-			if once(&hasCoordinates, key); !p.Word("null") {
-				text := p.PassNumbers()
-				coordinates = span{p.At - len(text), p.At}
+			if once(&hasCoordinates, key); !p.Null() {
+				coordinates = p.Raw()
 			}
 		case string(key) == "geometry" && depth == 0:
-			if once(&hasGeometry, key); !p.Word("null") {
-				p.object(depth + 1)
-			}
+			once(&hasGeometry, key)
+			inherits = !p.Null() && p.object(depth+1) || inherits
 		case string(key) == "geometries":
 			once(&hasMembers, key)
-			for more := p.Open('['); more; more = p.More(']') {
-				if !p.Word("null") {
-					p.object(depth + 1)
-				}
+			for p.Open('['); p.More(); {
+				inherits = !p.Null() && p.object(depth+1) || inherits
 			}
 		case string(key) == "properties" && depth == 0:
 			idIsProperty = p.properties()
 		case string(key) == "id" && depth == 0:
 			id = p.Value()
-		case string(key) == "rings" && depth > 0, string(key) == "x" && depth > 0:
-			esri = true
-			p.Skip()
 		case string(key) == "crs":
-			p.Fail(p.crs.read(p.Skip()))
+			var err error
+			hasCRS, err = p.crs.read(p.Raw())
+			p.Fail(err)
 		default:
-			p.Skip()
+			esri = esri || depth > 0 && (string(key) == "rings" || string(key) == "x")
+			p.Raw()
 		}
 	}
-	if id.Kind() != attrs.KindNull && !idIsProperty && p.onProperty != nil {
+	if id.Kind() != table.KindNull && !idIsProperty && p.onProperty != nil {
 		p.onProperty([]byte("id"), id)
 	}
 	if p.Err != nil || depth == 0 && !hasMembers && (hasGeometry || strings.EqualFold(string(kind), "Feature")) {
-		return
+		return inherits && !hasCRS
 	}
 	p.layout.bare = depth == 0
-	switch t := geometryType(kind); {
+	switch t := GeometryType(kind); {
 	case t == 0 && esri:
 		p.Fail(ErrEsriJSON)
 	case t == 0:
@@ -113,35 +109,30 @@ func (p *parser) object(depth int) {
 		p.Fail(errors.New(`a GeometryCollection has no "geometries"`))
 	case t != wkb.TypeCollection && (!hasCoordinates || hasMembers):
 		p.Fail(fmt.Errorf(`a %s must have "coordinates", and no "geometries"`, t))
-	case t != wkb.TypeCollection && coordinates.end > 0:
-		after := p.Cursor
-		p.Data, p.At = p.Data[:coordinates.end], coordinates.start
-		if p.onGeometry(t); p.Err == nil {
-			p.Cursor = after
-		}
+	case t != wkb.TypeCollection && coordinates != nil:
+		p.onGeometry(t, coordinates)
+		inherits = true
 	}
+	return inherits && !hasCRS
 }
 
 // properties reads that member's value, and reports whether one is named "id".
 func (p *parser) properties() (hasID bool) {
-	first := p.Peek()
-	start := p.At
-	switch {
-	case first == '[' && p.Open('['): // PHP writes an empty object as an empty array
-		p.Fail(errors.New(`"properties" is an array; it must be an object or null`))
-	case first == '[' || p.Word("null"):
-	case p.onProperty == nil:
-		p.PassObject()
-	default:
-		hasID = p.Properties(p.onProperty)
+	if p.Peek() == '{' && p.onProperty != nil {
+		return p.Properties(p.onProperty)
 	}
-	p.layout.properties = span{start, p.At}
-	return hasID
+	raw := p.Raw()
+	p.layout.properties = span{p.At() - len(raw), p.At()}
+	// PHP writes an empty object as an empty array.
+	if len(raw) > 0 && raw[0] != '{' && raw[0] != 'n' && (raw[0] != '[' || len(bytes.TrimSpace(raw[1:])) > 1) {
+		p.Fail(fmt.Errorf(`"properties" is %.24q; it must be an object or null`, raw))
+	}
+	return false
 }
 
-// geometryType returns the type with a name, or 0. It knows the curves of
+// GeometryType returns the type with a name, or 0. It knows the curves of
 // JSON-FG and GDAL too, so that they can be refused by name.
-func geometryType(name []byte) wkb.Type {
+func GeometryType(name []byte) wkb.Type {
 	for t := wkb.TypePoint; t < wkb.TypeMultiSurface; t++ {
 		if len(name) == len(t.String()) && strings.EqualFold(string(name), t.String()) {
 			return t

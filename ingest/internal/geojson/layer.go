@@ -3,86 +3,82 @@
 // A file may hold collections, arrays of features, features and bare geometries,
 // one after another, so the sequence formats need no reader of their own.
 // It may import polyslab, index, kernel, ingest/internal/format, ingest/arrow18, the
-// internal packages that know no format, errgroup, the JSON library and Arrow.
+// internal packages that know no format, the JSON library and Arrow.
 package geojson
 
 import (
+	"bytes"
+
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
-	"github.com/polyslab/polyslab/internal/wkb"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // ReadLayer reads each feature as a polygon, with its properties and its id as attributes.
 func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	var (
-		file  splitter
-		table attrs.Table
-		sets  []*index.Polygons
+		file       splitter
+		layer      = &polyslab.Layer{Polygons: new(index.Polygons)}
+		attributes = table.Builder{Wanted: o.Attributes}
+		room       = features.Room{Bytes: in.Size, LeastVertex: int64(len("[0,0],"))}
 	)
 	err := parallel.InOrder(file.chunks(in, o.Encoding), o.Workers, func(k *chunk) (*piece, error) {
-		return readPiece(k, parallel.Workers(o.Workers))
+		return readPiece(k, o)
 	}, func(p *piece) error {
-		table.Append(&p.table)
-		sets = append(sets, p.polygons)
-		return file.crs.add(p.crs)
+		if layer.Polygons.Len() == 0 {
+			layer.Polygons = p.polygons
+		} else if err := layer.Polygons.Append(p.polygons); err != nil {
+			return err
+		}
+		room.Expect(layer.Polygons, int64(p.bytes))
+		attributes.Append(&p.attributes)
+		return file.crs.join(&p.crs)
 	})
 	if err != nil {
 		return nil, err
 	}
-	layer := &polyslab.Layer{Polygons: new(index.Polygons)}
-	if len(sets) == 1 {
-		layer.Polygons = sets[0]
-	} else if err := layer.Polygons.Append(sets...); err != nil {
+	if layer.CRS, err = file.system(layer.Polygons.Bounds()); err != nil {
 		return nil, err
 	}
-	layer.CRS = CRS(file.crs.name, layer.Polygons.Bounds())
-	layer.Attributes, err = table.Record()
+	layer.Notes = file.notes()
+	layer.Attributes, err = attributes.Record()
 	return layer, err
 }
 
 // AddParts adds one geometry or feature to the last polygon, and returns the
 // coordinate system that it declares, if any.
 func AddParts(to *index.Polygons, text []byte) (system string, err error) {
-	var p parser
-	p.onGeometry = func(kind wkb.Type) {
-		var coords coordinates
-		coords.read(&p.Cursor, 1)
-		p.Fail(coords.addParts(to, kind))
-	}
-	_ = p.feature(&chunk{data: text, features: []span{{0, len(text)}}}, 0) // the caller names the place
+	p := newShapeParser(to)
+	p.Start(text, 0)
+	p.object(0)
+	p.End()
 	return p.crs.name, p.Err
 }
 
 // piece is the part of a layer that is in one chunk.
 type piece struct {
-	polygons *index.Polygons
-	table    attrs.Table
-	crs      string
+	polygons   *index.Polygons
+	attributes table.Builder
+	crs        declaredCRS
+	bytes      int
 }
 
-func readPiece(k *chunk, workers int) (*piece, error) {
-	var (
-		read   = &piece{polygons: new(index.Polygons)}
-		p      = parser{onProperty: read.table.Put}
-		coords coordinates
-	)
-	p.onGeometry = func(kind wkb.Type) {
-		start := p.At
-		if coords.read(&p.Cursor, workers); p.Err == nil {
-			p.At = start
-			p.Fail(coords.addParts(read.polygons, kind))
-		}
-	}
+func readPiece(k *chunk, o format.Options) (*piece, error) {
+	defer k.Release()
+	read := &piece{polygons: new(index.Polygons), attributes: table.Builder{Wanted: o.Attributes}, bytes: len(k.Data)}
+	read.polygons.Grow(min(bytes.Count(k.Data, []byte{']'}), len(k.Data)/len("[0,0],"))) // one ends each position and each ring
+	p := newShapeParser(read.polygons)
+	p.onProperty = read.attributes.Put
 	for i := range k.features {
 		read.polygons.AddPolygon()
-		read.table.AddRow()
+		read.attributes.AddRow()
 		if err := p.feature(k, i); err != nil {
 			return nil, err
 		}
 	}
-	read.crs = p.crs.name
+	read.crs = p.crs
 	return read, nil
 }

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
@@ -16,6 +17,8 @@ import (
 )
 
 const shape = "[(0 0,4 0,0 4,0 0)]"
+
+const partial = "it is marked exceededTransferLimit, so the server sent only some of the features; download the rest in pages, with resultOffset"
 
 // expand writes out the abbreviations of the tests' GeoJSON.
 var expand = strings.NewReplacer(
@@ -32,12 +35,12 @@ var layers = map[string]string{
 	`{FEAT,'geometry':AREA}`:         shape,
 	`{LIST:[]}`:                      "",
 	"\uFEFF[AREA, AREA]":             shape + "\n" + shape,
-	"\x1eAREA\r\n\n\x1eSPOT\nAREA\n": shape + "\n\n" + shape,
+	"\x1eAREA\r\n\n\x1eSPOT\nAREA\n": shape + "\n<1 2>\n" + shape,
 	`{LIST:[AREA]} {'features':[AREA],'bbox':[0,0,4,4],'type':'FeatureCollection'}`:                                     shape + "\n" + shape,
 	`{'coordinates' : [ [ [0 , 0,9 ,9],[4e0,0,9], [0.0,4,null] ], [] ] , 'type':'polygon'}`:                             shape,
 	`{'type':'MultiPolygon','coordinates':[[RING,RING],[],[[]],[RING]]}`:                                                "[(0 0,4 0,0 4,0 0)(0 0,4 0,0 4,0 0)]" + shape,
-	`{'type':'GeometryCollection','geometries':[SPOT,AREA,{'geometries':[AREA],'type':'GeometryCollection'}]}`:          shape + shape,
-	`[{FEAT,'geometry':null},{'type':'MultiLineString','coordinates':[RING]},{'type':'Polygon','coordinates':[]},AREA]`: "\n\n\n" + shape,
+	`{'type':'GeometryCollection','geometries':[SPOT,AREA,{'geometries':[AREA],'type':'GeometryCollection'}]}`:          shape + shape + "<1 2>",
+	`[{FEAT,'geometry':null},{'type':'MultiLineString','coordinates':[RING]},{'type':'Polygon','coordinates':[]},AREA]`: "\n<>\n\n" + shape,
 
 	`{LIST:[{FEAT,'id':7,'properties':{'a':1,'s':'\u00e9\'}','o':{'features': [1, 2]}},'geometry':AREA},
 	        {'properties':{'a':2.5,'id':8,'n':NaN,'b':true},'id':9,'geometry':null},{FEAT,'properties':[]}]}`: shape +
@@ -46,26 +49,34 @@ var layers = map[string]string{
 		`{"a":null,"s":null,"o":null,"id":null,"n":null,"b":null}`,
 	`{FEAT,'properties':{'i':9007199254740993,'u':18446744073709551615,'h':'\ud83d'}}`: `{"i":9007199254740993,"u":"18446744073709551615","h":"` + "\uFFFD" + `"}`,
 
-	" \n":                                                        "error: is empty",
-	`{LIST:[AREA,AREA`:                                           "error: feature 1: expected \",\" or \"]\", but the text ends",
-	`{LIST:[AREA,]}`:                                             `error: expected "{"`,
-	`{LIST:null}`:                                                `error: expected "["`,
-	`AREA x`:                                                     `error: found "x"`,
-	`{'type':'Topology'}`:                                        "error: this is TopoJSON",
-	`{'rings':[RING]}`:                                           "error: not GeoJSON",
-	`{'type':'CurvePolygon'}`:                                    "error: a CurvePolygon may have curved edges",
-	`{'type':'Polygon'}`:                                         `error: must have "coordinates"`,
-	`[{LIST:[AREA]}]`:                                            "error: must be at the top level",
-	"{FEAT,'properties':{'a':'\xe9'}}":                           "error: Options.Encoding",
-	`{FEAT,'geometry':AREA,'geometry':AREA}`:                     "error: given twice",
-	`{'type':'Polygon','coordinates':RING}`:                      "error: [[[x, y]]]",
-	`{'type':'Polygon','coordinates':[[RING]]}`:                  "error: not nested",
-	`{'type':'Polygon','coordinates':[RING],[RING]}`:             "error: not nested",
-	`{'type':'Polygon','coordinates':[RING,[1,2]]}`:              "error: not nested",
-	`{'type':'Polygon','coordinates':[[[0,0],[1]]]}`:             "error: a second number",
-	`{'type':'Polygon','coordinates':[[[0,0],['1','2']]]}`:       "error: expected a number",
-	"[AREA,\n{'type':'Polygon','coordinates':[[[0,NaN]]]}]":      "error: line 2: feature 1: vertex 0",
-	`{FEAT,'properties':{'a':` + strings.Repeat("[", 300) + "}}": "error: limit of 256",
+	" \n":                                                          "error: is empty",
+	`{LIST:[AREA,AREA`:                                             "error: feature 2: the text ends early",
+	`{LIST:[AREA,]}`:                                               `error: not valid JSON: invalid character ','`,
+	`{LIST:null}`:                                                  `error: expected "["`,
+	`AREA x`:                                                       `error: at "x"`,
+	`{'type':'Topology'}`:                                          "error: this is TopoJSON",
+	`{'rings':[RING]}`:                                             "error: not GeoJSON",
+	`{'type':'CurvePolygon'}`:                                      "error: a CurvePolygon may have curved edges",
+	`{'type':'Polygon'}`:                                           `error: must have "coordinates"`,
+	`[{LIST:[AREA]}]`:                                              "error: must be at the top level",
+	"{FEAT,'properties':{'a':'\xe9'}}":                             "error: Options.Encoding",
+	`{FEAT,'geometry':AREA,'geometry':AREA}`:                       "error: given twice",
+	`{'type':'Polygon','coordinates':RING}`:                        "error: [[[x, y]]]",
+	`{'type':'Polygon','coordinates':[[RING]]}`:                    "error: not nested",
+	`{'type':'Polygon','coordinates':[RING],[RING]}`:               `error: not valid JSON`,
+	`{'type':'Polygon','coordinates':[RING,[1,2]]}`:                "error: not nested",
+	`{'type':'Polygon','coordinates':[[[0,0],[1]]]}`:               "error: a second number",
+	`{'type':'Polygon','coordinates':[[[0,0],['1','2']]]}`:         "error: expected a number",
+	"[AREA,\n{'type':'Polygon','coordinates':[[[0,NaN]]]}]":        "error: line 2: feature 1: vertex 0",
+	`{FEAT,'properties':{'a':` + strings.Repeat("[", 10001) + "}}": "error: limit of 10000",
+	strings.Repeat(`{'geometries':[`, 300) + strings.Repeat("]}", 300): "error: limit of 256",
+	`{'features':[{'attributes':{},'geometry':{'rings':[RING]}}]}`:     "error: this is Esri JSON",
+	`{FEAT,'properties':{'a':1NaN}}`:                                   "error: expected a number",
+
+	`{FEAT,'properties':{'NaN':'Infinity','a':-Infinity,'b':[NaN]}}`: `{"NaN":"Infinity","a":-1e999,"b":"[NaN]"}`,
+	`{LIST:[AREA],'exceededTransferLimit':true}`:                     shape + "\n" + partial,
+	`{'properties':{'exceededTransferLimit':true},LIST:[AREA]}`:      shape + "\n" + partial,
+	`{'exceededTransferLimit':false,LIST:[AREA]}`:                    shape,
 }
 
 func TestReadLayer(t *testing.T) {
@@ -80,6 +91,8 @@ func TestEveryPlaceMayFallAtTheEndOfAChunk(t *testing.T) {
 	if strings.Count(want, shape) != 3 {
 		t.Fatal(want)
 	}
+	slow := format.Input{Reader: iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(text)))}
+	maptest.Check(t, "a byte at a time", maptest.Layer(ReadLayer, slow, format.Options{}), want)
 	for i := range len(text) + 1 {
 		padded := strings.Repeat(" ", chunkSize-i) + text
 		maptest.Check(t, text[:i], maptest.Layer(ReadLayer, formattest.Stream(padded), format.Options{}), want)
@@ -101,7 +114,7 @@ func TestLargeFilesAgreeWithTheStandardLibrary(t *testing.T) {
 			for range 1 + r.IntN(2) {
 				n := 3 + r.IntN(9)
 				if i == 300 {
-					n = 20000 // to be shared among workers
+					n = 20000 // longer than a chunk
 				}
 				var xy []float64
 				var ring [][]float64
@@ -139,19 +152,52 @@ func TestCoordinateSystem(t *testing.T) {
 	const named = `'crs':{'type':'name','properties':{'name':'EPSG:2263'}}`
 	for text, want := range map[string]string{
 		`AREA`: crs.LonLat,
-		`{'type':'Polygon','coordinates':[[[0,0],[400,0],[0,400]]]}`: "",
-		`{'crs':null,LIST:[AREA]}`:                                   crs.LonLat,
-		`{LIST:[AREA],` + named + `}`:                                "EPSG:2263",
-		`{` + named + `,'type':'Polygon','coordinates':[RING]}`:      "EPSG:2263",
-		`{'crs':{'type':'EPSG','properties':{'code':3857}},LIST:[]}`: "EPSG:3857",
-		`{'crs':'EPSG:3857',LIST:[{FEAT,` + named + `}]}`:            "error: two coordinate systems",
-		`{'crs':{},LIST:[]}`:                                         "error: names no coordinate system",
+		`{'type':'Polygon','coordinates':[[[0,0],[400,0],[0,400]]]}`:                                       "",
+		`{'crs':null,LIST:[AREA]}`:                                                                         crs.LonLat,
+		`{LIST:[AREA],` + named + `}`:                                                                      "EPSG:2263",
+		`{` + named + `,'type':'Polygon','coordinates':[RING]}`:                                            "EPSG:2263",
+		`{'crs':{'type':'EPSG','properties':{'code':3857}},LIST:[]}`:                                       "EPSG:3857",
+		`{'crs':'EPSG:3857',LIST:[{FEAT,` + named + `}]}`:                                                  "error: two coordinate systems",
+		`{` + named + `,LIST:[AREA]} {LIST:[AREA]}`:                                                        "error: and others none",
+		`{LIST:[AREA]} {LIST:[AREA],` + named + `}`:                                                        "error: and others none",
+		`{FEAT,'geometry':AREA,` + named + `} AREA`:                                                        "error: and others none",
+		`{LIST:[AREA],` + named + `} {LIST:[{FEAT,'geometry':null}]} {FEAT,'geometry':AREA,` + named + `}`: "EPSG:2263",
+		`{'crs':'EPSG:4326',LIST:[AREA]} {LIST:[AREA]}`:                                                    "EPSG:4326",
+		`{'crs':'EPSG:2263',LIST:[AREA]} {'crs':'urn:ogc:def:crs:EPSG::2263',LIST:[AREA]}`:                 "EPSG:2263",
+		`{'crs':{},LIST:[]}`:                                                                               "error: names no coordinate system",
 	} {
 		if layer, err := ReadLayer(formattest.Stream(expand(text)), format.Options{}); err != nil {
 			maptest.Check(t, text, "error: "+err.Error(), want)
 		} else {
 			maptest.Check(t, text, layer.CRS, want)
 		}
+	}
+}
+
+func TestOnlyWantedAttributesAreKept(t *testing.T) {
+	o := format.Options{Attributes: func(name string) bool { return name == "b" }}
+	got := maptest.Layer(ReadLayer, formattest.Stream(expand(`{FEAT,'id':1,'properties':{'a':'x','b':2}}`)), o)
+	maptest.Check(t, "b", got, `{"a":null,"b":2,"id":null}`)
+}
+
+func TestAddParts(t *testing.T) {
+	for text, want := range map[string]string{
+		` AREA `: shape,
+		`{FEAT,'crs':'EPSG:2263','geometry':AREA}`: shape + "EPSG:2263",
+		`SPOT`: "<1 2>",
+		`{'type':'MultiPoint','coordinates':[[1,2],[],[3,4,5]]}`:                       "<1 2><3 4>",
+		`{'type':'MultiLineString','coordinates':[RING,[],[[0,0],[4,0],[0,4],[0,0]]]}`: "<><0 0 4 0 0 4 0 0>",
+		`AREA AREA`: "error: expected the end of the text",
+		``:          "error: the text ends",
+	} {
+		var p index.Polygons
+		p.AddPolygon()
+		system, err := AddParts(&p, []byte(expand(text)))
+		got := maptest.Shape(&p, 0) + system
+		if err != nil {
+			got = "error: " + err.Error()
+		}
+		maptest.Check(t, text, got, want)
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // list writes what surrounds the features of a file. Workers put the separator
@@ -45,7 +45,7 @@ func (l *list) opening() []byte {
 }
 
 // writer returns the function that writes some features and releases them.
-func (l *list) writer(features *text.Buffer) func() error {
+func (l *list) writer(features *table.Buffer) func() error {
 	return func() error {
 		defer features.Release()
 		b := features.Data

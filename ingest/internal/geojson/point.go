@@ -1,7 +1,6 @@
 package geojson
 
 import (
-	"errors"
 	"math"
 
 	"github.com/polyslab/polyslab/internal/wkb"
@@ -17,20 +16,11 @@ type pointParser struct {
 
 func newPointParser() *pointParser {
 	p := new(pointParser)
-	p.onGeometry = func(kind wkb.Type) {
-		switch {
-		case kind == wkb.TypePoint:
-			p.position()
-		case kind != wkb.TypeMultiPoint:
+	p.onGeometry = func(kind wkb.Type, coordinates []byte) {
+		if IsPoints(kind) {
+			p.Coordinates(coordinates, kind, p.position)
+		} else {
 			p.other = kind
-			p.Skip()
-		default:
-			for more := p.Open('['); more; more = p.More(']') {
-				p.position()
-			}
-		}
-		if !p.AtEnd() {
-			p.Unexpected("the end of the coordinates")
 		}
 	}
 	return p
@@ -41,19 +31,14 @@ func (p *pointParser) point(k *chunk, i int) error {
 	return p.feature(k, i)
 }
 
-func (p *pointParser) position() {
+func (p *pointParser) position(level int, numbers []float64) {
+	if level > 1 {
+		return
+	}
 	if p.found {
 		p.other = wkb.TypeMultiPoint
 	}
-	p.found = true
-	axes, n := [...]*float64{&p.x, &p.y, &p.z, &p.m}, 0
-	for more := p.Open('['); more; more = p.More(']') {
-		if v := p.Number(); n < len(axes) {
-			*axes[n] = v
-		}
-		n++
-	}
-	if n == 1 {
-		p.Fail(errors.New("a position has one number; give an x and a y"))
-	}
+	axes := [...]float64{2: math.NaN(), 3: math.NaN()}
+	copy(axes[:], numbers)
+	p.found, p.x, p.y, p.z, p.m = true, axes[0], axes[1], axes[2], axes[3]
 }

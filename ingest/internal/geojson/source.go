@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
 	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/kernel"
 )
@@ -24,7 +21,7 @@ import (
 type source struct {
 	*features.Table
 	file        splitter // as it was at the end of the file
-	columns     names
+	columns     table.Names
 	badRowsNull bool
 }
 
@@ -47,7 +44,7 @@ func Open(in format.Input, o format.Options) (format.Source, error) {
 			}
 			first := k.first
 			for spans := range slices.Chunk(k.features, s.RunRows()) {
-				run := &chunk{k.data, spans, first, k.line}
+				run := &chunk{k.Buffer, spans, first, k.line}
 				decode := func(rows *features.Rows) error { return s.decode(run, rows) }
 				if !yield(&features.Run{First: run.first, Len: len(spans), Decode: decode, Payload: run}, nil) {
 					return
@@ -65,109 +62,58 @@ func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[f
 	return s.Table.Blocks(ctx, request)
 }
 
-// names numbers the properties of a file in the order in which they first appear.
-type names struct {
-	list   []string
-	kinds  []attrs.Kind
-	number map[string]int
-}
-
-// find returns a name's number, or -1. It is quickest if guess is right.
-func (n *names) find(name []byte, guess int) int {
-	if guess < len(n.list) && n.list[guess] == string(name) {
-		return guess
-	}
-	if i, ok := n.number[string(name)]; ok {
-		return i
-	}
-	return -1
-}
-
-// add notes that a name has a value of some kind, and returns its number.
-func (n *names) add(name []byte, kind attrs.Kind, guess int) int {
-	i := n.find(name, guess)
-	if i < 0 {
-		if i = len(n.list); i == 0 {
-			n.number = map[string]int{}
-		}
-		n.list, n.kinds = append(n.list, string(name)), append(n.kinds, kind)
-		n.number[n.list[i]] = i
-	}
-	n.kinds[i] |= kind
-	return i
-}
-
 // summary is what the first reading learns of a chunk.
 type summary struct {
-	names
+	table.Names
 	extent   index.Box
-	crs      string
+	crs      declaredCRS
 	features int
 }
 
 func (s *source) survey(data io.Reader, o format.Options) error {
 	extent := nothing()
 	err := parallel.InOrder(s.file.chunks(data, o.Encoding), o.Workers, summarize, func(part *summary) error {
-		for i, name := range part.list {
-			s.columns.add([]byte(name), part.kinds[i], i)
-		}
+		s.columns.Join(&part.Names)
 		extent = extent.Union(part.extent)
 		s.Count += int64(part.features)
-		return cmp.Or(s.file.crs.add(part.crs), s.columns.withinLimit())
+		return cmp.Or(s.file.crs.join(&part.crs), features.CheckColumns(&s.columns))
 	})
 	if err != nil {
 		return err
 	}
-	s.CRS = CRS(s.file.crs.name, extent)
-	for i, name := range s.columns.list {
-		s.Fields = append(s.Fields, features.Field(name, typeOf(s.columns.kinds[i])))
-	}
-	return nil
+	s.Fields = s.columns.Fields()
+	s.CRS, err = s.file.system(extent)
+	return err
 }
 
-func (n *names) withinLimit() error {
-	if len(n.list) > features.MaxColumns {
-		return fmt.Errorf("the features have more than the limit of %d different properties; remove those that you do not need", features.MaxColumns)
-	}
-	return nil
-}
+// Notes says whether a server left features out.
+func (s *source) Notes() []string { return s.file.notes() }
 
 func summarize(k *chunk) (*summary, error) {
+	defer k.Release()
 	s := &summary{extent: nothing(), features: len(k.features)}
 	p, next := newPointParser(), 0
-	p.onProperty = func(name []byte, value attrs.Value) { next = s.add(name, value.Kind(), next) + 1 }
+	p.onProperty = func(name []byte, value table.Value) { next = s.Add(name, value.Kind(), next) + 1 }
 	for i := range k.features {
 		next = 0
-		if err := cmp.Or(p.point(k, i), s.withinLimit()); err != nil {
+		if err := cmp.Or(p.point(k, i), features.CheckColumns(&s.Names)); err != nil {
 			return nil, err
 		}
 		if p.other == 0 && kernel.Finite(p.x, p.y) {
 			s.extent = s.extent.Union(index.Box{MinX: p.x, MinY: p.y, MaxX: p.x, MaxY: p.y})
 		}
 	}
-	s.crs = p.crs.name
+	s.crs = p.crs
 	return s, nil
 }
 
 func nothing() index.Box { return new(index.Polygons).Bounds() }
 
-func typeOf(kinds attrs.Kind) arrow.DataType {
-	switch kinds.Common() {
-	case attrs.KindBool:
-		return arrow.FixedWidthTypes.Boolean
-	case attrs.KindInt:
-		return arrow.PrimitiveTypes.Int64
-	case attrs.KindFloat:
-		return arrow.PrimitiveTypes.Float64
-	}
-	return arrow.BinaryTypes.String
-}
-
 func (s *source) decode(k *chunk, rows *features.Rows) error {
 	p, next := newPointParser(), 0
 	if rows.WantsAny() {
-		p.onProperty = func(name []byte, value attrs.Value) {
-			column := s.columns.find(name, next)
+		p.onProperty = func(name []byte, value table.Value) {
+			column := s.columns.Find(name, next)
 			if next = column + 1; column >= 0 {
 				rows.Values[column] = value
 			}

@@ -6,13 +6,18 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
-	"github.com/polyslab/polyslab/ingest/internal/jsonscan"
+	"github.com/go-json-experiment/json"
+
+	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
 const (
-	chunkSize  = 1 << 18 // bytes of features that a worker takes at a time
+	chunkSize  = features.RunBytes // of the features that a worker takes at a time
+	readSize   = chunkSize / 8
 	maxFeature = 1 << 30 // bytes in one feature
 
 	// recordSeparator comes before each feature of an RFC 8142 sequence.
@@ -21,187 +26,232 @@ const (
 
 // chunk is a run of features that have been found but not yet read.
 type chunk struct {
-	data     []byte
-	features []span
+	*table.Buffer
+	features []feature
 	first    int // the number of its first feature in the file
-	line     int // the line on which data starts
+	line     int // the line on which Data starts
 }
 
 type span struct{ start, end int }
 
+type feature struct {
+	span
+	list int // the number of the collection or array that holds it, from 1, or 0
+}
+
 func (k *chunk) place(feature, offset int) string {
-	return fmt.Sprintf("line %d: feature %d", k.line+bytes.Count(k.data[:offset], []byte{'\n'}), k.first+feature)
+	return fmt.Sprintf("line %d: feature %d", k.line+bytes.Count(k.Data[:offset], []byte{'\n'}), k.first+feature)
 }
 
 // splitter finds the features in a stream of collections, arrays, features and
-// geometries. It does little more than match braces, because it is the one part
-// of reading that cannot be shared among workers.
+// geometries. It only checks their syntax, because it is the one part of reading
+// that cannot be shared among workers.
 type splitter struct {
-	state     state
 	lists     int      // collections and arrays that it has seen
 	separated bool     // it has seen a record separator
+	partial   bool     // a collection says that a server left features out
 	members   [][]byte // of the first collection, besides "type" and "features", each as "name": value
 	crs       declaredCRS
+	named     map[int]bool // the lists that declare a system
+
+	Decoder // its Data is that of the next chunk, and what has been read beyond it
+	next    *chunk
+	yield   func(*chunk, error) bool
+	r       io.Reader
+	readErr error
+	fed     int  // how much of Data jsontext has been given
+	between bool // the error is among a collection's members, and not in a feature
 }
 
-type state uint8
-
-const (
-	atTop        state = iota // between the values of the file
-	inArray                   // before a feature of a bare array
-	inCollection              // before a feature of a collection
-	afterList                 // after the features of a collection
-)
+var errStopped = errors.New("no more chunks are wanted")
 
 // chunks yields the features of r in order.
 func (s *splitter) chunks(r io.Reader, encoding string) iter.Seq2[*chunk, error] {
 	return func(yield func(*chunk, error) bool) {
-		r, _, err := text.Decode(r, encoding)
-		var rest []byte
-		for k, last := (&chunk{line: 1}), false; err == nil && !last; {
-			if k.data, last, err = refill(rest, r); err != nil {
-				break
-			}
-			var used int
-			used, err = s.split(k, last)
-			if len(k.features) > 0 && !yield(k, nil) {
-				return
-			}
-			rest = k.data[used:]
-			k = &chunk{first: k.first + len(k.features), line: k.line + bytes.Count(k.data[:used], []byte{'\n'})}
-			if last && err == nil && k.first == 0 && s.lists == 0 {
-				err = errors.New("is empty; GeoJSON holds at least a FeatureCollection, a Feature or a geometry")
-			}
+		var err error
+		if s.r, _, err = text.Decode(r, encoding); err == nil {
+			s.yield = yield
+			err = s.split()
 		}
-		if err != nil {
+		if err != nil && err != errStopped {
 			yield(nil, err)
 		}
 	}
 }
 
-// refill returns rest followed by more of r. It at least doubles rest, so that
-// looking for the end of a huge feature again and again takes linear time.
-func refill(rest []byte, r io.Reader) (data []byte, last bool, err error) {
-	if len(rest) >= maxFeature {
-		return nil, false, fmt.Errorf("a feature is longer than the limit of %d GiB, or its braces do not match", maxFeature>>30)
+func (s *splitter) split() error {
+	s.next, s.named = &chunk{Buffer: features.NewBuffer(), line: 1}, map[int]bool{}
+	s.Data = s.next.Data
+	s.json.Reset(s, lenient)
+	for next := s.Peek(); next != 0; next = s.Peek() {
+		if next == '[' {
+			s.lists++
+			s.list()
+		} else {
+			s.object()
+		}
 	}
-	size, more := min(max(chunkSize, 2*len(rest)), maxFeature), new(bytes.Buffer)
-	if rest != nil { // the first chunk grows as it is read, since the file may be tiny
-		more = bytes.NewBuffer(append(make([]byte, 0, size+bytes.MinRead), rest...))
+	if s.Err == nil {
+		if _, err := s.json.ReadToken(); err != io.EOF {
+			s.check(err)
+		}
 	}
-	_, err = more.ReadFrom(io.LimitReader(r, int64(size-len(rest))))
-	return more.Bytes(), more.Len() < size, err
+	err := s.Err
+	switch s.next.Data = s.Data; {
+	case err == errStopped:
+		return err
+	case s.readErr != nil && s.readErr != io.EOF:
+		err = s.readErr
+	case err != nil && s.between:
+		err = fmt.Errorf("line %d: %w", s.next.line+s.Line(), err)
+	case err != nil:
+		err = fmt.Errorf("%s: %w", s.next.place(len(s.next.features), s.At()), err)
+	case s.lists == 0 && s.next.first+len(s.next.features) == 0:
+		err = errors.New("is empty; GeoJSON holds at least a FeatureCollection, a Feature or a geometry")
+	}
+	if len(s.next.features) > 0 && !s.yield(s.next, nil) {
+		return errStopped
+	}
+	return err
 }
 
-// split lists the whole features in a chunk's data, and returns how many bytes it is done with.
-func (s *splitter) split(k *chunk, last bool) (used int, err error) {
-	c := jsonscan.Cursor{Data: k.data}
-	for {
-		for s.state == atTop && c.Accept(recordSeparator) {
-			s.separated = true
+// Read gives jsontext the stream masked, and keeps it in Data as it was written.
+func (s *splitter) Read(p []byte) (int, error) {
+	// A mask may start in what is given and end beyond it.
+	for s.readErr == nil && len(s.Data)-s.fed <= longestMask {
+		had, n := len(s.Data), 0
+		if had > maxFeature {
+			s.readErr = fmt.Errorf("a feature is longer than the limit of %d GiB, or its braces do not match", maxFeature>>30)
+			return 0, s.readErr
 		}
-		if c.AtEnd() && (s.state == atTop || !last) {
-			return c.At, nil
+		if cap(s.Data)-had < readSize {
+			s.Data = slices.Grow(s.Data, had) // doubling, for a huge feature
 		}
-		// A step that runs off the end of the data is undone, and taken again with more.
-		before, start := *s, c.At
-		feature := s.step(&c)
-		const longestWord = len("-Infinity")
-		switch nearEnd := c.At+longestWord >= len(k.data); {
-		case nearEnd && !last:
-			*s = before
-			return start, nil
-		case c.Err != nil && nearEnd:
-			return start, fmt.Errorf("%s: %w", k.place(len(k.features), start), c.Err)
-		case c.Err != nil:
-			return start, fmt.Errorf("line %d: %w", k.line+c.Line(), c.Err)
-		case feature > 0:
-			k.features = append(k.features, span{start, start + feature})
-		}
+		n, s.readErr = s.r.Read(s.Data[had : had+readSize])
+		s.Data = s.Data[:had+n]
 	}
+	end := len(s.Data)
+	if s.readErr == nil {
+		end -= longestMask
+	} else if s.fed == end {
+		return 0, s.readErr
+	}
+	from, to := max(s.fed-longestMask, 0), min(end, s.fed+len(p))
+	n := copy(p, mask(s.Data[from:min(to+longestMask, len(s.Data))])[s.fed-from:to-from])
+	s.fed = to
+	return n, nil
 }
 
-// step passes a feature and returns its length, or else passes the text around
-// the features up to the next change of state.
-func (s *splitter) step(c *jsonscan.Cursor) (feature int) {
-	switch s.state {
-	case inArray, inCollection:
-		feature = len(c.PassObject())
-		s.endListUnless(c.More(']'))
-	case afterList:
-		for c.More('}') {
-			s.member(c)
-		}
-		s.state = atTop
-	default:
-		if c.Peek() == '[' {
-			s.state, s.lists = inArray, s.lists+1
-			s.endListUnless(c.Open('['))
-			break
-		}
-		start := c.At
-		list := findFeatures(c)
-		if list == 0 {
-			return c.At - start
-		}
-		c.At, s.lists = start, s.lists+1
-		for c.Open('{'); c.Err == nil && c.At < list; c.More('}') {
-			if c.Peek(); c.At == list {
-				break
-			}
-			s.member(c)
-		}
-		c.Key()
-		s.state = inCollection
-		s.endListUnless(c.Open('['))
+// found notes the feature that has just ended, and hands over the chunk if that is full.
+func (s *splitter) found(start, list int) {
+	if s.Err != nil {
+		return
 	}
-	return feature
-}
-
-func (s *splitter) endListUnless(more bool) {
-	switch {
-	case more:
-	case s.state == inCollection:
-		s.state = afterList
-	default:
-		s.state = atTop
+	full, end := s.next, s.At()
+	if full.features = append(full.features, feature{span{start, end}, list}); end < chunkSize {
+		return
+	}
+	s.next = &chunk{Buffer: features.NewBuffer(), first: full.first + len(full.features), line: full.line + s.Line()}
+	full.Data, s.Data = s.Data[:end], append(s.next.Data, s.Data[end:]...)
+	s.base, s.fed = s.base-end, s.fed-end
+	if !s.yield(full, nil) {
+		s.Fail(errStopped)
 	}
 }
 
-// findFeatures returns where an object's "features" member starts. If there is
-// none, it passes the object and returns 0.
-func findFeatures(c *jsonscan.Cursor) int {
-	for more := c.Open('{'); more; more = c.More('}') {
-		c.Peek()
-		start := c.At
-		switch key := c.Key(); {
-		case string(key) == "features" && c.Err == nil:
-			return start
-		case c.Peek() == '{':
-			c.PassObject()
-		case c.Peek() == '[' && string(key) == "coordinates":
-			c.PassNumbers()
-		default:
-			c.Skip()
-		}
+// list reads an array of features.
+func (s *splitter) list() {
+	for s.Open('['); s.More() && s.expect('{'); {
+		n := len(s.Raw())
+		s.found(s.At()-n, s.lists)
 	}
-	return 0
 }
 
-// member reads a member of a collection other than its features.
-func (s *splitter) member(c *jsonscan.Cursor) {
-	c.Peek()
-	start := c.At
-	key, value, known := c.Key(), c.Skip(), s.crs.name
-	switch string(key) {
+// object reads a value of the file, which is a feature unless it turns out to have "features".
+func (s *splitter) object() {
+	before := s.At()
+	s.Open('{')
+	if s.Err != nil {
+		return
+	}
+	start := s.At() - 1
+	s.separated = s.separated || bytes.IndexByte(s.Data[before:start], recordSeparator) >= 0
+	var members []member
+	for s.More() {
+		m := s.member()
+		if m.name == "features" {
+			s.collection(members)
+			return
+		}
+		members = append(members, m)
+	}
+	s.found(start, 0)
+}
+
+// collection reads the rest of an object, from the value of its "features" on.
+func (s *splitter) collection(before []member) {
+	s.lists++
+	for _, m := range before {
+		s.note(m)
+	}
+	if s.between = s.Err != nil; s.between {
+		return
+	}
+	if s.list(); s.Err != nil {
+		return
+	}
+	for s.More() {
+		s.note(s.member())
+	}
+	s.between = s.Err != nil
+}
+
+type member struct {
+	name        string
+	text, value []byte // text is the name, the colon and the value
+}
+
+// member reads a name and, unless that is "features", its value.
+func (s *splitter) member() (m member) {
+	quoted := s.Raw()
+	start := s.At() - len(quoted)
+	if m.name = string(s.unquote(quoted)); m.name != "features" {
+		if m.value = s.Raw(); s.Err == nil {
+			m.text = s.Data[start:s.At()]
+		}
+	}
+	return m
+}
+
+// note takes in a member of a collection.
+func (s *splitter) note(m member) {
+	known := s.crs.name
+	switch m.name {
 	case "type":
 		return
 	case "features":
-		c.Fail(errors.New(`a collection has two "features" members; join them into one`))
+		s.Fail(errors.New(`a collection has two "features" members; join them into one`))
 	case "crs":
-		c.Fail(s.crs.read(value))
+		named, err := s.crs.read(m.value)
+		s.named[s.lists] = named
+		s.Fail(err)
+	case "exceededTransferLimit": // ArcGIS has put it in both places
+		s.partial = s.partial || string(m.value) == "true"
+	case "properties":
+		var about struct {
+			Exceeded bool `json:"exceededTransferLimit"`
+		}
+		s.partial = s.partial || json.Unmarshal(m.value, &about, lenient) == nil && about.Exceeded
 	}
 	if s.lists == 1 || s.crs.name != known {
-		s.members = append(s.members, bytes.Clone(c.Data[start:c.At]))
+		s.members = append(s.members, bytes.Clone(m.text))
 	}
+}
+
+// notes is called at the end of the file.
+func (s *splitter) notes() []string {
+	if !s.partial {
+		return nil
+	}
+	return []string{"it is marked exceededTransferLimit, so the server sent only some of the features; download the rest in pages, with resultOffset"}
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/rings"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
@@ -40,13 +40,13 @@ func (f Form) WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBa
 	numbers := rows.Column(0).(*array.Int32)
 	properties := text.Members(rows.Schema().Fields(), rows.Column)
 	file, featureStart := f.start(w, layer.CRS)
-	out := text.NewBuffer()
+	out := features.NewBuffer()
 	for row := range numbers.Len() {
 		b := append(properties(append(out.Data, featureStart...), row), geometryStart...)
 		var shells []*rings.Ring
 		if numbers.IsValid(row) {
 			var err error
-			if shells, err = shellsOf(layer.Polygons, int(numbers.Value(row))); err != nil {
+			if shells, err = rings.Shells(layer.Polygons, int(numbers.Value(row))); err != nil {
 				return fmt.Errorf("polygon %d: %w", numbers.Value(row), err)
 			}
 		}
@@ -54,7 +54,7 @@ func (f Form) WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBa
 			if err := file.writer(out)(); err != nil {
 				return err
 			}
-			out = text.NewBuffer()
+			out = features.NewBuffer()
 		}
 	}
 	if err := file.writer(out)(); err != nil {
@@ -65,30 +65,6 @@ func (f Form) WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBa
 
 // geometryStart follows the properties of a feature that we write.
 const geometryStart = `},"geometry":`
-
-// shellsOf arranges a polygon's rings as GeoJSON needs them. A part may hold its
-// rings in any order, and several shells.
-func shellsOf(polygons *index.Polygons, polygon int) (shells []*rings.Ring, err error) {
-	for part := range polygons.Parts(polygon) {
-		var set rings.Set
-		for x, y := range part.Rings() {
-			if len(x) < 4 {
-				continue // it has no area, and GeoJSON forbids it
-			}
-			xy := make([]float64, 2*len(x))
-			for i := range x {
-				xy[2*i], xy[2*i+1] = x[i], y[i]
-			}
-			set.Add(xy)
-		}
-		more, err := set.ByFill(part.Fill())
-		if err != nil {
-			return nil, err
-		}
-		shells = append(shells, more...)
-	}
-	return shells, nil
-}
 
 func appendArea(b []byte, shells []*rings.Ring) []byte {
 	switch len(shells) {

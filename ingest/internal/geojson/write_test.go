@@ -16,6 +16,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/maptest"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
@@ -59,7 +60,7 @@ func TestWriteLayerPutsRingsInOrder(t *testing.T) {
 }
 
 func TestCreate(t *testing.T) {
-	number := func(name string) arrow.Field { return features.Field(name, arrow.PrimitiveTypes.Float64) }
+	number := func(name string) arrow.Field { return table.Field(name, arrow.PrimitiveTypes.Float64) }
 	geometry := (&features.Table{}).Schema().Field(0)
 	pointZ := base64.StdEncoding.EncodeToString(wkb.AppendPointZM(nil, 1, 2, 3, math.NaN()))
 	for _, tc := range []struct {
@@ -88,7 +89,7 @@ func TestCreate(t *testing.T) {
 
 func TestSystemComesFromTheSRID(t *testing.T) {
 	const named = "'crs':{'type':'name','properties':{'name':'EPSG:2263'}}"
-	field := features.Field("g", arrow.BinaryTypes.String)
+	field := table.Field("g", arrow.BinaryTypes.String)
 	for _, tc := range []struct {
 		form    Form
 		assumed string

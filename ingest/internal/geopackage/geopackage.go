@@ -1,9 +1,5 @@
 // Package geopackage reads polygons and points from the feature tables of a GeoPackage.
 //
-// SQLite is asked only about the schema. Its Go driver allocates for every value
-// and steps through rows on one core, several times slower than GDAL, so the
-// rows are read straight from the table's pages.
-//
 // It may import polyslab, Arrow v18, SQLite, ingest/internal/format and ingest/internal.
 package geopackage
 
@@ -12,15 +8,14 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
-	_ "modernc.org/sqlite" // the driver
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/features"
@@ -52,59 +47,44 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &table{db: db}
-	if t.pages, err = db.pages(in.File); err == nil {
-		t.Size = t.pages.count * int64(t.pages.size)
-		err = t.open(o.Layer)
+	l := &layer{db: db}
+	if err := l.open(o.Layer); err != nil {
+		return nil, errors.Join(cmp.Or(db.unchanged(), err), db.close())
 	}
-	if err != nil {
-		return nil, errors.Join(err, db.close())
-	}
-	t.Runs, t.Closer = t.runs, db.close
-	return &t.Table, nil
+	l.Size, l.Runs, l.Closer = in.Size, l.runs, db.close
+	return &l.Table, nil
 }
 
-// database is a GeoPackage as it was when it was opened.
+// database is a GeoPackage as it was when it was opened: all is read in one transaction.
 type database struct {
 	*sql.Tx
-	pool      *sql.DB
-	journaled bool // a file beside it holds changes
+	pool   *sql.DB
+	file   *os.File
+	opened os.FileInfo // of file; nil if an editor's log keeps the transaction apart from its changes
 }
 
 func (db database) close() error { return errors.Join(db.Rollback(), db.pool.Close()) }
 
-// pages returns the pages of the database, which is in the given file.
-func (db database) pages(file io.ReaderAt) (*pages, error) {
-	p := &pages{ReaderAt: file}
-	var encoding string
-	if err := db.QueryRow("SELECT * FROM pragma_page_size, pragma_page_count, pragma_encoding").Scan(&p.size, &p.count, &encoding); err != nil {
-		return nil, damaged(err)
+// unchanged is for the changes that SQLite's locks do not hold back: those to a
+// database that it takes for immutable, and those by programs that take no lock.
+func (db database) unchanged() error {
+	if db.opened == nil {
+		return nil
 	}
-	if encoding != "UTF-8" {
-		return nil, fmt.Errorf("its text is in %s, which is not supported; write it again with ogr2ogr", encoding)
+	now, err := db.file.Stat()
+	if err == nil && (now.Size() != db.opened.Size() || !now.ModTime().Equal(db.opened.ModTime())) {
+		err = errors.New("the file was changed while it was being read; run again, or read a copy")
 	}
-	if db.journaled {
-		p.ReaderAt = throughSQLite{db.Tx, p.size}
-	}
-	// SQLite pads a last page that is cut short with zeros.
-	page := make([]byte, p.size)
-	for _, number := range []int64{p.count, 1} {
-		if n, err := p.ReadAt(page, (number-1)*int64(p.size)); n < p.size {
-			return nil, fmt.Errorf("is cut short: page %d: %w", number, err)
-		}
-	}
-	const reservedBytes = 20
-	p.usable = p.size - int(page[reservedBytes])
-	return p, nil
+	return err
 }
 
 func connect(in format.Input) (database, error) {
 	if in.File == nil || in.Path == "" {
 		return database{}, errors.New("a GeoPackage cannot be read from a stream or while compressed; give the path of the plain file")
 	}
-	const magic = "SQLite format 3\x00"
-	head := make([]byte, len(magic))
-	if n, _ := in.File.ReadAt(head, 0); string(head[:n]) != magic {
+	const magic, versionOffset, walVersion = "SQLite format 3\x00", 18, 2
+	head := make([]byte, versionOffset+1)
+	if n, _ := in.File.ReadAt(head, 0); n < len(head) || string(head[:len(magic)]) != magic {
 		return database{}, errors.New("is not a SQLite database, as a GeoPackage must be; check the file's extension")
 	}
 	path, err := filepath.Abs(in.Path)
@@ -114,22 +94,38 @@ func connect(in format.Input) (database, error) {
 	if err != nil {
 		return database{}, err
 	}
-	// Even read-only, SQLite leaves files beside a database in WAL mode unless it
-	// is called immutable; but then it overlooks an editor's unmerged changes.
-	db, options := database{}, "mode=ro&immutable=1"
+	logged := false
 	for _, suffix := range []string{"-wal", "-journal", "-shm"} {
-		if info, err := os.Stat(path + suffix); err == nil && !info.Mode().IsRegular() {
+		info, err := os.Stat(path + suffix)
+		if err == nil && !info.Mode().IsRegular() {
 			return database{}, fmt.Errorf("its %s file is not a regular file", suffix)
-		} else if err == nil && info.Size() > 0 && suffix != "-shm" {
-			db.journaled, options = true, "mode=ro"
 		}
+		logged = logged || err == nil && suffix == "-wal"
 	}
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options + "&_pragma=trusted_schema(0)"}
+	// Even read-only, SQLite leaves files beside a database in WAL mode unless it
+	// is called immutable; but then it overlooks the changes in an editor's log.
+	options := "mode=ro&_pragma=busy_timeout(5000)&_pragma=trusted_schema(0)&_pragma=ignore_check_constraints(1)"
+	if head[versionOffset] == walVersion && !logged {
+		options += "&immutable=1"
+	}
+	db := database{file: in.File}
+	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
 	if db.pool, err = sql.Open("sqlite", uri.String()); err != nil {
 		return database{}, err
 	}
 	if db.Tx, err = db.pool.Begin(); err != nil {
 		return database{}, errors.Join(damaged(err), db.pool.Close())
+	}
+	// The first query takes the lock.
+	var size int64
+	if err = damaged(db.QueryRow("SELECT page_size * page_count FROM pragma_page_size, pragma_page_count").Scan(&size)); err == nil && !logged {
+		// SQLite would pad a last page that is cut short with zeros.
+		if db.opened, err = in.File.Stat(); err == nil && db.opened.Size() < size {
+			err = fmt.Errorf("is cut short: it has %d bytes of %d", db.opened.Size(), size)
+		}
+	}
+	if err != nil {
+		return database{}, errors.Join(err, db.close())
 	}
 	return db, nil
 }
@@ -164,27 +160,39 @@ func damaged(err error) error {
 	if err == nil {
 		return nil
 	}
+	if cause, ok := errors.AsType[*sqlite.Error](err); ok && cause.Code()&0xff == sqlite3.SQLITE_BUSY {
+		return errors.New("is locked by a program that is writing to it; run again when that has finished")
+	}
 	return fmt.Errorf("is damaged, or not a GeoPackage: %w", err)
 }
 
-// rootOf returns a table's first page. It refuses a view or a virtual table,
-// since reading one runs the file's own SQL, which need never end.
-func (db database) rootOf(name string) (int64, error) {
-	found, err := db.texts("SELECT rootpage FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE", name)
-	if err != nil {
-		return 0, err
+// checkTable refuses a view or a virtual table, since reading one runs the file's
+// own SQL, which need never end. It also refuses damage, of which SELECT would
+// pass over some in silence, and rows with it.
+func (db database) checkTable(name string) error {
+	found, err := db.texts("SELECT rootpage > 0 FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE", name)
+	switch {
+	case err != nil:
+		return err
+	case len(found) != 1:
+		return fmt.Errorf("has no table %q, so it is damaged or holds no features", name)
+	case found[0][0] != "1":
+		return fmt.Errorf("%q is a view, which is not supported; copy it to a table, as ogr2ogr does", name)
 	}
-	if len(found) != 1 {
-		return 0, fmt.Errorf("has no table %q, so it is damaged or holds no features", name)
+	// It also reports values that break a column's constraints, which do no harm here.
+	var report string
+	if err := db.QueryRow("PRAGMA quick_check(" + quote(name) + ")").Scan(&report); err != nil {
+		return damaged(err)
 	}
-	if root, _ := strconv.ParseInt(found[0][0], 10, 64); root > 0 {
-		return root, nil
+	if faults, ok := strings.CutPrefix(report, "*** in database main ***\n"); ok {
+		first, _, _ := strings.Cut(faults, "\n")
+		return damaged(errors.New(first))
 	}
-	return 0, fmt.Errorf("%q is a view, which is not supported; copy it to a table, as ogr2ogr does", name)
+	return nil
 }
 
 func (db database) layers() (names []string, err error) {
-	if _, err := db.rootOf("gpkg_geometry_columns"); err != nil {
+	if err := db.checkTable("gpkg_geometry_columns"); err != nil {
 		return nil, err
 	}
 	rows, err := db.texts("SELECT table_name FROM gpkg_geometry_columns ORDER BY rowid")
@@ -199,7 +207,7 @@ func (db database) crs(id string) (string, error) {
 	if id == "0" || id == "-1" { // the specification's two undefined systems
 		return "", nil
 	}
-	if _, err := db.rootOf("gpkg_spatial_ref_sys"); err != nil {
+	if err := db.checkTable("gpkg_spatial_ref_sys"); err != nil {
 		return "", err
 	}
 	var (

@@ -1,14 +1,15 @@
 package geopackage
 
 import (
-	"bytes"
 	"database/sql"
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
@@ -37,7 +38,7 @@ func edit(t testing.TB, path, script string) *sql.DB {
 	return db
 }
 
-func layer(t *testing.T, path, name string) string {
+func show(t *testing.T, path, name string) string {
 	return maptest.Layer(ReadLayer, formattest.File(t, path), format.Options{Layer: name})
 }
 
@@ -61,7 +62,7 @@ func TestReadLayer(t *testing.T) {
 		{"DROP TABLE areas; CREATE VIEW areas AS WITH RECURSIVE r(geom) AS (SELECT 1 UNION ALL SELECT geom FROM r) SELECT * FROM r", "areas", "error: is a view"},
 	} {
 		path, _ := edited(t, tc.script)
-		maptest.Check(t, tc.script, layer(t, path, tc.layer), tc.want)
+		maptest.Check(t, tc.script, show(t, path, tc.layer), tc.want)
 	}
 }
 
@@ -95,18 +96,83 @@ func TestRowsAgreeWithSQLiteAfterManyEdits(t *testing.T) {
 func TestWriteAheadLog(t *testing.T) {
 	path, editor := edited(t, "PRAGMA journal_mode = wal; UPDATE areas SET name = 'Ann' WHERE fid = 1")
 	want := strings.Replace(areas, "Zoë", "Ann", 1)
-	maptest.Check(t, "while the editor is open", layer(t, path, "areas"), want)
+	maptest.Check(t, "while the editor is open", show(t, path, "areas"), want)
 
 	editor.Close()
-	maptest.Check(t, "after", layer(t, path, "areas"), want)
+	maptest.Check(t, "after", show(t, path, "areas"), want)
 	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
 		t.Errorf("reading left %v", files)
 	}
 }
 
+func TestEditDuringARunIsNeverHalfSeen(t *testing.T) {
+	for _, tc := range []struct {
+		name, script string
+		staysOpen    bool
+		want         string
+	}{
+		{"locked out", "", false, "map[old:20003]"},
+		{"editor with a log", "PRAGMA journal_mode = wal;", true, "map[old:20003]"},
+		{"editor that comes later", "PRAGMA journal_mode = wal;", false, "error: was changed while it was being read"},
+	} {
+		path, editor := edited(t, tc.script+`WITH RECURSIVE n(i) AS (SELECT 4 UNION ALL SELECT i + 1 FROM n WHERE i < 20003)
+			INSERT INTO spots(fid) SELECT i FROM n; UPDATE spots SET name = 'old'`)
+		if !tc.staysOpen {
+			editor.Close()
+		}
+		if err := os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
+			t.Fatal(err)
+		}
+		source, err := Open(formattest.File(t, path), format.Options{Layer: "spots"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		seen := map[string]int{}
+		err = formattest.Each(source, format.Request{Columns: []int{1}}, func(_ format.Block, batch arrow.RecordBatch) error {
+			if len(seen) == 0 {
+				late, _ := sql.Open("sqlite", path)
+				_, _ = late.Exec("UPDATE spots SET name = 'new'; PRAGMA wal_checkpoint") // it may be locked out
+				late.Close()
+			}
+			for row := range int(batch.NumRows()) {
+				seen[strings.Clone(batch.Column(0).ValueStr(row))]++
+			}
+			return nil
+		})
+		got := fmt.Sprint(seen)
+		if source.Close(); err != nil {
+			got = "error: " + err.Error()
+		}
+		maptest.Check(t, tc.name, got, tc.want)
+	}
+}
+
+func TestTimesAreTextIfOnlySomeHaveAZone(t *testing.T) {
+	for _, tc := range []struct{ first, last, want string }{
+		{"2024-01-01T10:00:00", "2024-01-01T10:00:00+02:00", "2024-01-01T10:00:00+02:00"},
+		{"2024-01-01T10:00:00Z", "2024-01-01T10:00:00", "2024-01-01T10:00:00"},
+		{"2024-01-01T10:00:00Z", "2024-01-01T10:00:00-02:00", "2024-01-01T12:00:00.000000Z"},
+		{"2024-01-01", "2024-01-01 10:00:00", "2024-01-01T10:00:00.000000"},
+	} {
+		path, _ := edited(t, fmt.Sprintf("UPDATE areas SET seen = iif(fid = 3, '%s', '%s')", tc.last, tc.first))
+		if got := show(t, path, "areas"); !strings.HasSuffix(got, `"seen":"`+tc.want+`"}`) {
+			t.Errorf("%s and %s: got %s, want %s last", tc.first, tc.last, got, tc.want)
+		}
+	}
+}
+
+func TestOnlyWantedAttributesAreRead(t *testing.T) {
+	path, _ := edited(t, "DELETE FROM areas WHERE fid > 1; UPDATE areas SET big = 'many'")
+	o := format.Options{Layer: "areas", Attributes: func(name string) bool { return name == "share" }}
+	maptest.Check(t, "share", maptest.Layer(ReadLayer, formattest.File(t, path), o),
+		`[(0 0,8 0,8 8,0 8,0 0)(2 2,2 6,6 6,6 2,2 2)]{"fid":null,"name":null,"big":null,"share":0.25,"open":null,"seen":null}`)
+}
+
 func TestCoordinateSystem(t *testing.T) {
+	const shifted = `GEOGCS["a",DATUM["b",SPHEROID["GRS 1980",6378137,298.257222101],TOWGS84[-48,55,52,0,0,0,0]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]]`
 	for script, want := range map[string]string{
 		"": "EPSG:2263",
+		"UPDATE gpkg_spatial_ref_sys SET definition = '" + shifted + "'":               shifted,
 		"UPDATE gpkg_geometry_columns SET srs_id = 0":                                  "",
 		"UPDATE gpkg_spatial_ref_sys SET organization = 'NONE', definition = 'PROJCS'": "PROJCS",
 	} {
@@ -118,37 +184,13 @@ func TestCoordinateSystem(t *testing.T) {
 }
 
 func areasOf(t *testing.T, data []byte) string {
-	return layer(t, formattest.Save(t, "a b#%.gpkg", data), "areas")
+	return show(t, formattest.Save(t, "a b#%.gpkg", data), "areas")
 }
 
 func TestDamage(t *testing.T) {
 	sample := maptest.Sample(t, "both.gpkg")
 	maptest.Check(t, "sound", areasOf(t, sample), areas)
 	maptest.CheckDamage(t, sample, 521, func(data []byte) string { return areasOf(t, data) })
-}
-
-// FuzzPages spends its time in our own code: the schema stays as it is.
-func FuzzPages(f *testing.F) {
-	sample := maptest.Sample(f, "both.gpkg")
-	in := formattest.File(f, formattest.Save(f, "a.gpkg", sample))
-	db, err := connect(in)
-	if err != nil {
-		f.Fatal(err)
-	}
-	defer db.close()
-	sound := table{db: db}
-	if sound.pages, err = db.pages(in.File); err != nil || sound.open("areas") != nil {
-		f.Fatal("cannot open the sample: ", err)
-	}
-	size := sound.pages.size
-	f.Add(slices.Concat(sample[(int(sound.root)-1)*size:][:size], sample[:2*size]))
-	f.Fuzz(func(_ *testing.T, data []byte) {
-		damaged := sound
-		damaged.root = 2
-		damaged.pages = &pages{bytes.NewReader(slices.Concat(sample[:size], data)), size, size, int64(1 + len(data)/size)}
-		damaged.Runs = damaged.runs
-		maptest.Points(func(format.Input, format.Options) (format.Source, error) { return &damaged.Table, nil }, in, format.Options{})
-	})
 }
 
 // FuzzReadLayer starts from the least that is a GeoPackage to us, so that changes fall on what we read.

@@ -2,95 +2,104 @@ package geopackage
 
 import (
 	"cmp"
+	"database/sql"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
-// cutter cuts a table's leaves into runs. A run's Data is a copy of its leaves,
-// and it may start and end within one.
-type cutter struct {
-	*table
-	yield func(*features.Run, error) bool
-
-	run    features.Run
-	skip   int   // cells of the run's first leaf that are in earlier runs
-	last   int64 // the id of the last row
-	unread int64 // bytes of the file: records that shared their pages could multiply them without bound
+// run is the values of some rows, as SQLite gave them.
+type run struct {
+	values []table.Value
+	data   *table.Buffer // their text and blobs
 }
 
-var errStopped = errors.New("no more runs are wanted")
+// Scan takes the next value.
+func (r *run) Scan(value any) error {
+	v := table.ValueOf(value)
+	if v.Kind() == table.KindText { // it is the driver's only until the next row
+		own := r.data.Extend(len(v.Text()))
+		copy(own, v.Text())
+		v = table.Text(own)
+	}
+	r.values = append(r.values, v)
+	return nil
+}
 
-func (t *table) runs(yield func(*features.Run, error) bool) {
-	tree := pager{pages: t.pages, window: features.NewBuffer()}
-	defer tree.window.Release()
-	c := cutter{table: t, yield: yield, unread: t.pages.count * int64(t.pages.size)}
-	switch err := tree.leaves(t.root, 0, c.add); {
-	case err == nil && c.run.Len > 0:
-		c.flush()
-	case err != nil && err != errStopped:
-		c.run.Data.Release()
-		yield(nil, fmt.Errorf("feature %d: %w", c.run.First+c.run.Len, err))
+func (l *layer) runs(yield func(*features.Run, error) bool) {
+	// The plus hides the declared type, by which the driver would parse times itself.
+	columns := l.Columns()
+	selected := []string{"NULL"}
+	if len(columns) > 0 {
+		selected = nil
+	}
+	for _, column := range columns {
+		selected = append(selected, "+"+l.columns[column])
+	}
+	rows, err := l.db.Query(fmt.Sprintf("SELECT %s FROM %s ORDER BY _rowid_", strings.Join(selected, ", "), l.name))
+	if err != nil {
+		yield(nil, damaged(err))
+		return
+	}
+	defer rows.Close()
+	for first := 0; ; {
+		r, n, err := l.fetch(rows, len(selected))
+		if err = cmp.Or(l.db.unchanged(), err); err != nil {
+			yield(nil, fmt.Errorf("feature %d: %w", first+n, err))
+		}
+		if err != nil || n == 0 {
+			r.data.Release()
+			return
+		}
+		decode := func(to *features.Rows) error { return r.decode(len(selected), columns, to) }
+		share := l.Size / max(l.Count, 1) * int64(n)
+		if !yield(&features.Run{First: first, Len: n, Size: share, Decode: decode, Data: r.data}, nil) {
+			return
+		}
+		first += n
 	}
 }
 
-func (c *cutter) add(leaf node) error {
-	for i, most := 0, c.RunRows(); i < leaf.cells(); {
-		if c.run.Len == 0 {
-			c.run.Data, c.skip = features.NewBuffer(), i
+// fetch returns the next run and its number of rows, which is 0 at the end.
+func (l *layer) fetch(rows *sql.Rows, width int) (r *run, n int, err error) {
+	const mostValues = 1 << 13
+	most := min(l.RunRows(), 1+mostValues/width)
+	r = &run{values: make([]table.Value, 0, most*width), data: features.NewBuffer()}
+	targets := slices.Repeat([]any{r}, width)
+	for ; err == nil && n < most && len(r.data.Data) < features.RunBytes && rows.Next(); n++ {
+		err = rows.Scan(targets...)
+	}
+	return r, n, damaged(cmp.Or(err, rows.Err()))
+}
+
+func (r *run) decode(width int, columns []int, to *features.Rows) error {
+	for row := range slices.Chunk(r.values, width) {
+		for i, column := range columns {
+			to.Values[column] = row[i]
 		}
-		c.run.Data.Data = append(c.run.Data.Data, leaf.data...)
-		for ; i < leaf.cells() && c.run.Len < most && c.run.Size < features.RunBytes; i++ {
-			size, id, _ := parseCell(leaf.cell(i))
-			if size <= 0 || size > c.unread-c.run.Size {
-				return errPages
+		if geometry := &to.Values[len(to.Values)-1]; geometry.Kind() != table.KindNull {
+			b := unwrap(geometry.Text())
+			if b == nil {
+				return to.Failed(errors.New("its geometry is damaged, or not in GeoPackage's standard form"))
 			}
-			if id <= c.last && c.run.First+c.run.Len > 0 {
-				return errors.New("its table is damaged: the rows are out of order")
-			}
-			c.last, c.run.Size, c.run.Len = id, c.run.Size+size, c.run.Len+1
+			*geometry = table.Text(b)
 		}
-		if (i < leaf.cells() || len(c.run.Data.Data) >= features.RunBytes) && !c.flush() {
-			return errStopped
-		}
+		to.Next()
 	}
 	return nil
 }
 
-func (c *cutter) flush() bool {
-	run, skip := c.run, c.skip
-	run.Decode = func(rows *features.Rows) error { return c.decode(&run, skip, rows) }
-	c.run, c.unread = features.Run{First: run.First + run.Len}, c.unread-run.Size
-	return c.yield(&run, nil)
-}
-
-func (t *table) decode(run *features.Run, skip int, rows *features.Rows) error {
-	chains := pager{pages: t.pages, window: features.NewBuffer()}
-	defer chains.window.Release()
-	left := run.Len
-	for page := range slices.Chunk(run.Data.Data, t.pages.usable) {
-		leaf := newNode(page)
-		for i := skip; i < leaf.cells() && left > 0; i, left = i+1, left-1 {
-			if err := t.decodeCell(leaf.cell(i), &chains, run.Data, rows); err != nil {
-				return rows.Failed(err)
-			}
-			rows.Next()
+// unwrap returns the WKB in a geometry's value, which follows a header and an optional box, or nil.
+func unwrap(b []byte) []byte {
+	const headerSize, extended, boxSizes = 8, 1 << 5, "\x00\x20\x30\x30\x40"
+	if len(b) > headerSize && string(b[:3]) == "GP\x00" && b[3]&extended == 0 {
+		if box := int(b[3] >> 1 & 7); box < len(boxSizes) && len(b) > headerSize+int(boxSizes[box]) {
+			return b[headerSize+boxSizes[box]:]
 		}
-		skip = 0
 	}
 	return nil
-}
-
-func (t *table) decodeCell(cell []byte, chains *pager, spare *features.Buffer, rows *features.Rows) (err error) {
-	size, id, start := parseCell(cell)
-	record := cell[start:]
-	if size > t.pages.mostLocal() {
-		record, err = chains.join(record, size, spare)
-	}
-	if err != nil || size > int64(len(record)) {
-		return cmp.Or(err, errPages)
-	}
-	return t.decodeRecord(id, record[:size], rows.Values)
 }

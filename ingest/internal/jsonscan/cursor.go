@@ -17,8 +17,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/decimal"
 )
 
@@ -139,7 +139,7 @@ func (c *Cursor) Position() (x, y float64) {
 }
 
 // Properties hands each member of an object to put, and reports whether one is named "id".
-func (c *Cursor) Properties(put func(name []byte, value attrs.Value)) (hasID bool) {
+func (c *Cursor) Properties(put func(name []byte, value table.Value)) (hasID bool) {
 	for more := c.Open('{'); more; more = c.More('}') {
 		name := c.Key()
 		put(name, c.Value())
@@ -150,34 +150,34 @@ func (c *Cursor) Properties(put func(name []byte, value attrs.Value)) (hasID boo
 
 // Value reads any value. An object or an array is given as its JSON text, and
 // so is an integer too long for an int64.
-func (c *Cursor) Value() attrs.Value {
+func (c *Cursor) Value() table.Value {
 	switch first := c.Peek(); {
 	case first == '"':
-		return attrs.Text(c.Text())
+		return table.Text(c.Text())
 	case first == '{' || first == '[':
 		text := jsontext.Value(bytes.Clone(c.Skip()))
 		_ = text.Compact() // it leaves text as it was if that holds a NaN
-		return attrs.Text(text)
+		return table.Text(text)
 	case c.Word("true"):
-		return attrs.Bool(true)
+		return table.Bool(true)
 	case c.Word("false"):
-		return attrs.Bool(false)
+		return table.Bool(false)
 	}
 	start := c.At
 	v := c.Number()
 	text := c.Data[start:c.At]
 	switch {
 	case math.IsNaN(v):
-		return attrs.Value{}
+		return table.Value{}
 	case v != math.Trunc(v) || slices.ContainsFunc(text, func(b byte) bool { return b == '.' || b > '9' }):
-		return attrs.Float(v)
+		return table.Float(v)
 	case math.Abs(v) < 1<<53:
-		return attrs.Int(int64(v))
+		return table.Int(int64(v))
 	}
 	if wide, err := strconv.ParseInt(string(text), 10, 64); err == nil {
-		return attrs.Int(wide)
+		return table.Int(wide)
 	}
-	return attrs.Text(text)
+	return table.Text(text)
 }
 
 // Skip checks and passes a value, and returns its text.

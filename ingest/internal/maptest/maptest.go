@@ -35,6 +35,7 @@ func Sample(t testing.TB, name string) []byte {
 }
 
 // Shape shows a polygon as [part][part], a part as (ring)(ring), and a ring with its closing vertex.
+// Its marks follow, each as <x y ...>.
 func Shape(polygons *index.Polygons, polygon int) string {
 	var parts strings.Builder
 	for part := range polygons.Parts(polygon) {
@@ -47,6 +48,11 @@ func Shape(polygons *index.Polygons, polygon int) string {
 			fmt.Fprintf(&parts, "(%s)", strings.Join(vertices, ","))
 		}
 		parts.WriteString("]")
+	}
+	for mark := range polygons.Marks() {
+		if mark.Polygon == polygon {
+			fmt.Fprintf(&parts, "<%s>", strings.Trim(fmt.Sprint(mark.XY), "[]"))
+		}
 	}
 	return parts.String()
 }

@@ -110,6 +110,30 @@ func (s *Set) ByFill(fill index.Fill) ([]*Ring, error) {
 	return s.shells, nil
 }
 
+// Shells arranges a polygon's rings as GeoJSON and WKB need them. A part may hold its
+// rings in any order, and several shells.
+func Shells(polygons *index.Polygons, polygon int) (shells []*Ring, err error) {
+	for part := range polygons.Parts(polygon) {
+		var set Set
+		for x, y := range part.Rings() {
+			if len(x) < 4 {
+				continue // it has no area, and both forbid it
+			}
+			xy := make([]float64, 2*len(x))
+			for i := range x {
+				xy[2*i], xy[2*i+1] = x[i], y[i]
+			}
+			set.Add(xy)
+		}
+		more, err := set.ByFill(part.Fill())
+		if err != nil {
+			return nil, err
+		}
+		shells = append(shells, more...)
+	}
+	return shells, nil
+}
+
 func largestFirst(a, b *Ring) int {
 	return cmp.Or(cmp.Compare(math.Abs(b.Area), math.Abs(a.Area)), cmp.Compare(a.Number, b.Number))
 }

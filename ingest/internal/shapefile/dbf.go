@@ -14,7 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/text/encoding"
 
-	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // dbf is a dBASE table: rows of one width, each a deletion flag and then fields of text.
@@ -81,7 +81,7 @@ func openDBF(open func() (io.Reader, error), fileSize int64, chosenEncoding, cod
 
 // describe returns a column that starts at 0.
 func describe(name string, kind byte, width, decimals int) column {
-	c := column{Field: features.Field(name, arrow.BinaryTypes.String), end: width}
+	c := column{Field: table.Field(name, arrow.BinaryTypes.String), end: width}
 	switch numeric := kind == 'N' || kind == 'F'; {
 	case numeric && decimals > 0:
 		c.Type = arrow.PrimitiveTypes.Float64
@@ -137,7 +137,7 @@ func (d *dbf) settleIntegers(open func() (io.Reader, error), headerSize int64) e
 }
 
 // read puts the next n rows, from first on, in a buffer. An n of 0 means that the shapes have ended.
-func (d *dbf) read(first int64, n int, to *features.Buffer) (err error) {
+func (d *dbf) read(first int64, n int, to *table.Buffer) (err error) {
 	if first+int64(n) > d.count || n == 0 && first < d.count {
 		return fmt.Errorf("the .dbf has %d records and the .shp has another number; one is damaged, or they do not belong together", d.count)
 	}

@@ -1,12 +1,14 @@
 package shapefile
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/polyslab/polyslab/internal/option"
 )
@@ -26,7 +28,12 @@ func encodingOf(chosen, codePage string, driver byte) (encoding.Encoding, error)
 	case codePage != "" && !strings.EqualFold(codePage, "system") && !strings.EqualFold(codePage, "ansi") && !strings.EqualFold(codePage, "oem"):
 		return nil, option.Errorf("the .cpg gives the encoding %.40q, which is not known; name it with %v", codePage, option.Name("Encoding"))
 	}
-	return named(driverCodePage(driver)), nil
+	// The code page of 0x57 is whichever the writer's system had, and is often UTF-8 in truth.
+	if driver == 0 || driver == 0x57 {
+		return nil, nil
+	}
+	// Text under a driver that we lack is no guess of ours: it is refused unless it is UTF-8.
+	return cmp.Or(named(driverCodePage(driver)), unicode.UTF8), nil
 }
 
 // named returns the encoding with a name or a code page's number, or nil.
@@ -48,6 +55,13 @@ func named(name string) encoding.Encoding {
 		name = "euc-kr"
 	case "950":
 		name = "big5"
+	case "10000":
+		name = "macintosh"
+	case "10007":
+		name = "x-mac-cyrillic"
+	}
+	if letters, ok := upperHalves[name]; ok {
+		return &singleByte{charmap.ISO8859_1, []rune(letters)}
 	}
 	if part, ok := strings.CutPrefix(name, "8859"); ok {
 		name = "iso-8859-" + strings.TrimLeft(part, "-_")
@@ -65,14 +79,16 @@ func named(name string) encoding.Encoding {
 	return nil
 }
 
-// driverCodePage returns the code page of a dBASE language driver, or "". That
-// of 0x57 is whichever the writer's system had, and is often UTF-8 in truth.
+// driverCodePage returns the code page of a dBASE language driver, or "".
 func driverCodePage(driver byte) string {
 	for _, page := range [...]struct{ name, drivers string }{
-		{"437", "\x01\x0b\x0d\x0f\x11\x15\x18\x19\x1b"},
+		{"437", "\x01\x09\x0b\x0d\x0f\x11\x15\x18\x19\x1b"},
+		{"737", "\x6a\x86"},
 		{"850", "\x02\x0a\x0e\x10\x12\x14\x16\x1a\x1d\x25\x37"},
 		{"852", "\x1f\x22\x23\x40\x64\x87"},
+		{"857", "\x6b\x88"},
 		{"860", "\x24"},
+		{"861", "\x67"},
 		{"863", "\x1c\x6c"},
 		{"865", "\x08\x17\x66"},
 		{"866", "\x26\x65"},
@@ -86,7 +102,13 @@ func driverCodePage(driver byte) string {
 		{"1252", "\x03\x58\x59"},
 		{"1253", "\xcb"},
 		{"1254", "\xca"},
+		{"1255", "\x7d"},
+		{"1256", "\x7e"},
 		{"1257", "\xcc"},
+		{"10000", "\x04"},
+		{"10006", "\x98"},
+		{"10007", "\x96"},
+		{"10029", "\x97"},
 	} {
 		if strings.IndexByte(page.drivers, driver) >= 0 {
 			return page.name

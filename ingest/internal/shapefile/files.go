@@ -17,13 +17,6 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
-// A zip's member may be freeSize when unpacked, and beyond that maxGrowth times
-// its packed size. Tables of blank fields come near that; a bomb is over 1,000.
-const (
-	freeSize  = 1 << 28
-	maxGrowth = 500
-)
-
 // files is where a Shapefile's parts are: in a zip, or beside the .shp.
 type files struct {
 	shp     *io.SectionReader // if it is not in a zip
@@ -38,13 +31,10 @@ func openFiles(in format.Input) (f *files, err error) {
 		return nil, err
 	}
 	f = &files{closers: []func() error{done}}
-	var magic [2]byte
-	switch _, _ = data.ReadAt(magic[:], 0); { // a shorter file is refused when its header is read
-	case string(magic[:]) == "PK":
-		// Names are only ever compared, so one that leads outside the archive does no harm.
-		if f.zip, err = zip.NewReader(data, data.Size()); err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-			return nil, errors.Join(fmt.Errorf("is cut short or damaged: %w", err), f.close())
-		}
+	switch f.zip, err = features.OpenZip(data); {
+	case err != nil:
+		return nil, errors.Join(err, f.close())
+	case f.zip != nil:
 	case in.File == nil || in.Path == "":
 		return nil, errors.Join(errors.New("a .shp needs the files beside it; give its path uncompressed, or a zip of them all"), f.close())
 	default:
@@ -83,7 +73,9 @@ func (f *files) layers() (stems, names []string) {
 
 // choose picks a layer of a zip.
 func (f *files) choose(layer string) error {
-	if f.zip == nil {
+	if f.zip == nil && layer != "" {
+		return format.ErrNoLayers
+	} else if f.zip == nil {
 		return nil
 	}
 	stems, names := f.layers()
@@ -146,7 +138,8 @@ func (f *files) beside(extension string) (*io.SectionReader, error) {
 // function that opens it, or nil if there is none. A zip's member needs no copy.
 func (f *files) stream(extension string) (open func() (io.Reader, error), size int64, err error) {
 	if f.zip != nil {
-		return f.member(f.stem + extension)
+		open, size = f.member(f.stem + extension)
+		return open, size, nil
 	}
 	data, err := f.beside(extension)
 	if data == nil || err != nil {
@@ -156,9 +149,9 @@ func (f *files) stream(extension string) (open func() (io.Reader, error), size i
 }
 
 func (f *files) unzip(name string) (*io.SectionReader, error) {
-	open, size, err := f.member(name)
-	if open == nil || err != nil {
-		return nil, err
+	open, size := f.member(name)
+	if open == nil {
+		return nil, nil
 	}
 	r, err := open()
 	if err != nil {
@@ -171,31 +164,17 @@ func (f *files) unzip(name string) (*io.SectionReader, error) {
 	return data, err
 }
 
-func (f *files) member(name string) (open func() (io.Reader, error), size int64, err error) {
+func (f *files) member(name string) (open func() (io.Reader, error), size int64) {
 	var member *zip.File
 	for _, m := range f.zip.File {
 		if m.Name == name || member == nil && strings.EqualFold(m.Name, name) {
 			member = m
 		}
 	}
-	const encrypted = 1
-	switch {
-	case member == nil:
-		return nil, 0, nil
-	case member.Flags&encrypted != 0:
-		return nil, 0, errors.New("is encrypted; unzip it first")
-	case member.UncompressedSize64 > min(format.MaxWholeFile, max(freeSize, maxGrowth*member.CompressedSize64)):
-		return nil, 0, fmt.Errorf("unpacks to more than the limit of %d MiB and %d times its size, or of %d GiB; unzip it first",
-			freeSize>>20, maxGrowth, format.MaxWholeFile>>30)
+	if member == nil {
+		return nil, 0
 	}
-	return func() (io.Reader, error) {
-		// The reader checks the size and the checksum at its end, and holds nothing open.
-		r, err := member.Open()
-		if err != nil {
-			return nil, fmt.Errorf("%w; unzip it first", err)
-		}
-		return r, nil
-	}, int64(member.UncompressedSize64), nil
+	return func() (io.Reader, error) { return features.OpenMember(member) }, int64(member.UncompressedSize64)
 }
 
 // text returns the contents of a small part, or "" if there is none.

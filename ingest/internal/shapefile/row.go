@@ -16,8 +16,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
 )
@@ -51,25 +51,25 @@ func (r *rowReader) decode(row []byte, to *features.Rows) (err error) {
 }
 
 // value gives text for what is not of the column's type, which then refuses it.
-func (r *rowReader) value(c *column, field []byte) (null attrs.Value, err error) {
+func (r *rowReader) value(c *column, field []byte) (null table.Value, err error) {
 	if c.binary {
-		return attrs.Bits(uint64(binary.LittleEndian.Uint32(field))), nil
+		return table.Bits(uint64(binary.LittleEndian.Uint32(field))), nil
 	}
 	field = trim(field)
 	switch kind := c.Type.ID(); {
 	case len(field) == 0:
 	case kind == arrow.STRING:
 		field, err = r.text(field)
-		return attrs.Text(field), err
+		return table.Text(field), err
 	case kind == arrow.BOOL:
 		if letter := field[0] | 0x20; letter != '?' {
-			return attrs.Bool(letter == 't' || letter == 'y' || letter == '1'), nil
+			return table.Bool(letter == 't' || letter == 'y' || letter == '1'), nil
 		}
 	case kind == arrow.DATE32:
 		if date, err := time.Parse("20060102", string(field)); err == nil {
-			return attrs.Bits(uint64(arrow.Date32FromTime(date))), nil
+			return table.Bits(uint64(arrow.Date32FromTime(date))), nil
 		} else if len(bytes.Trim(field, "0 /*")) > 0 {
-			return attrs.Text(field), nil
+			return table.Text(field), nil
 		}
 	case !isNullNumber(field):
 		return number(field), nil
@@ -77,24 +77,24 @@ func (r *rowReader) value(c *column, field []byte) (null attrs.Value, err error)
 	return null, nil
 }
 
-func number(field []byte) attrs.Value {
+func number(field []byte) table.Value {
 	v, n := decimal.Parse(field)
 	if n < len(field) {
 		// Programs have written decimal commas, and each C library's words for NaN.
 		var err error
 		if v, err = strconv.ParseFloat(string(bytes.Replace(field, []byte(","), []byte("."), 1)), 64); err != nil || math.IsNaN(v) {
 			if bytes.ContainsRune(field, '#') || decimal.IsMissing(bytes.TrimPrefix(field, []byte("-"))) {
-				return attrs.Value{}
+				return table.Value{}
 			}
-			return attrs.Text(field)
+			return table.Text(field)
 		}
 	}
 	if math.Abs(v) >= 1<<53 {
 		if wide, err := strconv.ParseInt(string(field), 10, 64); err == nil {
-			return attrs.Int(wide)
+			return table.Int(wide)
 		}
 	}
-	return attrs.Float(v)
+	return table.Float(v)
 }
 
 // text returns a value as UTF-8.

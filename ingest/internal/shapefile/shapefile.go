@@ -12,6 +12,7 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // ReadLayer reads the records as polygons. Deleted ones are left out.
@@ -79,12 +80,12 @@ func (s *shapefile) open(f *files, o format.Options) (err error) {
 	if err != nil {
 		return err
 	}
-	table, size, err := f.stream(".dbf")
-	if table == nil && err == nil {
+	rows, size, err := f.stream(".dbf")
+	if rows == nil && err == nil {
 		return nil
 	}
 	if err == nil {
-		s.dbf, err = openDBF(table, size, o.Encoding, codePage)
+		s.dbf, err = openDBF(rows, size, o.Encoding, codePage)
 	}
 	if err != nil {
 		return fmt.Errorf("its .dbf: %w", err)
@@ -156,7 +157,7 @@ func (s *shapefile) dropDeleted(extents []extent, rows []byte) []extent {
 }
 
 // decode is given a buffer that holds the rows of the .dbf, and adds the shapes to it.
-func (s *shapefile) decode(extents []extent, data *features.Buffer, to *features.Rows) error {
+func (s *shapefile) decode(extents []extent, data *table.Buffer, to *features.Rows) error {
 	rows := data.Data
 	records, err := s.shapes.read(extents, data)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/polyslab/polyslab/ingest/internal/features"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 const (
@@ -93,7 +94,7 @@ func (s *shapes) next(most int) (extents []extent, err error) {
 }
 
 // read puts the records one after another, with one read for those that are neighbours in the file.
-func (s *shapes) read(extents []extent, to *features.Buffer) (records []byte, err error) {
+func (s *shapes) read(extents []extent, to *table.Buffer) (records []byte, err error) {
 	var size int64
 	for _, e := range extents {
 		size += e.size

@@ -6,8 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
+	"github.com/polyslab/polyslab/ingest/internal/geojson"
+	"github.com/polyslab/polyslab/ingest/internal/table"
+	"github.com/polyslab/polyslab/internal/wkb"
 )
 
 // A few bytes can name a long arc again and again. A layer may have freeVertices,
@@ -20,114 +21,98 @@ const (
 // objectReader builds a layer from one object.
 type objectReader struct {
 	*topology
-	polygons *index.Polygons
-	table    attrs.Table
-	ring     []float64
+	pen        geojson.Pen
+	attributes table.Builder
 }
 
-// collection reads the features of an object that has "geometries". Otherwise it
-// returns false and leaves the cursor where it was.
+// collection reads the features of an object that has "geometries", and otherwise returns false.
 func (r *objectReader) collection() (found bool) {
-	start := r.At
-	for more := r.Open('{'); more; more = r.More('}') {
-		switch string(r.Key()) {
+	for r.Open('{'); r.More(); {
+		switch string(r.Text()) {
 		case "geometries":
 			found = true
-			for more := r.Open('['); more; more = r.More(']') {
+			for r.Open('['); r.More(); {
 				r.feature()
 			}
 		case "crs":
 			r.readCRS()
 		default:
-			r.Skip()
+			r.Raw()
 		}
-	}
-	if !found && r.Err == nil {
-		r.At = start
 	}
 	return found
 }
 
 func (r *objectReader) feature() {
-	r.polygons.AddPolygon()
-	r.table.AddRow()
+	r.pen.To.AddPolygon()
+	r.attributes.AddRow()
 	r.geometry(0)
 }
 
 // geometry reads an object whose members may come in any order.
 func (r *objectReader) geometry(depth int) {
 	var (
-		kind         []byte
-		arcs         int // where they are
-		id           attrs.Value
-		idIsProperty bool
+		name, arcs, coordinates []byte
+		id                      table.Value
+		idIsProperty            bool
 	)
-	for more := r.Deeper(depth) && r.Open('{'); more; more = r.More('}') {
-		switch key := r.Key(); {
-		case r.Word("null"):
+	r.Deeper(depth)
+	for r.Open('{'); r.More(); {
+		switch key := r.Text(); {
+		case r.Null():
 		case string(key) == "type":
-			kind = r.Text()
+			name = r.Text()
 		case string(key) == "arcs":
-			arcs = r.At
-			r.PassNumbers()
+			arcs = r.Raw()
+		case string(key) == "coordinates":
+			coordinates = r.Raw()
 		case string(key) == "geometries":
-			for more := r.Open('['); more; more = r.More(']') {
+			for r.Open('['); r.More(); {
 				r.geometry(depth + 1)
 			}
 		case string(key) == "id" && depth == 0:
 			id = r.Value()
 		case string(key) == "properties" && depth == 0:
-			idIsProperty = r.Properties(r.table.Put)
+			idIsProperty = r.Properties(r.attributes.Put)
 		default:
-			r.Skip()
+			r.Raw()
 		}
 	}
-	if id.Kind() != attrs.KindNull && !idIsProperty {
-		r.table.Put([]byte("id"), id)
+	if id.Kind() != table.KindNull && !idIsProperty {
+		r.attributes.Put([]byte("id"), id)
 	}
-	switch string(kind) {
-	case "Polygon", "MultiPolygon":
-		r.area(arcs, string(kind) == "MultiPolygon")
-	case "Point", "MultiPoint", "LineString", "MultiLineString", "GeometryCollection":
-	default:
-		if len(kind) > 0 || arcs > 0 {
-			r.Fail(fmt.Errorf("%.40q is not a TopoJSON geometry type", kind))
-		}
-	}
-}
-
-// area goes back to read the arcs of the object that has just ended.
-func (r *objectReader) area(arcs int, multiple bool) {
-	if arcs == 0 {
+	switch kind := geojson.GeometryType(name); {
+	case kind == wkb.TypeCollection, len(name) == 0 && arcs == nil:
+	case kind == 0 || kind.Curved():
+		r.Fail(fmt.Errorf("%.40q is not a TopoJSON geometry type", name))
+	case geojson.IsPoints(kind):
+		r.points(kind, coordinates)
+	case arcs != nil:
+		r.lines(kind, arcs)
+	case kind == wkb.TypePolygon || kind == wkb.TypeMultiPolygon:
 		r.Fail(errors.New(`a polygon has no "arcs"`))
 	}
-	if r.Err != nil {
-		return
-	}
-	end := r.At
-	if r.At = arcs; multiple {
-		for more := r.Open('['); more; more = r.More(']') {
-			r.part()
-		}
-	} else {
-		r.part()
-	}
-	if r.Err == nil {
-		r.At = end
-	}
 }
 
-func (r *objectReader) part() {
-	more := r.Open('[')
-	if more {
-		r.polygons.AddPart(index.EvenOdd)
-	}
-	for ; more; more = r.More(']') {
-		r.ring = r.ring[:0]
-		for more := r.Open('['); more; more = r.More(']') {
-			r.addArc(r.Number())
+func (r *objectReader) points(kind wkb.Type, coordinates []byte) {
+	r.Coordinates(coordinates, kind, func(level int, position []float64) {
+		if level == 1 {
+			x, y := r.transform(position[0], position[1])
+			wkb.AddMark(r.pen.To, []float64{x, y})
 		}
-		r.Fail(r.polygons.AddRing(r.ring))
+	})
+}
+
+// lines reads the lines or rings of a geometry. Each is an array of arcs where GeoJSON has one of positions.
+func (r *objectReader) lines(kind wkb.Type, arcs []byte) {
+	nested := r.Arrays(arcs, geojson.Depth(kind)-1, func(level int, numbers []float64) {
+		for i := 0; i < len(numbers) && r.Err == nil; i++ {
+			r.addArc(numbers[i])
+		}
+		r.Fail(r.pen.Close(kind, level+1))
+	})
+	if !nested {
+		r.Fail(fmt.Errorf("the arcs are not nested as those of a %s are", kind))
 	}
 }
 
@@ -142,19 +127,19 @@ func (r *objectReader) addArc(number float64) {
 		start = r.ends[i-1]
 	}
 	arc := r.xy[start:r.ends[i]]
-	if limit := max(freeVertices, maxReuse*len(r.xy)/2); r.polygons.Vertices()+(len(r.ring)+len(arc))/2 > limit {
+	if limit := max(freeVertices, maxReuse*len(r.xy)/2); r.pen.To.Vertices()+(len(r.pen.XY)+len(arc))/2 > limit {
 		r.Fail(fmt.Errorf("the arcs are used so often that they give more than the limit of %d vertices; convert the file to GeoJSON", limit))
 		return
 	}
 	// Each arc starts where the last one ended.
-	joint := len(r.ring)
-	if r.ring = append(r.ring, arc...); number < 0 {
-		for a, b := joint, len(r.ring)-2; a < b; a, b = a+2, b-2 {
-			first, last := (*[2]float64)(r.ring[a:]), (*[2]float64)(r.ring[b:])
+	joint := len(r.pen.XY)
+	if r.pen.XY = append(r.pen.XY, arc...); number < 0 {
+		for a, b := joint, len(r.pen.XY)-2; a < b; a, b = a+2, b-2 {
+			first, last := (*[2]float64)(r.pen.XY[a:]), (*[2]float64)(r.pen.XY[b:])
 			*first, *last = *last, *first
 		}
 	}
-	if joint > 0 && len(arc) > 0 && [2]float64(r.ring[joint-2:]) == [2]float64(r.ring[joint:]) {
-		r.ring = slices.Delete(r.ring, joint, joint+2)
+	if joint > 0 && len(arc) > 0 && [2]float64(r.pen.XY[joint-2:]) == [2]float64(r.pen.XY[joint:]) {
+		r.pen.XY = slices.Delete(r.pen.XY, joint, joint+2)
 	}
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/geojson"
-	"github.com/polyslab/polyslab/ingest/internal/jsonscan"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/wkb"
 )
 
 // ReadLayer reads an object. The members of a GeometryCollection are its
@@ -29,18 +30,21 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := objectReader{topology: t, polygons: new(index.Polygons)}
+	polygons := new(index.Polygons)
+	r := objectReader{topology: t, pen: geojson.Pen{To: polygons}, attributes: table.Builder{Wanted: o.Attributes}}
 	if len(t.objects) == 1 {
-		r.polygons.Grow(len(t.xy)/2 + len(t.ends))
+		polygons.Grow(len(t.xy)/2 + len(t.ends))
 	}
-	if r.At = t.objects[chosen]; !r.collection() {
+	object := t.objects[chosen]
+	if r.Start(t.Data[:object.end], object.start); !r.collection() {
+		r.Start(t.Data, object.start)
 		r.feature()
 	}
 	if r.Err != nil {
-		return nil, fmt.Errorf("line %d: feature %d: %w", 1+r.Line(), max(r.polygons.Len()-1, 0), r.Err)
+		return nil, fmt.Errorf("line %d: feature %d: %w", 1+r.Line(), max(polygons.Len()-1, 0), r.Err)
 	}
-	layer := &polyslab.Layer{Polygons: r.polygons, CRS: geojson.CRS(t.crs, r.polygons.Bounds())}
-	layer.Attributes, err = r.table.Record()
+	layer := &polyslab.Layer{Polygons: polygons, CRS: geojson.CRS(t.crs, polygons.Bounds())}
+	layer.Attributes, err = r.attributes.Record()
 	return layer, err
 }
 
@@ -58,6 +62,9 @@ func ReadJSON(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	if startsTopology(&in) {
 		return ReadLayer(in, o)
 	}
+	if o.Layer != "" {
+		return nil, format.ErrNoLayers
+	}
 	return geojson.ReadLayer(in, o)
 }
 
@@ -74,64 +81,66 @@ func startsTopology(in *format.Input) bool {
 	buffered := bufio.NewReader(in.Reader)
 	in.Reader = buffered
 	head, _ := buffered.Peek(buffered.Size()) // an error comes again when the text is read
-	c := jsonscan.Cursor{Data: head}
-	c.Word("\uFEFF")
-	for more := c.Open('{'); more; more = c.More('}') {
-		if key := string(c.Key()); key == "arcs" || key == "objects" || key == "type" && c.Word(`"Topology"`) {
+	var d geojson.Decoder
+	d.Start(bytes.TrimPrefix(head, []byte("\uFEFF")), 0)
+	for d.Open('{'); d.More(); {
+		if key := string(d.Text()); key == "arcs" || key == "objects" || string(d.Raw()) == `"Topology"` && key == "type" {
 			return true
 		}
-		c.Skip()
 	}
 	return false
 }
 
 // topology is a file whose arcs have been read and whose objects have been found.
 type topology struct {
-	jsonscan.Cursor
+	geojson.Decoder
 	xy      []float64 // the vertices of all the arcs
 	ends    []int     // where in xy each arc ends
 	names   []string
-	objects []int // where in the text each starts
+	objects []span // where each is in the text
 	crs     string
+
+	scale, translate [2]float64 // from the grid to coordinates
 }
+
+type span struct{ start, end int }
 
 func read(in format.Input, o format.Options) (t *topology, err error) {
 	if in.Reader, _, err = text.Decode(in.Reader, o.Encoding); err != nil {
 		return nil, err
 	}
-	t = new(topology)
-	if t.Data, err = in.Bytes(); err != nil {
+	data, err := in.Bytes()
+	if err != nil {
 		return nil, err
 	}
 	var (
-		kind             string
-		quantized        bool
-		scale, translate = [2]float64{1, 1}, [2]float64{}
+		kind      string
+		quantized bool
 	)
-	for more := t.Open('{'); more; more = t.More('}') {
-		switch key := string(t.Key()); {
-		case t.Word("null"):
+	t = &topology{scale: [2]float64{1, 1}}
+	t.Start(data, 0)
+	for t.Open('{'); t.More(); {
+		switch key := string(t.Text()); {
+		case t.Null():
 		case key == "type":
 			kind = string(t.Text())
 		case key == "arcs":
 			t.readArcs()
 		case key == "objects":
-			for more := t.Open('{'); more; more = t.More('}') {
-				t.names, t.objects = append(t.names, string(t.Key())), append(t.objects, t.At)
-				t.PassObject()
+			for t.Open('{'); t.More(); {
+				name, n := string(t.Text()), len(t.Raw())
+				t.names, t.objects = append(t.names, name), append(t.objects, span{t.At() - n, t.At()})
 			}
 		case key == "transform":
 			quantized = true
-			t.readTransform(&scale, &translate)
+			t.readTransform()
 		case key == "crs":
 			t.readCRS()
 		default:
-			t.Skip()
+			t.Raw()
 		}
 	}
-	if !t.AtEnd() {
-		t.Unexpected("the end of the file")
-	}
+	t.End()
 	switch {
 	case t.Err != nil:
 		return nil, fmt.Errorf("line %d: %w", 1+t.Line(), t.Err)
@@ -140,52 +149,53 @@ func read(in format.Input, o format.Options) (t *topology, err error) {
 	case len(t.names) == 0:
 		return nil, errors.New(`the topology has no "objects"`)
 	case quantized:
-		t.dequantize(scale, translate)
+		t.dequantize()
 	}
 	return t, nil
 }
 
 func (t *topology) readArcs() {
-	ahead := t.Cursor
-	numbers := 1 + bytes.Count(ahead.PassNumbers(), []byte{','})
-	t.xy, t.ends = make([]float64, 0, min(numbers, (ahead.At-t.At)/3)), nil // "[0,0]," is the least that two take
-	for more := t.Open('['); more; more = t.More(']') {
-		for more := t.Open('['); more; more = t.More(']') {
-			x, y := t.Position()
-			t.xy = append(t.xy, x, y)
+	raw := t.Raw()
+	numbers := 1 + bytes.Count(raw, []byte{','})
+	t.xy, t.ends = make([]float64, 0, min(numbers, len(raw)/3)), nil // "[0,0]," is the least that two take
+	t.Coordinates(raw, wkb.TypeMultiLineString, func(level int, position []float64) {
+		switch level {
+		case 1:
+			t.xy = append(t.xy, position[0], position[1])
+		case 2:
+			t.ends = append(t.ends, len(t.xy))
 		}
-		t.ends = append(t.ends, len(t.xy))
-	}
+	})
 }
 
-func (t *topology) readTransform(scale, translate *[2]float64) {
-	for more := t.Open('{'); more; more = t.More('}') {
-		switch string(t.Key()) {
-		case "scale":
-			scale[0], scale[1] = t.Position()
-		case "translate":
-			translate[0], translate[1] = t.Position()
-		default:
-			t.Skip()
+func (t *topology) readTransform() {
+	pairs := map[string]*[2]float64{"scale": &t.scale, "translate": &t.translate}
+	for t.Open('{'); t.More(); {
+		if pair, raw := pairs[string(t.Text())], t.Raw(); pair != nil {
+			t.Coordinates(raw, wkb.TypePoint, func(_ int, numbers []float64) { *pair = [2]float64(numbers) })
 		}
 	}
 }
 
 func (t *topology) readCRS() {
-	name, err := geojson.CRSName(t.Skip())
+	name, err := geojson.CRSName(t.Raw())
 	if t.Fail(err); name != "" {
 		t.crs = name
 	}
 }
 
 // dequantize turns each arc's steps on the grid into coordinates.
-func (t *topology) dequantize(scale, translate [2]float64) {
+func (t *topology) dequantize() {
 	i := 0
 	for _, end := range t.ends {
 		for x, y := 0.0, 0.0; i < end; i += 2 {
 			x, y = x+t.xy[i], y+t.xy[i+1]
-			// The conversions forbid fused multiply-add, so every CPU rounds alike.
-			t.xy[i], t.xy[i+1] = float64(x*scale[0])+translate[0], float64(y*scale[1])+translate[1]
+			t.xy[i], t.xy[i+1] = t.transform(x, y)
 		}
 	}
+}
+
+func (t *topology) transform(x, y float64) (float64, float64) {
+	// The conversions forbid fused multiply-add, so every CPU rounds alike.
+	return float64(x*t.scale[0]) + t.translate[0], float64(y*t.scale[1]) + t.translate[1]
 }

@@ -26,13 +26,17 @@ func TestReadLayer(t *testing.T) {
 	for _, tc := range []struct{ text, layer, want string }{
 		{neighbours, "States", `[(12 20,12 20.5,10 20.5,10 20,12 20)]{"n":1,"id":"W"}
 {"n":null,"id":null}
-{"n":null,"id":null}
+<>{"n":null,"id":null}
 [(12 20,14 20,14 20.5,12 20.5,12 20)]{"n":null,"id":null}`},
 		{neighbours, "land", "[(12 20.5,10 20.5,10 20,12 20,14 20,14 20.5,12 20.5)]"},
 		{neighbours, "", `error: has 2 layers; set Options.Layer to one of "land", "states"`},
 		{neighbours, "sea", `error: has no layer "sea"`},
 		{single(`{"type":"Polygon","arcs":[[0]]}`, "[[1,1],[4,1],[1,4]]"), "", "[(1 1,4 1,1 4,1 1)]"},
 		{single(`{"type":"Polygon","arcs":[[-2]]}`, "[[1,1]]"), "", "error: feature 0: it uses arc -2, but the topology has 1 arcs"},
+		{single(`{"type":"LineString","arcs":[0,1]}`, "[[1,1],[4,1]],[[4,1],[1,4],[1,1]]"), "", "<1 1 4 1 1 4 1 1>"},
+		{`{"transform":{"scale":[2,3],"translate":[1,1]},` + single(`{"type":"MultiPoint","coordinates":[[1,1],[2,2]]}`, "")[1:], "", "<3 4><5 7>"},
+		{single(`{"type":"Polygon","arcs":[0]}`, "[[1,1]]"), "", "error: not nested"},
+		{`{"type":"Point","coordinates":[1,1]}`, "a", "error: " + format.ErrNoLayers.Error()},
 		{single(`{"type":"Polygon"}`, ""), "", `error: no "arcs"`},
 		{single(`{"type":"Sphere"}`, ""), "", `error: "Sphere" is not`},
 		{`{"type":"Polygon","coordinates":[[[1,1],[4,1],[1,4]]]}`, "", "[(1 1,4 1,1 4,1 1)]"},

@@ -11,10 +11,11 @@ import (
 func TestReadLayer(t *testing.T) {
 	const shape = "[(0 0,4 0,0 4,0 0)]"
 	for text, want := range map[string]string{
-		"POLYGON((0 0,4 0,0 4))\nPOINT(1 2)\n\nPOLYGON((0 0,4 0,0 4))": shape + "\n\n" + shape,
-		"\uFEFF\"POLYGON (\r\n  (0 0,\r\n   4 0, 0 4)\r\n)\";\r\n":     shape,
-		"POINT(1 2)\nPOLYGON((0 0,\n4 x))":                             `error: line 3: feature 1: not valid WKT: expected a number, found "x))"`,
-		"SRID=4326;POINT(1 2)\nSRID=2263;POINT(1 2)":                   "error: SRID=2263 follows SRID=4326",
+		"POLYGON((0 0,4 0,0 4))\nPOINT(1 2)\n\nPOLYGON((0 0,4 0,0 4))":                                   shape + "\n<1 2>\n" + shape,
+		"MULTIPOINT(1 2, EMPTY, (3 4)) MULTILINESTRING((0 0,1 1), EMPTY, (0 0,4 0,0 4,0 0)) POINT EMPTY": "<1 2><3 4>\n<><0 0 4 0 0 4 0 0>\n",
+		"\uFEFF\"POLYGON (\r\n  (0 0,\r\n   4 0, 0 4)\r\n)\";\r\n":                                       shape,
+		"POINT(1 2)\nPOLYGON((0 0,\n4 x))":                                                               `error: line 3: feature 1: not valid WKT: expected a number, found "x))"`,
+		"SRID=4326;POINT(1 2)\nSRID=2263;POINT(1 2)":                                                     "error: SRID=2263 follows SRID=4326",
 		"\n": "error: is empty",
 	} {
 		maptest.Check(t, text, maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{}), want)

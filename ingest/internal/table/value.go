@@ -1,6 +1,7 @@
-package attrs
+package table
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 	"unsafe"
@@ -19,21 +20,6 @@ const (
 	KindBits    // a number that is already as its column stores it
 	kindWideInt // an integer that float64 might round
 )
-
-// Common returns the one kind that holds values of all the kinds in k with no loss.
-func (k Kind) Common() Kind {
-	switch {
-	case k == KindNull:
-		return KindText
-	case k == KindBool:
-		return KindBool
-	case k&^(KindInt|kindWideInt) == 0:
-		return KindInt
-	case k&^(KindInt|KindFloat) == 0:
-		return KindFloat
-	}
-	return KindText
-}
 
 // Value is a dynamically typed value. The zero Value is null.
 //
@@ -69,6 +55,27 @@ func Bits(v uint64) Value { return Value{kind: KindBits, bits: v} }
 
 // Text returns a string value that refers to v.
 func Text(v []byte) Value { return Value{KindText, uint64(len(v)), unsafe.SliceData(v)} }
+
+// ValueOf converts nil, a bool, an int, an int64, a float64 or bytes. Anything else is written as text.
+func ValueOf(value any) Value {
+	switch v := value.(type) {
+	case nil:
+		return Value{}
+	case bool:
+		return Bool(v)
+	case int:
+		return Int(int64(v))
+	case int64:
+		return Int(v)
+	case float64:
+		return Float(v)
+	case []byte:
+		return Text(v)
+	case string:
+		return Text(unsafe.Slice(unsafe.StringData(v), len(v))) // nothing writes to a Value's text
+	}
+	return Text(fmt.Append(nil, value))
+}
 
 // Kind returns what v adds to the kinds of its column.
 func (v Value) Kind() Kind { return v.kind }

@@ -1,4 +1,4 @@
-package features
+package table
 
 import (
 	"errors"
@@ -10,46 +10,51 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 	"github.com/apache/arrow-go/v18/arrow/memory"
-
-	"github.com/polyslab/polyslab/ingest/internal/arena"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 )
 
-// column is an Arrow array in the making. Arrow's builders, which take a value
+// maxText is the most bytes that Arrow's 32-bit offsets can span.
+const maxText = math.MaxInt32
+
+var errLongText = errors.New("it holds more than the limit of 2 GiB of text; remove it")
+
+// Column is an Arrow array in the making. Arrow's builders, which take a value
 // at a time, would need longer than decoding the file does.
-type column struct {
+type Column struct {
 	arrow.Field
 	bits    int // in a value, or 0 for text and bytes
-	memory  *arena.Arena
+	memory  *Arena
 	valid   []byte
 	values  []byte
 	offsets []int32 // of text and bytes
+
+	checksText bool // for being UTF-8
 }
 
-func newColumn(field arrow.Field, rows int, pool *arena.Arena) *column {
-	c := &column{Field: field, memory: pool, valid: arena.Make[byte](pool, (rows+7)/8)}
+// NewColumn returns a column for so many rows, at least one, which must all be added.
+func NewColumn(field arrow.Field, rows int, pool *Arena) *Column {
+	c := &Column{Field: field, memory: pool, checksText: field.Type.ID() == arrow.STRING, valid: Make[byte](pool, (rows+7)/8)}
 	memory.Set(c.valid, 0xff)
 	if fixed, ok := field.Type.(arrow.FixedWidthDataType); ok {
 		c.bits = fixed.BitWidth()
-		c.values = arena.Make[byte](pool, (rows*c.bits+7)/8)
+		c.values = Make[byte](pool, (rows*c.bits+7)/8)
 		c.values[len(c.values)-1] = 0 // the spare bits of booleans
 		return c
 	}
 	// The text starts small, so that a null takes no more memory than in a column of numbers.
-	c.values, c.offsets = arena.Make[byte](pool, 4*rows)[:0], arena.Make[int32](pool, rows+1)
+	c.values, c.offsets = Make[byte](pool, 4*rows)[:0], Make[int32](pool, rows+1)
 	c.offsets[0] = 0
 	return c
 }
 
-// cells is one attribute's values in some consecutive rows.
-type cells struct {
-	values []attrs.Value // each stride'th
-	stride int
-	first  int // the row of the first
+// Cells is one attribute's values in some consecutive rows.
+type Cells struct {
+	Values []Value // each Stride'th
+	Stride int
+	First  int // the row of the first
 }
 
-// add converts the cells to the column's type. An error comes with its row.
-func (c *column) add(from cells) (row int, err error) {
+// Add converts the cells to the column's type. An error comes with its row.
+func (c *Column) Add(from Cells) (row int, err error) {
 	switch c.bits {
 	case 0:
 		return c.addBytes(from)
@@ -62,8 +67,8 @@ func (c *column) add(from cells) (row int, err error) {
 	case 8:
 		return addNumbers(c, arrow.GetData[int8](c.values), from)
 	}
-	for i, row := 0, from.first; i < len(from.values); i, row = i+from.stride, row+1 {
-		bits, err := c.convert(row, from.values[i])
+	for i, row := 0, from.First; i < len(from.Values); i, row = i+from.Stride, row+1 {
+		bits, err := c.convert(row, from.Values[i])
 		if bitutil.SetBitTo(c.values, row, bits != 0); err != nil {
 			return row, err
 		}
@@ -71,18 +76,18 @@ func (c *column) add(from cells) (row int, err error) {
 	return 0, nil
 }
 
-func addNumbers[T int8 | int16 | int32 | int64](c *column, to []T, from cells) (row int, err error) {
-	ready := attrs.KindInt // the kind whose bits need no change
+func addNumbers[T int8 | int16 | int32 | int64](c *Column, to []T, from Cells) (row int, err error) {
+	ready := KindInt // the kind whose bits need no change
 	switch c.Type.ID() {
 	case arrow.FLOAT64:
-		ready = attrs.KindFloat
+		ready = KindFloat
 	case arrow.DATE32, arrow.TIMESTAMP:
-		ready = attrs.KindBits
+		ready = KindBits
 	}
-	for i, row := 0, from.first; i < len(from.values); i, row = i+from.stride, row+1 {
-		v := from.values[i]
+	for i, row := 0, from.First; i < len(from.Values); i, row = i+from.Stride, row+1 {
+		v := from.Values[i]
 		bits := v.Int()
-		if v.Kind() != attrs.KindBits && (v.Kind() != ready || int64(T(bits)) != bits) {
+		if v.Kind() != KindBits && (v.Kind() != ready || int64(T(bits)) != bits) {
 			if bits, err = c.convert(row, v); err != nil {
 				return row, err
 			}
@@ -93,22 +98,26 @@ func addNumbers[T int8 | int16 | int32 | int64](c *column, to []T, from cells) (
 }
 
 // convert returns the bits of a value of any kind, which SQLite lets any column hold.
-func (c *column) convert(row int, v attrs.Value) (bits int64, err error) {
+func (c *Column) convert(row int, v Value) (bits int64, err error) {
 	switch id, kind := c.Type.ID(), v.Kind(); {
-	case kind == attrs.KindNull || kind == attrs.KindText && len(v.Text()) == 0:
+	case kind == KindNull || kind == KindText && len(v.Text()) == 0:
 		bitutil.ClearBit(c.valid, row)
 		return 0, nil
 	case id == arrow.DATE32 || id == arrow.TIMESTAMP:
-		if t, _, err := parseTime(string(v.Text())); err == nil && id == arrow.DATE32 {
+		switch t, zoned, err := parseTime(string(v.Text())); {
+		case err != nil:
+		case id == arrow.DATE32:
 			return int64(arrow.Date32FromTime(t)), nil
-		} else if err == nil {
+		case zoned != (c.Type.(*arrow.TimestampType).TimeZone != ""):
+			return 0, fmt.Errorf("only some of its times have a zone, which a stream shows too late, at %.60q; give the path of the uncompressed file", v.Text())
+		default:
 			return t.UnixMicro(), nil
 		}
-	case kind == attrs.KindText:
+	case kind == KindText:
 	case id == arrow.FLOAT64:
 		return int64(math.Float64bits(v.Float())), nil
 	default:
-		if bits = v.Int(); kind == attrs.KindFloat {
+		if bits = v.Int(); kind == KindFloat {
 			bits = int64(v.Float())
 		}
 		if spare := 64 - c.bits; float64(bits) == v.Float() && (id == arrow.BOOL || bits<<spare>>spare == bits) {
@@ -118,25 +127,25 @@ func (c *column) convert(row int, v attrs.Value) (bits int64, err error) {
 	return 0, fmt.Errorf("%.60q is not of the column's type, %v; correct the value or the type", v.Text(), c.Type)
 }
 
-func (c *column) addBytes(from cells) (row int, err error) {
-	values, offsets := c.values, c.offsets[from.first:]
-	for i := 0; i < len(from.values); i, row = i+from.stride, row+1 {
-		v := from.values[i]
+func (c *Column) addBytes(from Cells) (row int, err error) {
+	values, offsets := c.values, c.offsets[from.First:]
+	for i := 0; i < len(from.Values); i, row = i+from.Stride, row+1 {
+		v := from.Values[i]
 		text := v.Text()
-		if v.Kind() == attrs.KindNull {
-			bitutil.ClearBit(c.valid, from.first+row)
+		if v.Kind() == KindNull {
+			bitutil.ClearBit(c.valid, from.First+row)
 		} else if cap(values)-len(values) < len(text) {
-			if len(values)+len(text) > math.MaxInt32 {
-				return from.first + row, errors.New("it is longer than the limit of 2 GiB")
+			if len(values)+len(text) > maxText {
+				return from.First + row, errLongText
 			}
-			values = append(arena.Make[byte](c.memory, min(3*(len(values)+len(text)), math.MaxInt32))[:0], values...)
+			values = append(Make[byte](c.memory, min(3*(len(values)+len(text)), maxText))[:0], values...)
 		}
 		values = append(values, text...)
 		offsets[row+1] = int32(len(values))
 	}
-	if c.values = values; c.Type.ID() == arrow.STRING {
+	if c.values = values; c.checksText {
 		if bad := firstNotUTF8(values, offsets[:row+1]); bad >= 0 {
-			return from.first + bad, fmt.Errorf("the text %.60q is not UTF-8, as this format's must be; write the file again", values[offsets[bad]:offsets[bad+1]])
+			return from.First + bad, fmt.Errorf("the text %.60q is not UTF-8, as this format's must be; write the file again", values[offsets[bad]:offsets[bad+1]])
 		}
 	}
 	return 0, nil
@@ -154,7 +163,8 @@ func firstNotUTF8(text []byte, offsets []int32) int {
 	return -1
 }
 
-func (c *column) array(rows int) arrow.Array {
+// Array returns the finished column, which keeps the arena's memory until it is released.
+func (c *Column) Array(rows int) arrow.Array {
 	parts := [][]byte{c.valid, c.values}
 	if c.bits == 0 {
 		parts = [][]byte{c.valid, arrow.GetBytes(c.offsets), c.values}

@@ -1,4 +1,4 @@
-package attrs
+package table
 
 import (
 	"fmt"
@@ -19,16 +19,16 @@ func TestColumnTakesTheTypeThatLosesNothing(t *testing.T) {
 		{[]any{nil, nil}, "utf8 [(null) (null)]"},
 	} {
 		// Each row comes from a table of its own, as when workers read a file.
-		var whole, joined Table
+		var whole, joined Builder
 		for _, v := range tc.values {
-			var one Table
-			for _, table := range []*Table{&whole, &one} {
+			var one Builder
+			for _, table := range []*Builder{&whole, &one} {
 				table.AddRow()
 				table.Set("a", v)
 			}
 			joined.Append(&one)
 		}
-		for _, table := range []*Table{&whole, &joined} {
+		for _, table := range []*Builder{&whole, &joined} {
 			record, err := table.Record()
 			if err != nil {
 				t.Fatal(err)
@@ -41,7 +41,7 @@ func TestColumnTakesTheTypeThatLosesNothing(t *testing.T) {
 }
 
 func TestRowsMayDifferInTheirNames(t *testing.T) {
-	var table Table
+	var table Builder
 	for _, names := range []string{"ab", "", "cba", "bb"} {
 		table.AddRow()
 		for i, name := range names {
@@ -59,7 +59,7 @@ func TestRowsMayDifferInTheirNames(t *testing.T) {
 }
 
 func TestNamesOfTheirOwnAreRefusedPastTheLimit(t *testing.T) {
-	var table Table
+	var table Builder
 	for i := range 12000 {
 		table.AddRow()
 		table.Set(fmt.Sprint(i), i)
