@@ -2,11 +2,17 @@
 
 import gzip
 import io
+import json
 import os
 import re
 import subprocess
 import zipfile
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import geopandas as gpd
 import numpy as np
@@ -19,13 +25,11 @@ from pyproj._crs import CoordinateOperation
 from pyproj.crs import BoundCRS
 from pyproj.database import query_crs_info
 from pyproj.enums import PJType
+from pyproj.exceptions import CRSError, ProjError
 
+ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ["POLYSLAB_DATA"]) / "data"
 PICKUPS = DATA / "points" / "nyc-pickups.parquet"
-METHODS = re.compile(
-    r"Transverse Mercator( \(South.*)?|Lambert Conic Conformal \(\dSP\)|Albers Equal Area"
-    r"|Lambert Azimuthal Equal Area|Popular Visualisation Pseudo Mercator"
-)
 Floats = NDArray[np.float64]
 
 
@@ -91,21 +95,10 @@ def assert_agrees(
         assert_lands_within(folder, metres / 111_700, there, back, spelling, geographic.to_wkt())
 
 
-def sample_of_codes() -> list[int]:
-    """Take a few systems of each method, from across the register."""
-    by_method: dict[str, list[int]] = {}
-    for info in query_crs_info("EPSG", [PJType.PROJECTED_CRS]):
-        if METHODS.fullmatch(info.projection_method_name or "") and not re.search(
-            r"\((Paris|Ferro|[A-Z][a-z]+)\) /", info.name
-        ):
-            by_method.setdefault(info.projection_method_name or "", []).append(int(info.code))
-    return sorted(
-        {2263, 3035, 3857, 5070}
-        | {c for codes in by_method.values() for c in codes[:: len(codes) // 6 + 1]}
-    )
-
-
-@pytest.mark.parametrize("code", sample_of_codes())
+# One system for each projection.
+@pytest.mark.parametrize(
+    "code", [32618, 2263, 5070, 3035, 3857, 3395, 3031, 28992, 2056, 3375, 5514, 3068]
+)
 def test_each_spelling_agrees_with_proj_within_a_centimetre(code: int, tmp_path: Path) -> None:
     crs = CRS(code)
     base = crs.geodetic_crs
@@ -121,9 +114,9 @@ def test_each_spelling_agrees_with_proj_within_a_centimetre(code: int, tmp_path:
 
 
 @pytest.mark.parametrize(
-    ("code", "operation"), [(27700, 1314), (26718, 1173), (31370, 15929), (23031, 1133)]
+    ("code", "operation"), [(27700, 1314), (31370, 15929)]
 )
-def test_datum_shifts_are_the_documented_operations(
+def test_datum_shifts_are_epsg_operations(
     code: int, operation: int, tmp_path: Path
 ) -> None:
     crs = CRS(code)
@@ -136,6 +129,124 @@ def test_datum_shifts_are_the_documented_operations(
         [f"EPSG:{code}", crs.to_wkt("WKT1_ESRI"), bound.to_wkt()],
         transformer,
     )
+
+
+@dataclass
+class Trial:
+    """PROJ's answers for a few points of one system's area."""
+
+    code: str
+    crs: CRS
+    lonlat: Floats
+    there: Floats
+    back: Floats
+
+
+@cache
+def datums_taken_for_wgs84() -> set[str]:
+    table = (ROOT / "internal/crs/table/datums.tsv").read_text(encoding="utf-8")
+    return set(re.findall(r"\t=\t([^\t]*)", table))
+
+
+@cache
+def shift_to(base: str) -> Transformer | None:
+    with suppress(ProjError):
+        return Transformer.from_crs(4326, base, always_xy=True, allow_ballpark=False)
+    return None
+
+
+def covers(shift: Transformer, lon: float, lat: float) -> bool:
+    """Tell whether PROJ has an operation meant for a place, since it will use any."""
+    shift.transform(lon, lat)
+    area = shift.area_of_use or shift.get_last_used_operation().area_of_use
+    assert area
+    return area.south <= lat <= area.north and (lon - area.west) % 360 <= (
+        (area.east - area.west) % 360 or 360
+    )
+
+
+def trial(code: str, crs: CRS) -> Trial | None:
+    """Return None if PROJ does not reach the system from WGS 84 without grids."""
+    base = crs.geodetic_crs
+    assert base and base.datum and crs.area_of_use
+    west, south, east, north = crs.area_of_use.bounds
+    steps = np.array([0.1, 0.47, 0.9])
+    lon = (west + steps * ((east - west) % 360 or 360) + 180) % 360 - 180
+    lonlat = np.array([lon, south + steps * (north - south)])
+    try:
+        project = Transformer.from_crs(base, crs, always_xy=True)
+    except ProjError:
+        return None
+    if base.datum.name.removesuffix(" ensemble") in datums_taken_for_wgs84():
+        there = np.array(project.transform(*lonlat))
+        return Trial(code, crs, lonlat, there, lonlat)
+    shift = shift_to(f"EPSG:{base.to_json_dict()['id']['code']}")
+    if shift is None:
+        return None
+    lonlat = lonlat[:, [covers(shift, *point) for point in lonlat.T]]
+    if lonlat.size == 0:
+        return None
+    shifted = shift.transform(*lonlat.tolist())
+    there = np.array(project.transform(*shifted))
+    return Trial(code, crs, lonlat, there, np.array(shift.transform(*shifted, direction="INVERSE")))
+
+
+def ask(questions: list[dict[str, object]]) -> list[dict[str, Any]]:
+    done = subprocess.run(
+        ["go", "run", "./internal/crs/testdata/transform"],
+        input="\n".join(map(json.dumps, questions)),
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def question(source: str, target: str, given: Floats, want: Floats) -> dict[str, object]:
+    corners = (*want.min(axis=1), *want.max(axis=1))
+    extent = dict(zip(("MinX", "MinY", "MaxX", "MaxY"), corners, strict=True))
+    return {"From": source, "To": target, "Extent": extent, "X": [*given[0]], "Y": [*given[1]]}
+
+
+@pytest.fixture(scope="module")
+def projected() -> dict[str, CRS]:
+    codes = [f"EPSG:{info.code}" for info in query_crs_info("EPSG", [PJType.PROJECTED_CRS])]
+    return {code: CRS(code) for code in codes}
+
+
+def test_every_projected_system_agrees_with_proj(projected: dict[str, CRS]) -> None:
+    trials = [t for code, crs in projected.items() if (t := trial(code, crs))]
+    answers = ask(
+        [question("EPSG:4326", t.code, t.lonlat, t.there) for t in trials]
+        + [question(t.code, "EPSG:4326", t.there, t.back) for t in trials]
+    )
+    refusals: Counter[str] = Counter()
+    metres = {}
+    for t, there, back in zip(trials, answers, answers[len(trials) :], strict=False):
+        if refusal := there["Refusal"] or back["Refusal"]:
+            refusals[refusal.split("): ")[-1].split(";")[0]] += 1
+            continue
+        off = np.hypot(*([there["X"], there["Y"]] - t.there))
+        east, north = [back["X"], back["Y"]] - t.back
+        metres[t.code] = max(
+            off.max() * t.crs.axis_info[0].unit_conversion_factor,
+            np.hypot(east * np.cos(np.radians(t.back[1])), north).max() * 111_700,
+        )
+    print(f"{len(projected)} systems, {len(trials)} reached by PROJ, {len(metres)} accepted")
+    print(f"the worst is {max(metres.values()):.4f} m off; refused: {refusals.most_common()}")
+    assert {code: off for code, off in metres.items() if not off < 0.01} == {}
+    assert len(metres) >= 0.95 * len(trials) > 4000
+
+
+def test_every_projected_system_equals_its_own_prj(projected: dict[str, CRS]) -> None:
+    texts = {}
+    for code, crs in projected.items():
+        with suppress(CRSError):
+            texts[code] = crs.to_wkt("WKT1_ESRI")
+    answers = ask([{"To": code, "Spellings": [text]} for code, text in texts.items()])
+    assert len(answers) > 5000
+    assert [code for code, a in zip(texts, answers, strict=True) if not a["Equal"][0]] == []
 
 
 @pytest.fixture(scope="module")
@@ -225,10 +336,10 @@ def test_refusals_name_the_cause_and_the_flag(
         ((zipped, swapped, "--points-crs", "EPSG:4326"), "look swapped"),
         ((unknown, named), "cannot be degrees.*--polygons-crs"),
         (
-            (zipped, named, "--points-crs", "EPSG:4301"),
-            "Tokyo.*Long_Island.*no shift is known.*--points-crs",
+            (zipped, named, "--points-crs", "EPSG:4044"),
+            "Everest.*Long_Island.*no shift is known.*--points-crs",
         ),
-        ((unknown, named, "--polygons-crs", "EPSG:2056"), "WGS 84.*LV95.*not supported"),
+        ((unknown, named, "--polygons-crs", "EPSG:27200"), "WGS 84.*Map Grid.*not supported"),
     ]:
         message = refusal(tmp_path, *arguments)
         assert re.search(pattern, message), message

@@ -42,6 +42,7 @@ type Points struct {
 	Given    string // by the user: a system, Same, or empty; it overrides the rest
 	Declared string // by the file, or empty
 	X, Y     string // names of the coordinate columns, or empty for a column of geometries
+	LonLat   bool   // the reader took the columns for longitude and latitude
 
 	// Side, which may be nil, chooses between the two x of a point on the
 	// antimeridian, if the polygons reach it from both sides.
@@ -54,11 +55,10 @@ type Alignment struct {
 	from, to *System // nil if unknown
 	extent   Extent  // of the polygons
 
-	kind   string // the same for points that a Survey judges together; empty if it has nothing to go by
-	vast   bool   // the points are lengths, and those that could be degrees are a speck beside the polygons
-	caveat error  // about accuracy, or nil
+	kind string // the same for points that a Survey judges together; empty if it has nothing to go by
+	vast bool   // the points are lengths, and those that could be degrees are a speck beside the polygons
 
-	steps   []step  // none if the numbers mean the same on both sides
+	route
 	quarter float64 // the pole's latitude in the points' units; 0 unless they are lon/lat
 	turn    float64 // the period of x in the polygons' units; 0 if it has none
 
@@ -103,13 +103,34 @@ func Align(points Points, polygons string, extent Extent) (*Alignment, error) {
 		a.setTurn(4 * a.quarter)
 		return a, nil
 	}
-	if a.steps, err = route(a.from, a.to); err != nil {
-		return nil, option.Errorf("cannot transform points in %v to polygons in %v: %w; convert one file to the other's system first, "+
-			"as with ogr2ogr -t_srs, or set %v to %q if their numbers already agree", a.from, a.to, err, pointsOption, Same)
+	if a.route, err = newRoute(a.from, a.to, extent); err != nil {
+		if a.astray != nil && !a.to.Geographic() && extent.FitsDegrees() {
+			return nil, errPolygonsInDegrees
+		}
+		return nil, a.refusal(err)
 	}
 	a.setTurn(a.to.turn())
 	return a, nil
 }
+
+func (a *Alignment) refusal(cause error) error {
+	return option.Errorf("cannot transform points in %v to polygons in %v: %w; convert one file to the other's system first, "+
+		"as with ogr2ogr -t_srs, or set %v to %q if their numbers already agree", a.from, a.to, cause, pointsOption, Same)
+}
+
+// caveat returns a note about datum shifts of an accuracy in metres, or nil if that is good enough.
+func (a *Alignment) caveat(accuracy float64) error {
+	const remedy = "to do better, convert one file first with a tool that has the local grids"
+	switch accuracy += a.accuracy; {
+	case accuracy >= unknownAccuracy:
+		return fmt.Errorf("the datum shift %v has no known accuracy where some of the points lie; %s", a.ends(), remedy)
+	case accuracy > 2:
+		return fmt.Errorf("the datum shift %v has an accuracy of %.3g m; %s", a.ends(), accuracy, remedy)
+	}
+	return nil
+}
+
+func (a *Alignment) ends() string { return fmt.Sprintf("from %v to %v", a.from, a.to) }
 
 // span returns about how far the polygons reach, in metres or feet.
 func (a *Alignment) span() float64 {
@@ -155,7 +176,7 @@ func (p Points) system() (*System, error) {
 		return nil, option.Errorf("x is longitude and y is latitude, but %v is %q and %v is %q; exchange them, "+
 			"or, if it is the names that are wrong, set %v to the points' system, such as EPSG:4326", xOption, p.X, yOption, p.Y, pointsOption)
 	}
-	if s == nil && namesLongitude(p.X) && namesLatitude(p.Y) {
+	if s == nil && p.named() {
 		return Parse(LonLat)
 	}
 	return s, nil
@@ -169,7 +190,7 @@ func (p Points) TakenAs(polygons string) string {
 			return name
 		}
 	}
-	if !isSame(p.Given) && namesLongitude(p.X) && namesLatitude(p.Y) {
+	if !isSame(p.Given) && p.named() {
 		return LonLat
 	}
 	return cmp.Or(p.Declared, polygons)
@@ -197,10 +218,10 @@ func (a *Alignment) checkDegrees() error {
 
 // String says what is done to the points, or is empty if they are not transformed.
 func (a *Alignment) String() string {
-	if len(a.steps) == 0 {
+	if !a.moves() {
 		return ""
 	}
-	return fmt.Sprintf("from %v to %v", a.from, a.to)
+	return a.ends()
 }
 
 // LonLat reports whether the points are known to be longitude and latitude.

@@ -24,6 +24,7 @@ func TestWhatMakesPointsLonLat(t *testing.T) {
 		{Points{X: "lon2", Y: "lat2"}, cannotBeDegrees},
 		{Points{Declared: LonLat}, cannotBeDegrees},
 		{Points{Given: "EPSG:4326", X: "x", Y: "y"}, cannotBeDegrees},
+		{Points{LonLat: true}, cannotBeDegrees},
 		{Points{X: "x", Y: "y"}, ""},
 		{Points{X: "along", Y: "flat"}, ""},
 		{Points{Given: "Same", X: "lat", Y: "lon"}, ""},
@@ -111,7 +112,7 @@ func TestImpossibleDegreesAreNullAndCounted(t *testing.T) {
 
 func TestApplyWorksInPlaceWithoutAllocating(t *testing.T) {
 	for _, code := range append([]string{LonLat, "EPSG:27700"}, oneOfEachFamily...) {
-		a := mustAlign(t, LonLat, code, Extent{-180, -90, 180, 90})
+		a := mustAlign(t, LonLat, code, emptyExtent())
 		x, y := slices.Repeat([]float64{-74, 286, 3}, 200), slices.Repeat([]float64{40, 41, 42}, 200)
 		wantX, wantY := apply(a, x, y, nil)
 		u, v := slices.Clone(x), slices.Clone(y)

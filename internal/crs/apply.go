@@ -13,27 +13,31 @@ import (
 // A point that is not finite stays so, an impossible longitude or latitude gives
 // NaN, and a point that cannot be projected gives Nowhere.
 func (a *Alignment) Apply(x, y, bufX, bufY []float64, survey *Survey) (alignedX, alignedY []float64) {
+	var sample *sample
 	if survey != nil && a.kind != "" {
-		survey.sampleFor(a).observe(x, y)
+		sample = survey.sampleFor(a)
+		sample.observe(x, y)
 	}
-	if len(a.steps) == 0 && !a.needsFolding(x, y) {
+	if !a.moves() && !a.needsFolding(x, y) {
 		return x, y
 	}
 	bufX, bufY = bufX[:len(x)], bufY[:len(x)]
-	impossible := 0
 	for i := 0; i < len(x); i += blockSize {
 		j := min(i+blockSize, len(x))
 		copy(bufX[i:j], x[i:j])
 		copy(bufY[i:j], y[i:j])
-		impossible += a.transform(bufX[i:j], bufY[i:j])
-	}
-	if survey != nil && impossible > 0 {
-		survey.impossible.Add(int64(impossible))
+		impossible, accuracy := a.transform(bufX[i:j], bufY[i:j])
+		if sample != nil && impossible > 0 {
+			survey.impossible.Add(int64(impossible))
+		}
+		if sample != nil {
+			sample.shifted(accuracy)
+		}
 	}
 	return bufX, bufY
 }
 
-// needsFolding reports whether transform might change a point although there are no steps.
+// needsFolding reports whether transform might change a point although the route moves none.
 func (a *Alignment) needsFolding(x, y []float64) bool {
 	if a.quarter == 0 {
 		return false
@@ -75,8 +79,9 @@ func within(values []float64, limit float64) bool {
 	return carries>>63 == 0
 }
 
-// transform aligns at most blockSize points in place, and counts the impossible ones.
-func (a *Alignment) transform(x, y []float64) (impossible int) {
+// transform aligns at most blockSize points in place. It counts the impossible
+// ones, and returns the accuracy of the datum shifts.
+func (a *Alignment) transform(x, y []float64) (impossible int, accuracy float64) {
 	var null [blockSize]bool
 	y = y[:len(x)]
 	for i := range x {
@@ -88,9 +93,7 @@ func (a *Alignment) transform(x, y []float64) (impossible int) {
 			impossible++
 		}
 	}
-	for _, step := range a.steps {
-		step(x, y)
-	}
+	accuracy = a.follow(x, y)
 	for i := range x {
 		switch {
 		case null[i]:
@@ -103,7 +106,7 @@ func (a *Alignment) transform(x, y []float64) (impossible int) {
 			}
 		}
 	}
-	return impossible
+	return impossible, accuracy
 }
 
 // fold moves x by one turn of the globe, into the polygons' period.

@@ -9,7 +9,7 @@ import (
 )
 
 //go:generate python table/generate.py
-//go:generate python testdata/generate.py testdata/proj.jsonl
+//go:generate python testdata/generate.py
 
 // The tables are searched as they lie in the binary, so they cost nothing until
 // a code is looked up. Each file's second line describes its columns.

@@ -61,27 +61,52 @@ func newConformalCone(e ellipsoid, lat1, lat2 float64) *conformalCone {
 	return c
 }
 
+// newPolarCone returns the polar stereographic projection, a cone opened flat. The pole is 1 for north or -1.
+func newPolarCone(e ellipsoid, pole float64) *conformalCone {
+	k := math.Sqrt(e.eccentricitySquared())
+	c := &conformalCone{cone: cone(pole), equator: 2 * pole / math.Sqrt(math.Pow(1+k, 1+k)*math.Pow(1-k, 1-k))}
+	c.toSphere, c.fromSphere = e.conformal()
+	return c
+}
+
+// polarScale returns the scale at the north pole that makes a latitude true to scale.
+func polarScale(e ellipsoid, lat float64) float64 {
+	c := newPolarCone(e, 1)
+	sin, cos := c.toSphere.at(lat)
+	return e.parallelRadius(lat) * (1 + sin) / (cos * c.equator)
+}
+
 func (c *conformalCone) forward(x, y []float64) {
 	var cos scratch
 	c.toSphere.sincos(y, y, cos[:])
-	isometric(y, cos[:])
-	exp(y, -float64(c.cone))
-	for i := range y {
-		y[i] *= c.equator
-	}
-	c.place(x, y)
+	c.placeConformal(x, y, cos[:], c.equator)
 }
 
 func (c *conformalCone) inverse(x, y []float64) {
 	var cos scratch
-	c.locate(x, y)
+	c.locateConformal(x, y, cos[:], c.equator)
+	c.fromSphere.latitudes(y, cos[:])
+}
+
+// placeConformal is place for the sines and cosines of a sphere's latitudes, given the radius of its equator.
+func (n cone) placeConformal(x, y, cos []float64, equator float64) {
+	isometric(y, cos)
+	exp(y, -float64(n))
+	for i := range y {
+		y[i] *= equator
+	}
+	n.place(x, y)
+}
+
+// locateConformal undoes placeConformal.
+func (n cone) locateConformal(x, y, cos []float64, equator float64) {
+	n.locate(x, y)
 	log(y)
-	equator, slope := math.Log(c.equator*c.equator), 0.5/float64(c.cone)
+	equator, slope := math.Log(equator*equator), 0.5/float64(n)
 	for i := range y {
 		y[i] = (equator - y[i]) * slope
 	}
-	fromIsometric(y, cos[:])
-	c.fromSphere.latitudes(y, cos[:])
+	fromIsometric(y, cos)
 }
 
 // equalAreaCone is Albers's projection. A radius squared is equator - slope × the sine of authalic latitude.

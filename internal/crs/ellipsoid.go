@@ -121,3 +121,42 @@ func (c *latitudeSeries) latitudes(sin, cos []float64) {
 		sin[i] = old[i] + c.change(sin[i], cos[i])
 	}
 }
+
+// meridianArc measures along a meridian from the equator, over a.
+type meridianArc struct {
+	toSphere, fromSphere latitudeSeries // of rectifying latitude
+	radius               float64        // of the circle as long as a meridian
+	squared              float64        // the eccentricity's square
+}
+
+func (e ellipsoid) meridianArc() meridianArc {
+	n := e.thirdFlattening()
+	return meridianArc{
+		toSphere:   latitudeSeries{n * polynomial(n*n, -3./2, 9./16), n * n * polynomial(n*n, 15./16, -15./32), n * n * n * -35 / 48, n * n * n * n * 315 / 512},
+		fromSphere: latitudeSeries{n * polynomial(n*n, 3./2, -27./32), n * n * polynomial(n*n, 21./16, -55./32), n * n * n * 151 / 96, n * n * n * n * 1097 / 512},
+		radius:     polynomial(n*n, 1, 1./4, 1./64, 1./256) / (1 + n),
+		squared:    e.eccentricitySquared(),
+	}
+}
+
+func (m *meridianArc) length(lat, sin, cos float64) float64 {
+	return m.radius * (lat + m.toSphere.change(sin, cos))
+}
+
+// normal returns the radius of curvature across the meridian, at the latitude with this sine.
+func (m *meridianArc) normal(sin float64) float64 { return 1 / math.Sqrt(1-m.squared*sin*sin) }
+
+// latitudes replaces lengths by latitudes, or NaN beyond the pole, and gives their sines and cosines.
+func (m *meridianArc) latitudes(y, sin, cos []float64) {
+	scale := 1 / m.radius
+	for i := range y {
+		if y[i] *= scale; math.Abs(y[i]) > halfTurn/2 {
+			y[i] = math.NaN()
+		}
+	}
+	sincos(y, sin, cos)
+	for i := range y {
+		y[i] += m.fromSphere.change(sin[i], cos[i])
+	}
+	sincos(y, sin, cos)
+}

@@ -101,7 +101,7 @@ func (e *evidence) judge() (fault, doubt error) {
 	if fault != nil {
 		return option.Errorf("the points (%v) do not line up with the polygons (%v): %w", e.box, e.extent, fault), nil
 	}
-	return nil, cmp.Or(e.missingSign(), maybeSwapped)
+	return nil, cmp.Or(e.atOrigin(), e.missingSign(), maybeSwapped)
 }
 
 // degreesAsMetres must see through hits, since many maps have their origin in the middle.
@@ -113,11 +113,19 @@ func (e *evidence) degreesAsMetres(hits share) error {
 	case e.from == nil && (e.vast || elsewhere && !e.extent.FitsDegrees()):
 		return option.Errorf("the points look like degrees, but the polygons are in %v; set %v to EPSG:4326 if the points are longitude and latitude, "+
 			"or to %q if they are in that system too", e.to, pointsOption, Same)
-	case e.from != nil && (e.vast && e.points.Given == "" || elsewhere && (len(e.steps) > 0 || !e.extent.FitsDegrees())):
+	case e.from != nil && (e.vast && e.points.Given == "" || elsewhere && (e.moves() || !e.extent.FitsDegrees())):
 		return option.Errorf("the points are taken to be in %v, but look like degrees; set %v to EPSG:4326 if they are longitude and latitude, "+
 			"or else to their true system", e.from, pointsOption)
 	}
 	return nil
+}
+
+// atOrigin is what is left of degreesAsMetres once the user has named the system.
+func (e *evidence) atOrigin() error {
+	if !e.vast || !e.look(likeDegrees).most() {
+		return nil
+	}
+	return option.Errorf("most points lie at the origin of %v; if they are longitude and latitude, set %v to EPSG:4326", e.from, pointsOption)
 }
 
 func (e *evidence) swapped(hits share) (fault, doubt error) {
@@ -133,12 +141,12 @@ func (e *evidence) swapped(hits share) (fault, doubt error) {
 	case gain.most() && e.inDegrees() && e.extent.fitsOnlySwapped():
 		return e.swappedPolygons(), nil
 	case gain.most(), pastPole.many(), pastPole.part > 0.1 && hits.places == 0:
-		if pastPole.places == 0 && e.LonLat() && len(e.steps) == 0 {
+		if pastPole.places == 0 && e.LonLat() && !e.moves() {
 			return option.Errorf("x and y look swapped, in the polygons or in the points; if in the points, %w; if in neither, set %v to %q",
 				e.exchange(), pointsOption, Same), nil
 		}
 		return option.Errorf("x and y look swapped; %w, or set %v to %q to take the numbers as they are", e.exchange(), pointsOption, Same), nil
-	case hits.places == 0 && (len(e.steps) > 0 || !e.box.overlaps(e.extent)):
+	case hits.places == 0 && (e.moves() || !e.box.overlaps(e.extent)):
 		return nil, option.Errorf("no point seems to lie near the polygons, but some would with x and y swapped; if they are, %w", e.exchange())
 	}
 	return nil, nil
@@ -185,12 +193,14 @@ func (e *evidence) wrongPolygons(hits share) error {
 		if !degrees && e.look(likeDegrees).most() {
 			return option.Errorf("the polygons claim to be in %v, but look like metres or feet; name their true system with %v", e.to, polygonsOption)
 		}
-	case degrees && (e.look(likeMetres).most() || e.to != nil && len(e.steps) > 0):
-		return option.Errorf("the polygons look like degrees, but are being compared with metres or feet; if they are longitude and latitude, set %v to EPSG:4326",
-			polygonsOption)
+	case degrees && (e.look(likeMetres).most() || e.to != nil && e.moves()):
+		return errPolygonsInDegrees
 	}
 	return nil
 }
+
+var errPolygonsInDegrees = option.Errorf("the polygons look like degrees, but are being compared with metres or feet; "+
+	"if they are longitude and latitude, set %v to EPSG:4326", polygonsOption)
 
 // missingSign is only a doubt: the points may be on the other side of the Earth.
 func (e *evidence) missingSign() error {
@@ -218,7 +228,7 @@ func (a *Alignment) exchange() error {
 	switch {
 	case p.X == "":
 		return errors.New("give each point its longitude or easting first")
-	case p.Given == "" && a.LonLat() && namesLongitude(p.X) && namesLatitude(p.Y):
+	case p.Given == "" && a.LonLat() && p.named():
 		return option.Errorf("set %v to %q, %v to %q and %v to %s", xOption, p.Y, yOption, p.X, pointsOption, cmp.Or(a.from.code, "EPSG:4326"))
 	}
 	return option.Errorf("set %v to %q and %v to %q", xOption, p.Y, yOption, p.X)

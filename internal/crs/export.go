@@ -2,6 +2,7 @@ package crs
 
 import (
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -12,7 +13,7 @@ type object = map[string]any
 // empty if the system has no known code and a projection that we cannot read.
 func (s *System) PROJJSON() string {
 	// The table's wording is EPSG's, which every reader knows.
-	own, identified := s.datum, false
+	own, identified := s.datum.own, false
 	if known, _ := parseCode(s.code); known != nil && known.datum.id == s.datum.id && known.equal(s) {
 		s, identified = known, true
 	}
@@ -39,8 +40,8 @@ func (s *System) PROJJSON() string {
 		authority, code, _ := strings.Cut(s.code, ":")
 		description["id"] = object{"authority": authority, "code": json.Number(code)}
 	}
-	if own.ownShift {
-		description = own.shift.bound(description)
+	if own != nil {
+		description = own.bound(description)
 	}
 	text, _ := json.Marshal(description) // empty for a number that is not finite
 	return string(text)
@@ -101,41 +102,57 @@ func (c *conversion) object() object {
 
 // conversion words the projection as EPSG would, or returns nil if EPSG has no method for it.
 func (p projection) conversion() *conversion {
-	c := newConversion([]string{
-		transverseMercator: "Transverse Mercator", lambertConic: "Lambert Conic Conformal (2SP)", albers: "Albers Equal Area",
-		lambertAzimuthal: "Lambert Azimuthal Equal Area", webMercator: "Popular Visualisation Pseudo Mercator",
-	}[p.family], []string{"east", "north"})
-
+	c := newConversion(methods[p.family][0], []string{"east", "north"})
+	if p.scale < 0 {
+		switch p.scale = -p.scale; p.family {
+		case transverseMercator:
+			c.method, c.directions = southOriented, []string{"west", "south"}
+		case krovak:
+			c.method, c.directions = "Krovak", []string{"south", "west"}
+		default:
+			return nil
+		}
+	}
 	tangent := p.family == lambertConic && p.lat1 == p.lat0 && p.lat2 == p.lat0
 	if tangent {
 		c.method = "Lambert Conic Conformal (1SP)"
 	}
-	scaled := tangent || p.family == transverseMercator
+	scaled := tangent || !slices.Contains([]family{lambertConic, albers, lambertAzimuthal, webMercator, cassini, sinusoidal, mollweide}, p.family)
 	if !scaled && p.scale != 1 {
 		return nil
 	}
-	if p.family == albers || p.family == lambertConic && !tangent {
+	easting, northing := "False easting", "False northing"
+	switch {
+	case p.family == albers || p.family == lambertConic && !tangent:
 		c.set("Latitude of false origin", p.lat0)
 		c.set("Longitude of false origin", p.lon0)
 		c.set("Latitude of 1st standard parallel", p.lat1)
 		c.set("Latitude of 2nd standard parallel", p.lat2)
-		c.set("Easting at false origin", p.easting)
-		c.set("Northing at false origin", p.northing)
-		return c
-	}
-	if p.scale < 0 {
-		if p.family != transverseMercator || p.easting != 0 || p.northing != 0 {
-			return nil
+		easting, northing = "Easting at false origin", "Northing at false origin"
+	case p.family == obliqueMercator:
+		c.set("Latitude of projection centre", p.lat0)
+		c.set("Longitude of projection centre", p.lon0)
+		c.set("Azimuth at projection centre", p.azimuth)
+		c.set("Angle from Rectified to Skew Grid", p.skew)
+		c.set("Scale factor at projection centre", p.scale)
+		easting, northing = "Easting at projection centre", "Northing at projection centre"
+	case p.family == krovak:
+		c.set("Latitude of projection centre", p.lat0)
+		c.set("Longitude of origin", p.lon0)
+		c.set("Co-latitude of cone axis", p.azimuth)
+		c.set("Latitude of pseudo standard parallel", p.lat1)
+		c.set("Scale factor on pseudo standard parallel", p.scale)
+	default:
+		if p.family != sinusoidal && p.family != mollweide {
+			c.set("Latitude of natural origin", p.lat0)
 		}
-		c.method, c.directions, p.scale = "Transverse Mercator (South Orientated)", []string{"west", "south"}, -p.scale
+		c.set("Longitude of natural origin", p.lon0)
+		if scaled {
+			c.set("Scale factor at natural origin", p.scale)
+		}
 	}
-	c.set("Latitude of natural origin", p.lat0)
-	c.set("Longitude of natural origin", p.lon0)
-	if scaled {
-		c.set("Scale factor at natural origin", p.scale)
-	}
-	c.set("False easting", p.easting)
-	c.set("False northing", p.northing)
+	c.set(easting, p.easting)
+	c.set(northing, p.northing)
 	return c
 }
 

@@ -29,6 +29,8 @@ func emptyExtent() Extent {
 
 func (e Extent) empty() bool { return e.MinX > e.MaxX || e.MinY > e.MaxY }
 
+func (e Extent) size() float64 { return (e.MaxX - e.MinX) * (e.MaxY - e.MinY) }
+
 func (e Extent) holds(x, y float64) bool {
 	return e.MinX <= x && x <= e.MaxX && e.MinY <= y && y <= e.MaxY
 }

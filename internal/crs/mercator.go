@@ -13,14 +13,38 @@ func (mercator) forward(_, y []float64) {
 
 func (mercator) inverse(x, y []float64) {
 	var cos scratch
+	fromMercator(x, y, cos[:])
+	atan2(y, cos[:], y)
+}
+
+// ellipsoidalMercator is the same after a change to conformal latitude.
+type ellipsoidalMercator struct{ toSphere, fromSphere latitudeSeries }
+
+func newEllipsoidalMercator(e ellipsoid) *ellipsoidalMercator {
+	to, from := e.conformal()
+	return &ellipsoidalMercator{to, from}
+}
+
+func (m *ellipsoidalMercator) forward(_, y []float64) {
+	var cos scratch
+	m.toSphere.sincos(y, y, cos[:])
+	isometric(y, cos[:])
+}
+
+func (m *ellipsoidalMercator) inverse(x, y []float64) {
+	var cos scratch
+	fromMercator(x, y, cos[:])
+	m.fromSphere.latitudes(y, cos[:])
+}
+
+func fromMercator(x, y, cos []float64) {
 	for i := range x {
 		// Web maps run on past 180°, but nothing real is a whole turn away.
 		if math.Abs(x[i]) > 2*halfTurn {
 			x[i] = math.NaN()
 		}
 	}
-	fromIsometric(y, cos[:])
-	atan2(y, cos[:], y)
+	fromIsometric(y, cos)
 }
 
 // isometric replaces the sines of latitudes by their Mercator ordinates, which

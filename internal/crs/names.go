@@ -5,6 +5,9 @@ import (
 	"unicode"
 )
 
+// named reports whether the columns are named like longitude and latitude, in that order.
+func (p Points) named() bool { return p.LonLat || namesLongitude(p.X) && namesLatitude(p.Y) }
+
 func namesLongitude(column string) bool {
 	word := lastWord(column)
 	return word == "lon" || word == "lng" || word == "long" || strings.HasSuffix(word, "longitude")

@@ -2,7 +2,6 @@ package crs
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -10,8 +9,6 @@ import (
 	"slices"
 	"testing"
 )
-
-var casesFile = flag.String("cases", "testdata/proj.jsonl", "PROJ's answers, from testdata/generate.py")
 
 // projCase has points in one system, PROJ's answers in another, and what PROJ makes of those going back.
 type projCase struct {
@@ -21,7 +18,7 @@ type projCase struct {
 }
 
 func readCases(t testing.TB) (cases []projCase) {
-	file, err := os.Open(*casesFile)
+	file, err := os.Open("testdata/proj.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -133,7 +130,11 @@ func TestPublishedExamples(t *testing.T) {
 	}
 }
 
-var oneOfEachFamily = []string{"EPSG:32618", "EPSG:2263", "EPSG:3112", "EPSG:5070", "EPSG:3577", "EPSG:3035", "EPSG:6932", "EPSG:3857"}
+var krovakOnWGS84 = `PROJCS["example",` + esriLonLat + `,PROJECTION["Krovak"],PARAMETER["Pseudo_Standard_Parallel_1",78.5],` +
+	`PARAMETER["Azimuth",30.288],PARAMETER["Longitude_Of_Center",24.8],PARAMETER["Latitude_Of_Center",49.5],UNIT["Meter",1.0]]`
+
+var oneOfEachFamily = []string{"EPSG:32618", "EPSG:2263", "EPSG:3112", "EPSG:5070", "EPSG:3577", "EPSG:3035", "EPSG:6932", "EPSG:3857",
+	"EPSG:3395", "EPSG:3031", "EPSG:2953", "EPSG:3078", "EPSG:3375", "ESRI:54008", "ESRI:54009", krovakOnWGS84, "ESRI:54028"}
 
 // A point can be falsely inside only if two places share one image, so every
 // image, however far from the area of use, must lead back to where it came from.
@@ -170,7 +171,8 @@ func TestNoTwoPlacesShareAnImage(t *testing.T) {
 					t.Fatalf("%v: %v, %v comes back %.3g m away", trip.there, x[i], y[i], d)
 				}
 			}
-			if placed < n/20 {
+			// Cassini's map is a narrow strip.
+			if placed < n/20 && (code != "ESRI:54028" || placed < n/200) {
 				t.Errorf("%v: only %d of %d points have an image", trip.there, placed, n)
 			}
 		}
@@ -200,6 +202,11 @@ func TestPointsWithNoImageAreNowhere(t *testing.T) {
 			t.Errorf("%s: got %v, %v", tc.name, x, y)
 		}
 	}
+}
+
+func TestCassiniRefusesPolygonsBeyondItsSeries(t *testing.T) {
+	_, err := Align(Points{Given: LonLat}, "ESRI:54028", Extent{0, 0, 3e6, 1e6})
+	wantError(t, err, "further from the central meridian")
 }
 
 func TestPolesThatHaveAnImage(t *testing.T) {

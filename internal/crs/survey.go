@@ -37,6 +37,7 @@ type sample struct {
 	alignment *Alignment
 	credit    atomic.Int64 // towards enoughHits
 	level     atomic.Int32
+	accuracy  atomic.Uint64 // the worst of any datum shift, as bits, which order as the metres do
 
 	mu   sync.Mutex
 	rows map[place]int64
@@ -73,7 +74,7 @@ func (s *Survey) Check() error {
 func (s *Survey) Notes() (notes []error) {
 	for _, sample := range s.all() {
 		_, doubt := sample.judge()
-		for _, note := range []error{doubt, sample.alignment.caveat} {
+		for _, note := range []error{doubt, sample.alignment.caveat(math.Float64frombits(sample.accuracy.Load()))} {
 			if note != nil && !slices.ContainsFunc(notes, func(old error) bool { return old.Error() == note.Error() }) {
 				notes = append(notes, note)
 			}
@@ -103,6 +104,14 @@ func (s *Survey) sampleFor(a *Alignment) *sample {
 }
 
 func (s *sample) settled() bool { return s.credit.Load() >= enoughHits }
+
+func (s *sample) shifted(accuracy float64) {
+	for bits := math.Float64bits(accuracy); ; {
+		if old := s.accuracy.Load(); old >= bits || s.accuracy.CompareAndSwap(old, bits) {
+			return
+		}
+	}
+}
 
 func (s *sample) observe(x, y []float64) {
 	for i := 0; i < len(x) && !s.settled(); i += blockSize {
@@ -170,6 +179,9 @@ func (a *Alignment) credit(x, y []float64) (credit int64) {
 func (s *sample) judge() (fault, doubt error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if a := s.alignment; a.astray != nil && s.credit.Load() > 0 {
+		return a.refusal(a.astray), nil
+	}
 	if s.settled() || len(s.rows) == 0 || s.alignment.extent.empty() {
 		return nil, nil
 	}

@@ -111,7 +111,7 @@ func TestWholeRun(t *testing.T) {
 		{"one station and many wild rows", LonLat, LonLat, newYork, join(repeat(degrees[:1], 500), scatter(20, kenyaUTM)), "", ""},
 		{"only placeholders", LonLat, LonLat, newYork, places{{-999, -999}, {0, 0}, {-999, 40}}, "", ""},
 		{"a site at its grid's origin", "", "EPSG:3031", Extent{-500, -500, 500, 500}, scatter(50, Extent{-80, -80, 80, 80}), "", ""},
-		{"said to be at the origin", "ESRI:102003", "ESRI:102003", statesAlbers, degrees, "", ""},
+		{"said to be at the origin", "ESRI:102003", "ESRI:102003", statesAlbers, degrees, "", "lie at the origin"},
 		{"neither side known", "", "", newYorkInFeet, degrees, "", ""},
 		{"same", Same, "EPSG:2263", newYorkInFeet, degrees, "", ""},
 		{"no polygons", "", LonLat, emptyExtent(), feet, "", ""},

@@ -70,7 +70,7 @@ func Equal(a, b string) bool {
 }
 
 // HasShift reports whether the description brings its own shift to WGS 84, which a code would lose.
-func (s *System) HasShift() bool { return s.datum.ownShift }
+func (s *System) HasShift() bool { return s.datum.own != nil }
 
 // opaque returns a system that equals only one with the same description.
 func opaque(name, description string) *System {
@@ -143,17 +143,19 @@ func (s *System) quarter() float64 {
 
 // turn returns the period of x, or 0 if it has none.
 func (s *System) turn() float64 {
-	if p, err := s.projection(); err == nil && p.family == webMercator {
+	if p, err := s.projection(); err == nil && (p.family == webMercator || p.family == trueMercator) {
 		return 2 * math.Pi * s.datum.ellipsoid.a * p.scale / s.unit
 	}
 	return 4 * s.quarter()
 }
 
 // equal reports whether the same numbers mean the same place, to about a millimetre.
-func (s *System) equal(o *System) bool {
+func (s *System) equal(o *System) bool { return s.datum.equal(o.datum) && s.sameGrid(o) }
+
+// sameGrid is equal for two systems on one datum.
+func (s *System) sameGrid(o *System) bool {
 	switch {
-	case s.Geographic() != o.Geographic(), !near(s.unit/o.unit, 1, 1e-10),
-		!s.datum.equal(o.datum), !near(s.datum.meridian, o.datum.meridian, angleTolerance):
+	case s.Geographic() != o.Geographic(), !near(s.unit/o.unit, 1, 1e-10), !near(s.datum.meridian, o.datum.meridian, angleTolerance):
 		return false
 	case s.Geographic():
 		return true

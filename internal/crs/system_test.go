@@ -16,7 +16,8 @@ const (
 		`SPHEROID["GRS_1980",6378137.0,298.257222101]],PRIMEM["Greenwich",0.0],UNIT["Degree",0.0174532925199433]],PROJECTION["Lambert_Conformal_Conic"],` +
 		`PARAMETER["False_Easting",984250.0],PARAMETER["False_Northing",0.0],PARAMETER["Central_Meridian",-74.0],PARAMETER["Standard_Parallel_1",40.66666666666666],` +
 		`PARAMETER["Standard_Parallel_2",41.03333333333333],PARAMETER["Latitude_Of_Origin",40.16666666666666],UNIT["Foot_US",0.3048006096012192]]`
-	trueMercator = `PROJCS["World_Mercator",` + esriLonLat + `,PROJECTION["Mercator"],PARAMETER["Standard_Parallel_1",0.0],UNIT["Meter",1.0]]`
+	esriMercator = `PROJCS["World_Mercator",` + esriLonLat + `,PROJECTION["Mercator"],PARAMETER["Standard_Parallel_1",0.0],UNIT["Meter",1.0]]`
+	esriRobinson = `PROJCS["World_Robinson",` + esriLonLat + `,PROJECTION["Robinson"],PARAMETER["Central_Meridian",0.0],UNIT["Meter",1.0]]`
 	siteGrid     = `LOCAL_CS["Mine grid",UNIT["metre",1]]`
 	rotatedPole  = `GEOGCRS["Rotated",BASEGEOGCRS["WGS 84",DATUM["World Geodetic System 1984",ELLIPSOID["WGS 84",6378137,298.257223563]]],` +
 		`DERIVINGCONVERSION["Pole",METHOD["Pole rotation"],PARAMETER["Latitude of rotated pole",40]],CS[ellipsoidal,2],ANGLEUNIT["degree",0.0174532925199433]]`
@@ -35,16 +36,18 @@ func TestSpellingsOfOneSystemNeedNoTransform(t *testing.T) {
 		},
 		{"EPSG:2263", "ESRI:102718", esriLongIsland, "urn:ogc:def:crs,crs:EPSG::2263,crs:EPSG::6360"},
 		{"EPSG:32632", "EPSG:25832"},
-		{"EPSG:3857", "EPSG:900913", "ESRI:102100", "EPSG:102100", "ESRI:102113", "EPSG:3785", strings.Replace(trueMercator, "World_", "WGS_84_Pseudo_", 1)},
-		// We cannot project the rest.
+		{"EPSG:3857", "EPSG:900913", "ESRI:102100", "EPSG:102100", "ESRI:102113", "EPSG:3785", strings.Replace(esriMercator, "World_", "WGS_84_Pseudo_", 1)},
 		{"EPSG:28992", "EPSG:7415", esriDutch},
-		{strings.Replace(esriDutch, "RD_New", "mine", 1), strings.Replace(esriDutch, "RD_New", "yours", 1)},
+		{"EPSG:3395", esriMercator},
+		// We cannot project the rest.
+		{"ESRI:54030", esriRobinson},
+		{strings.Replace(esriRobinson, "World", "My", 1), strings.Replace(esriRobinson, "World", "Your", 1)},
 		{siteGrid, strings.ReplaceAll(siteGrid, ",", ",\n  ")},
 		{rotatedPole},
 		{"IGNF:LAMB93"},
 	} {
 		for _, spelling := range spellings {
-			if a := mustAlign(t, spellings[0], spelling, emptyExtent()); a.String() != "" {
+			if a := mustAlign(t, spellings[0], spelling, emptyExtent()); a.String() != "" || !Equal(spellings[0], spelling) {
 				t.Errorf("%s is transformed %v", spelling, a)
 			}
 		}
@@ -54,14 +57,11 @@ func TestSpellingsOfOneSystemNeedNoTransform(t *testing.T) {
 func TestPairsThatAreRefused(t *testing.T) {
 	edit := func(text, old, new string) string { return strings.Replace(text, old, new, 1) }
 	for _, tc := range []struct{ from, to, want string }{
-		{LonLat, "EPSG:28992", `the projection "Oblique Stereographic" is not supported`},
-		{LonLat, "EPSG:3395", "is not supported"},
-		{LonLat, trueMercator, `the projection "Mercator" is not supported`},
-		{LonLat, "EPSG:4301", "points in WGS 84 (EPSG:4326) to polygons in Tokyo (EPSG:4301): no shift is known between the datum of Tokyo"},
-		{"EPSG:4149", "EPSG:4150", "no shift is known"},
+		{LonLat, "EPSG:27200", `the projection "New Zealand Map Grid" is not supported`},
+		{LonLat, "EPSG:4044", "points in WGS 84 (EPSG:4326) to polygons in Unknown datum based upon the Everest"},
 		{LonLat, edit(esriLonLat, "D_WGS_1984", "D_Mine"), "no shift is known"},
-		{"EPSG:28992", edit(esriDutch, "155000.0", "0.0"), "is not supported"},
-		{"EPSG:28992", edit(esriDutch, `"Meter",1.0`, `"Foot",0.3048`), "is not supported"},
+		{"ESRI:54030", edit(esriRobinson, `Meridian",0.0`, `Meridian",150.0`), "is not supported"},
+		{"ESRI:54030", edit(esriRobinson, `"Meter",1.0`, `"Foot",0.3048`), "is not supported"},
 		{LonLat, edit(esriLongIsland, `"False_Northing",0.0`, `"XY_Plane_Rotation",12`), `parameter "xyplanerotation"`},
 		{LonLat, edit(esriLongIsland, `UNIT["Foot_US"`, `AXIS["X",WEST],AXIS["Y",NORTH],UNIT["Foot_US"`), "axes that point west"},
 		{LonLat, edit(esriLongIsland, "40.66666666666666", "-41.03333333333333"), "impossible"},
@@ -73,6 +73,9 @@ func TestPairsThatAreRefused(t *testing.T) {
 	} {
 		_, err := Align(Points{Given: tc.from}, tc.to, emptyExtent())
 		wantError(t, err, tc.want)
+		if Equal(tc.from, tc.to) {
+			t.Errorf("%s equals %s", tc.from, tc.to)
+		}
 	}
 }
 
@@ -161,7 +164,7 @@ func FuzzParse(f *testing.F) {
 }
 
 func TestPROJJSONOfSystemsThatCannotBeProjected(t *testing.T) {
-	for text, want := range map[string]string{esriDutch: "EPSG:28992", "EPSG:2056": "EPSG:2056", strings.Replace(trueMercator, "World", "My", 1): "", siteGrid: ""} {
+	for text, want := range map[string]string{"EPSG:27200": "EPSG:27200", esriRobinson: "ESRI:54030", strings.Replace(esriRobinson, "World", "My", 1): "", siteGrid: ""} {
 		s, _ := Parse(text)
 		got := ""
 		if back, _ := Parse(s.PROJJSON()); back != nil && back.equal(s) {
@@ -176,7 +179,7 @@ func TestPROJJSONOfSystemsThatCannotBeProjected(t *testing.T) {
 func TestUnit(t *testing.T) {
 	for text, want := range map[string]float64{
 		esriLonLat: 1, "EPSG:4807": 0.9, "EPSG:32618": 1, "EPSG:2263": 1200. / 3937, "EPSG:2056": 1, esriDutch: 1,
-		"EPSG:3857": 0, trueMercator: 0, "ESRI:54009": 0, "EPSG:4087": 0, siteGrid: 0,
+		"EPSG:3857": 0, esriMercator: 0, "ESRI:54009": 0, "EPSG:4087": 0, siteGrid: 0,
 	} {
 		if s, err := Parse(text); err != nil || !near(s.Unit(), want, 1e-12) {
 			t.Errorf("%s: got %v, %v, want a unit of %v", text, s, err, want)

@@ -20,7 +20,7 @@ const (
 func newTransverse(e ellipsoid) *transverse {
 	n := e.thirdFlattening()
 	t := &transverse{
-		radius: polynomial(n*n, 1, 1./4, 1./64, 1./256) / (1 + n),
+		radius: e.meridianArc().radius,
 		alpha: newKruger(
 			n*polynomial(n, 1./2, -2./3, 5./16, 41./180, -127./288, 7891./37800),
 			n*polynomial(n, 0, 13./48, -3./5, 557./1440, 281./630, -1983433./1935360),

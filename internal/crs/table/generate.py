@@ -9,12 +9,16 @@ Esri's projection engine data. NOTICE.md at the root gives the terms.
 import math
 import re
 import sqlite3
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pyproj
-from pyproj._crs import CoordinateOperation
+from numpy.typing import NDArray
+from pyproj.exceptions import ProjError
+from pyproj.transformer import TransformerGroup
 
 Row = tuple[object, ...]
 
@@ -29,28 +33,16 @@ MODERN = re.compile(
     r"|Marco Geocentrico Nacional de Referencia|Red Geodesica Venezolana"
     r"|Posiciones Geodesicas Argentinas (1998|2007)|Japanese Geodetic Datum 20"
     r"|New Zealand Geodetic Datum 2000|Islands Net|Red Geodesica de Canarias"
+    r"|China 2000|International Terrestrial Reference Frame"
     r"|Popular Visualisation|D_WGS_1984_Major_Auxiliary_Sphere"
 )
 ETRS89 = 6258
 ESTONIA_1992 = 6133
 
-# The EPSG operation that takes each other supported datum to WGS 84.
-SHIFTS = {
-    "6121": 1272,  # GGRS87
-    "6230": 1133,  # ED50
-    "6265": 1660,  # Monte Mario
-    "6267": 1173,  # NAD27
-    "6272": 1564,  # NZGD49
-    "6275": 1193,  # NTF
-    "6277": 1314,  # OSGB36
-    "6299": 1641,  # TM65
-    "6300": 1954,  # TM75
-    "6312": 1618,  # MGI
-    "6313": 15929,  # BD72
-    "6314": 1777,  # DHDN
-    "6611": 1825,  # Hong Kong 1980
-    "6807": 1193,  # NTF (Paris)
-}
+# The steps of a PROJ pipeline that a Helmert shift between two ellipsoids accounts for.
+PLAIN_STEPS = {"pipeline", "noop", "axisswap", "unitconvert", "push", "pop", "cart", "longlat"}
+UNKNOWN_ACCURACY = 999  # as EPSG writes it
+ARC_SECOND = math.radians(1 / 3600)
 
 # Esri's name for a system is needed only to recognise one that cannot be projected.
 PROJECTABLE = re.compile(r"Transverse Mercator$|Lambert Conic Conformal \(\dSP\)|Albers")
@@ -84,13 +76,64 @@ def write(name: str, header: str, rows: Iterable[Row]) -> None:
     (Path(__file__).parent / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
 
 
-def helmert(code: int) -> str:
-    """Return an operation's parameters in the position vector convention."""
-    operation = CoordinateOperation.from_epsg(code)
-    values = list(operation.towgs84)
-    if operation.method_name.startswith("Coordinate Frame"):
-        values[3:6] = [-rotation for rotation in values[3:6]]
-    return ",".join(map(number, values))
+def matrix(step: dict[str, str]) -> NDArray[np.float64]:
+    """Return the map of geocentric coordinates that a Helmert or Molodensky-Badekas step makes."""
+    shift, turn, pivot = (
+        np.array([float(step.get(prefix + axis, 0)) for axis in "xyz"]) for prefix in ("", "r", "p")
+    )
+    x, y, z = turn * ARC_SECOND * (-1 if step.get("convention") == "coordinate_frame" else 1)
+    result = np.eye(4)
+    result[:3, :3] = np.array([[1, -z, y], [z, 1, -x], [-y, x, 1]])
+    result[:3, :3] *= 1 + float(step.get("s", 0)) * 1e-6
+    result[:3, 3] = shift + pivot - result[:3, :3] @ pivot
+    return np.linalg.inv(result) if "inv" in step else result
+
+
+def helmert(pipeline: str) -> str | None:
+    """Return a pipeline as one position vector transformation, if it is one."""
+    total = np.eye(4)
+    for text in pipeline.split("step"):
+        step = dict(re.findall(r"(\w+)=?(\S*)", text))
+        if step.get("proj") in ("helmert", "molobadekas") and "exact" not in step:
+            total = matrix(step) @ total
+        elif step.get("proj") not in PLAIN_STEPS:
+            return None
+    scale = np.trace(total[:3, :3]) / 3
+    turn = (total - total.T)[[2, 0, 1], [1, 2, 0]] / (2 * scale * ARC_SECOND)
+    values = [*total[:3, 3].round(4), *turn.round(6), round((scale - 1) * 1e6, 6)]
+    return re.sub("(,0)+$", "", ",".join(number(value + 0) for value in values))
+
+
+def shifts_of(crs: pyproj.CRS) -> list[str]:
+    """List PROJ's ways to WGS 84 without grids. At any place it takes the first that covers it."""
+    ranked = []
+    try:
+        operations = TransformerGroup(crs, 4326, allow_ballpark=False).transformers
+    except IndexError:  # pyproj's, if PROJ lacks the method of the best operation
+        operations = []
+    for i, operation in enumerate(operations or detour(crs)):
+        area, values = operation.area_of_use, helmert(operation.definition)
+        if area and values:
+            accuracy = operation.accuracy if operation.accuracy >= 0 else UNKNOWN_ACCURACY
+            height = math.sin(math.radians(area.north)) - math.sin(math.radians(area.south))
+            size = height * (area.east - area.west + 360 * (area.east < area.west))
+            row = ",".join(map(number, (accuracy, *area.bounds))) + "," + values
+            ranked.append((i > 0 and "- offshore" in area.name, accuracy, size, i, row))
+    return [row for *_, row in sorted(ranked)]
+
+
+def detour(crs: pyproj.CRS) -> list[pyproj.Transformer]:
+    """Find the way through another datum, which PROJ lists only once it has ruled out grids."""
+    area = crs.area_of_use
+    assert area
+    try:
+        transformer = pyproj.Transformer.from_crs(crs, 4326, always_xy=True, allow_ballpark=False)
+        transformer.transform(
+            area.west + (area.east - area.west) % 360 / 2, (area.south + area.north) / 2
+        )
+        return [transformer.get_last_used_operation()]
+    except ProjError:
+        return []
 
 
 def datums() -> tuple[list[Row], dict[str, str]]:
@@ -110,8 +153,6 @@ def datums() -> tuple[list[Row], dict[str, str]]:
         key = owner.setdefault(squash(name), str(code))  # A deprecated twin joins the first.
         labels.setdefault(key, name.removesuffix(" ensemble"))
         shifts.setdefault(key, "=" if MODERN.match(name) or code in european else "")
-        if key in SHIFTS:
-            shifts[key] = helmert(SHIFTS[key])
         for alias in aliases("geodetic_datum", "EPSG", code):
             claims[squash(alias)].append(key)
 
@@ -126,6 +167,13 @@ def datums() -> tuple[list[Row], dict[str, str]]:
         key = owner.setdefault(squash(name), f"E{code}")
         labels.setdefault(key, name.removesuffix(" ensemble"))
         shifts.setdefault(key, "=" if MODERN.match(name) else "")
+
+    # A datum's shifts are those of the first system on it that has any.
+    for _, _, crs in systems("geodetic_crs", "type = 'geographic 2D' and not deprecated"):
+        assert crs.datum
+        key = owner.get(squash(crs.datum.name), "")
+        if shifts.get(key) == "" and crs.ellipsoid and 6e6 < crs.ellipsoid.semi_major_metre < 7e6:
+            shifts[key] = " ".join(shifts_of(crs))
 
     names = defaultdict(list)
     for name, key in sorted(owner.items()):
@@ -151,6 +199,7 @@ def base(crs: pyproj.CRS, ids: dict[str, str]) -> Row:
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", "Best transformation is not available")
     # Each distinct row is written once, and referred to by its position.
     bases: dict[Row, int] = {}
     methods: dict[Row, int] = {}
@@ -198,7 +247,8 @@ def main() -> None:
 
     write(
         "datums.tsv",
-        "id, shift to WGS 84 (= if it counts as WGS 84), name, squashed names",
+        "id, shifts to WGS 84 (= if it counts as WGS 84), name, squashed names. A shift is: "
+        "accuracy, west, south, east, north, and the seven parameters less trailing zeros",
         datum_rows,
     )
     write(

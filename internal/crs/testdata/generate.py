@@ -1,13 +1,6 @@
-"""Write PROJ's answers, one system a line, for TestAgreesWithPROJ.
+"""Write PROJ's answers to proj.jsonl, one system a line, for TestAgreesWithPROJ."""
 
-With --all it covers every EPSG system that polyslab can project:
-
-    python testdata/generate.py --all /tmp/all.jsonl && go test -run PROJ -cases /tmp/all.jsonl
-"""
-
-import argparse
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,24 +8,17 @@ import numpy as np
 from pyproj import CRS, Transformer
 from pyproj._crs import CoordinateOperation
 from pyproj.crs import BoundCRS, CompoundCRS
-from pyproj.database import query_crs_info
-from pyproj.enums import PJType
 
 Case = dict[str, object]
 
 # Given in every spelling: each family, and each oddity of units, axes and meridians.
 SPELLED = [2263, 2154, 3035, 3857, 5070, 32756, 2046, 27572, 3571, 2193]
+SPELLED += [28992, 3031, 2056, 3375, 5514, 3388, 3068, 54008, 54009]
 # Given by code: southern and tangent cones, a polar centre, odd feet, Ferro.
 CODED = [3577, 3112, 3448, 6932, 2222, 2136, 31281, 3338, 3460, 9549, 6677, 3174]
-METHODS = re.compile(
-    r"Transverse Mercator( \(South.*)?|Lambert Conic Conformal \((1SP|2SP|1SP variant B)\)"
-    r"|Albers Equal Area|Lambert Azimuthal Equal Area|Popular Visualisation Pseudo Mercator"
-)
-# A system on each datum in the table of shifts, and its operation.
-SHIFTED = {
-    27700: 1314, 26718: 1173, 23031: 1133, 31467: 1777, 29903: 1954, 29902: 1641, 4275: 1193,
-    31370: 15929, 31256: 1618, 4272: 1564, 3003: 1660, 2100: 1272, 2326: 1825,
-}  # fmt: skip
+CODED += [3395, 5041, 3413, 29873, 3078, 5513, 2314, 3851]
+# Systems whose datum has one best shift throughout, and its operation.
+SHIFTED = {27700: 1314, 4275: 1193, 31370: 15929, 2100: 1272, 2326: 1825}
 
 
 def spellings(crs: CRS) -> list[str]:
@@ -72,15 +58,13 @@ def case(name: str, source: str, targets: list[str], area: CRS, transformer: Tra
 
 def projections(codes: list[int], spelled: bool) -> Iterator[Case]:
     for code in codes:
-        crs = CRS(code)
-        base, operation = crs.geodetic_crs, crs.coordinate_operation
-        assert base and operation
-        if METHODS.fullmatch(operation.method_name):
-            targets = [f"EPSG:{code}", *(spellings(crs) if spelled else [])]
-            source = f"EPSG:{base.to_2d().to_epsg()}"
-            yield case(
-                targets[0], source, targets, crs, Transformer.from_crs(base, crs, always_xy=True)
-            )
+        name = f"{'ESRI' if code > 32767 else 'EPSG'}:{code}"
+        crs = CRS(name)
+        base = crs.geodetic_crs
+        assert base
+        targets = [name, *(spellings(crs) if spelled else [])]
+        source = f"EPSG:{base.to_2d().to_epsg() or 4326}"
+        yield case(name, source, targets, crs, Transformer.from_crs(base, crs, always_xy=True))
 
 
 def shifts() -> Iterator[Case]:
@@ -90,7 +74,13 @@ def shifts() -> Iterator[Case]:
         transformer = Transformer.from_crs(4326, bound, always_xy=True)
         yield case(f"EPSG:{code} shifted", "EPSG:4326", [f"EPSG:{code}"], crs, transformer)
 
-    # Datums outside the table, with each method of shift; and OSGB36 with another shift than the table's.
+    # PROJ's own choice by area: Alaska, Turkey, and a way through another datum.
+    for code in (26734, 2320, 28992):
+        crs = CRS(code)
+        transformer = Transformer.from_crs(4326, crs, always_xy=True)
+        yield case(f"EPSG:{code} by area", "EPSG:4326", [f"EPSG:{code}"], crs, transformer)
+
+    # A file's own shift, by each method, comes before the table's.
     for code, operation in {30169: 1230, 2169: 5486, 28404: 5044, 27700: 1195}.items():
         crs = CRS(code)
         bound = BoundCRS(crs, CRS(4326), CoordinateOperation.from_epsg(operation))
@@ -113,17 +103,9 @@ def compound() -> Case:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("output", type=Path)
-    parser.add_argument("--all", action="store_true")
-    args = parser.parse_args()
-    coded = (
-        [int(info.code) for info in query_crs_info("EPSG", [PJType.PROJECTED_CRS])]
-        if args.all
-        else CODED
-    )
-    cases = [*projections(SPELLED, True), *projections(coded, False), *shifts(), compound()]
-    args.output.write_text("".join(json.dumps(c, separators=(",", ":")) + "\n" for c in cases))
+    cases = [*projections(SPELLED, True), *projections(CODED, False), *shifts(), compound()]
+    lines = (json.dumps(c, separators=(",", ":")) + "\n" for c in cases)
+    Path(__file__).with_name("proj.jsonl").write_text("".join(lines))
 
 
 if __name__ == "__main__":
