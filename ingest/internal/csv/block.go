@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -17,21 +16,10 @@ import (
 // block is a chunk of a file's rows.
 type block struct {
 	*plan
-	chunk     text.Chunk
-	spans     []span // of the rows, once decoded
-	columns   []text.Column
-	checked   bool // whether each text value must be checked for UTF-8
-	isTrailer bool // whether it is the last, and ends with a row labelled as totals
-
-	once  sync.Once // a row of totals may need the block decoded before its worker does
-	batch arrow.RecordBatch
-	err   error
-}
-
-func (p *plan) newBlock(chunk text.Chunk) *block {
-	b := &block{plan: p, chunk: chunk}
-	p.sums.await(b)
-	return b
+	chunk   text.Chunk
+	spans   []span // of the rows, once decoded
+	columns []text.Column
+	checked bool // whether each text value must be checked for UTF-8
 }
 
 // span is a row's bytes, without the line end and any separators too many.
@@ -42,20 +30,9 @@ type span struct {
 
 func (b *block) Place(row int) string { return b.chunk.Place(int(b.spans[row].start)) }
 
-func (b *block) Release() {
-	b.once.Do(func() { b.sums.add(b) })
-	b.chunk.Release()
-}
+func (b *block) Release() { b.chunk.Release() }
 
 func (b *block) Decode() (arrow.RecordBatch, error) {
-	b.once.Do(func() {
-		b.batch, b.err = b.decode()
-		b.sums.add(b)
-	})
-	return b.batch, b.err
-}
-
-func (b *block) decode() (arrow.RecordBatch, error) {
 	data, rows := b.chunk.Data, b.chunk.Lines
 	b.spans = make([]span, 0, rows)
 	b.columns = make([]text.Column, len(b.uses))
@@ -110,17 +87,20 @@ func (b *block) decodeRow(data []byte, start int) (next int, err error) {
 					continue
 				}
 			}
-		case use == skipped && first == '"':
+		case use == skipped && first == '"' && s.tabs == 0:
 			if stop = at + 1 + bytes.IndexByte(data[at+1:], '"'); stop > at {
 				if stop = s.stopAt(data, stop+1); stop >= 0 {
 					continue
 				}
 			}
-		case use == skipped && first != ' ':
+		case use == skipped && first != ' ' && first != '"':
 			stop = s.stop(data, at)
 			continue
 		}
-		if stop, err = b.decodeField(data, at, use, column); err != nil {
+		if s.separator == ' ' && i > 0 && s.blankLine(data, at) > at {
+			return s.blankLine(data, at), b.endShortRow(start, at-1, i)
+		}
+		if stop, err = b.decodeField(data, at, i); err != nil {
 			return 0, fmt.Errorf("%s: column %q: %w", b.chunk.Place(at), b.schema.Field(i).Name, err)
 		}
 	}
@@ -131,7 +111,8 @@ func (b *block) decodeRow(data []byte, start int) (next int, err error) {
 	return stop + 1, nil
 }
 
-func (b *block) decodeField(data []byte, at int, use use, column *text.Column) (stop int, err error) {
+func (b *block) decodeField(data []byte, at, i int) (stop int, err error) {
+	use, column := b.uses[i], &b.columns[i]
 	f, err := b.field(data, at)
 	if err != nil || use == skipped {
 		return f.stop, err
@@ -142,10 +123,13 @@ func (b *block) decodeField(data []byte, at int, use use, column *text.Column) (
 		start := f.end - len(bytes.TrimLeft(value, " "))
 		number, n := b.plainNumber(data[start:])
 		if n == 0 || start+n != f.end {
-			number, err = b.number(value)
+			if bytes.IndexByte(value, '"') >= 0 { // as in 40°45'30"N
+				value = f.appendValue(make([]byte, 0, 32), data)
+			}
+			number, err = b.notations[i].Read(value)
 		}
 		if err != nil && !b.BadRowsNull {
-			return 0, err
+			return 0, text.NotNumber(err)
 		} else if err != nil || math.IsNaN(number) {
 			column.AddNull()
 		} else {
@@ -162,10 +146,12 @@ func (b *block) decodeField(data []byte, at int, use use, column *text.Column) (
 	return f.stop, nil
 }
 
-// endShortRow finishes a row that has too few fields. There is no telling which
-// are missing, unless they are those that have no name.
+// endShortRow finishes a row that leaves off its last fields, as being empty. That
+// will not do between spaces, where any field may be the empty one, nor for the
+// unfinished last line of a file whose other rows are whole.
 func (b *block) endShortRow(start, stop, fields int) error {
-	bad := fields < b.named
+	cutShort := b.chunk.Unended && stop+1 == len(b.chunk.Data) && !b.ragged
+	bad := fields < b.named && (cutShort || b.separator == ' ')
 	if bad && !b.BadRowsNull {
 		return option.Errorf("%s: the header has %d fields and this row has %d; add the missing ones, check whether the file was cut short, or set %v",
 			b.chunk.Place(start), len(b.uses), fields, option.Name("BadRowsNull"))
@@ -181,19 +167,20 @@ func (b *block) endShortRow(start, stop, fields int) error {
 	return nil
 }
 
-// endLongRow passes over the fields beyond the header's, which must be empty.
+// endLongRow passes over the fields beyond the header's. They must be empty, and no
+// more than the other rows have: else a separator in a value has shifted the row.
 func (b *block) endLongRow(start, stop int) (next int, err error) {
-	data := b.chunk.Data
-	for data[stop] != b.eol {
+	data, extra, filled := b.chunk.Data, 0, false
+	for ; data[stop] != b.eol; extra++ {
 		f, err := b.field(data, stop+1)
 		if err != nil {
 			return 0, fmt.Errorf("%s: %w", b.chunk.Place(stop), err)
 		}
-		if extra := bytes.TrimSpace(data[f.start:f.end]); len(extra) > 0 {
-			return 0, fmt.Errorf("%s: the header has %d fields and this row has more, from %s on; put quotes around any value that holds %q, or name the column",
-				b.chunk.Place(start), len(b.uses), text.Quote(extra), b.separator)
-		}
-		stop = f.stop
+		stop, filled = f.stop, filled || len(bytes.TrimSpace(data[f.start:f.end])) > 0
+	}
+	if filled || extra > b.spare && b.separator != ' ' && len(bytes.Trim(data[start:stop], string(b.separator)+" \r")) > 0 {
+		return 0, fmt.Errorf("%s: the header has %d fields and this row has %d; put quotes around any value that holds %q, or add to the header",
+			b.chunk.Place(start), len(b.uses), len(b.uses)+extra, b.separator)
 	}
 	return stop + 1, nil
 }

@@ -4,64 +4,60 @@ import (
 	"bytes"
 	"errors"
 	"slices"
-	"strings"
-	"unicode"
 
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/text"
-	"github.com/polyslab/polyslab/internal/decimal"
+	"github.com/polyslab/polyslab/internal/option"
 )
 
 // separators are those that a file may use, the least likely in other text first.
-const separators = "\t;,|"
+const separators = "\t;|, "
 
-const (
-	sampleRows = 200 // how far down the header is looked for
-	fitRows    = 20  // how many of the rows after it are compared with it
-)
+const optionHeader option.Name = "Header"
 
-// header is a row that may name the columns.
+// fitRows is how many of the rows after a header are compared with it.
+const fitRows = 20
+
+// header is the top of a table, as one separator divides it.
 //
-// Choosing the wrong row cannot give wrong answers: the coordinate columns are
-// then not found, and the error lists the names that were.
+// It is found by shape alone: it is the row with names above the columns of
+// numbers and shapes. It never lies below a row that holds a point or a shape, so
+// a wrong choice loses none: the columns are then not found, or a name is no number.
 type header struct {
 	syntax
 	row
-	below []row
-	data  bool   // whether a row below holds a point
-	score [3]int // whether the rows below fit it, its coordinate names, all its names
+	below  []row
+	absent bool // whether the first row of values has no names above it
+	labels int  // the weight of the columns of values that it names
+	values int  // the weight of them all
 }
 
-// row is a row of the sample.
-type row struct {
-	cells     [][]byte
-	end, next int  // where its line end starts, and where the next row does
-	quoted    bool // whether its last cell is
-}
-
-// findHeader chooses the separator and the header row from the head of a file.
-func findHeader(lines *text.Splitter, usual byte) (header, error) {
+// findHeader chooses the separator and the header from the head of a file. The
+// line is that of format.Options.Header.
+func findHeader(lines *text.Splitter, usual byte, line int) (header, error) {
 	for {
-		var best header
 		head, whole := lines.Head()
 		eol := lineEnd(head)
 		if whole && !bytes.HasSuffix(head, []byte{eol}) {
 			head = append(head, eol)
 		}
 		head = head[:bytes.LastIndexByte(head, eol)+1]
-		for _, separator := range []byte(separators) {
-			s := syntax{separator, eol}
-			for _, h := range s.headers(s.sample(head), separator == usual) {
-				if best.cells == nil || slices.Compare(h.score[:], best.score[:]) > 0 {
-					best = h
-				}
-			}
+		start := 0
+		for above := line - 1; above > 0 && start < len(head); above-- {
+			start += bytes.IndexByte(head[start:], eol) + 1
 		}
+		best, found := bestHeader(head, start, syntax{separator: usual, eol: eol}, line)
+		settled := !lines.Paused() || !best.absent && best.values >= wholePoint || len(best.below) >= fitRows
 		switch {
-		case best.cells != nil && (!lines.Paused() || best.data || len(best.below) >= fitRows):
+		case found && settled && best.absent:
+			return best, option.Errorf("there is no header above the first row of values; set %v to none and choose the columns by number, or to the number of the line that names them", optionHeader)
+		case found && settled:
 			return best, nil
 		case whole && len(bytes.TrimSpace(head)) == 0:
 			return best, errors.New("the file is empty; it needs a header row that names the columns")
-		case whole || best.cells == nil && bytes.Count(head, []byte{eol}) > sampleRows:
+		case whole && start == len(head):
+			return best, option.Errorf("%v: the file has no line %d", optionHeader, line)
+		case whole || !found && bytes.Count(head[start:], []byte{eol}) > sampleRows:
 			return best, errors.New("no header row found; the file needs one that names the columns, with every quote in it closed")
 		}
 		if err := lines.Extend(); err != nil {
@@ -70,145 +66,133 @@ func findHeader(lines *text.Splitter, usual byte) (header, error) {
 	}
 }
 
-// lineEnd tells the carriage returns of old Macintosh files from line feeds.
-// Such a file may still have line feeds within quotes.
-func lineEnd(head []byte) byte {
-	quoted, returns := false, 0
-	for _, c := range head {
-		switch {
-		case c == '"':
-			quoted = !quoted
-		case c == '\n' && !quoted:
-			return '\n'
-		case c == '\r' && !quoted:
-			returns++
-		}
-	}
-	if returns == 0 {
-		return '\n'
-	}
-	return '\r'
-}
-
-// sample returns the first rows that are not blank, as far as they can be read.
-func (s syntax) sample(data []byte) (rows []row) {
-	for at, cells := 0, 0; at < len(data) && len(rows) < sampleRows && cells <= 4*text.MaxColumns; {
-		if next := s.blankLine(data, at); next > at {
-			at = next
+// bestHeader tries each separator on the rows from start.
+func bestHeader(head []byte, start int, usual syntax, line int) (best header, found bool) {
+	var bestScore []int
+	for _, separator := range []byte(separators) {
+		s := syntax{separator: separator, eol: usual.eol}
+		if s != usual && bytes.IndexByte(head[start:], separator) < 0 {
 			continue
 		}
-		var r row
-		for r.next == 0 {
-			f, err := s.field(data, at)
-			if err != nil {
-				return rows
-			}
-			if len(r.cells) <= text.MaxColumns {
-				r.cells = append(r.cells, bytes.TrimSpace(data[f.start:f.end]))
-				if f.quoted {
-					r.cells[len(r.cells)-1] = bytes.TrimSpace(f.appendValue(nil, data))
-				}
-			}
-			if data[f.stop] == s.eol {
-				r.end, r.next, r.quoted = s.trimReturns(data, at, f.stop), f.stop+1, f.quoted
-			}
-			at = f.stop + 1
+		rows := s.sample(head, start)
+		if len(rows) == 0 {
+			continue
 		}
-		rows, cells = append(rows, r), cells+len(r.cells)
+		h := s.header(rows, line)
+		unsplit := len(h.cells) == 1 && (s != usual || !h.quoted && bytes.ContainsAny(h.cells[0], "\t;,|") && weigh(h.cells[0]) <= 0)
+		// Spaces are in all kinds of text, so they separate only what is plainly a table of points.
+		if unsplit || separator == ' ' && (!h.fits() || h.values < wholePoint) {
+			continue
+		}
+		// A row with nothing below it fits anything.
+		fits := h.fits() && (len(h.below) > 0 || len(rows) == 1)
+		score := []int{
+			count(fits && h.labels >= wholePoint), count(fits && h.values >= wholePoint), count(fits && len(h.cells) > 1 && !h.comment),
+			count(fits && len(h.cells) > 1), min(h.labels, wholePoint), count(h.usualWidth() == len(h.cells) && len(h.below) > 0),
+		}
+		if slices.Compare(score, bestScore) > 0 {
+			best, bestScore = h, score
+		}
 	}
-	return rows
+	return best, bestScore != nil
 }
 
-// headers scores the rows down to the first that holds a point.
-func (s syntax) headers(rows []row, usual bool) (headers []header) {
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+// header picks the first of the rows that name the most columns of values.
+func (s syntax) header(rows []row, line int) header {
+	weights := columnWeights(rows)
+	h := header{syntax: s, row: rows[0], below: rows[1:]}
+	for _, weight := range weights {
+		h.values += weight
+	}
+	if line == format.NoHeader {
+		h.below = rows
+		return h
+	} else if line == 0 && h.values < wholePoint {
+		// With no points to go by, it is the first row as wide as the table.
+		width := min(h.usualWidth(), len(rows[len(rows)-1].cells))
+		i := slices.IndexFunc(rows, func(r row) bool { return len(r.cells) >= width && r.filled() >= min(width, 2) && !r.comment })
+		if i > 0 && (!rows[0].comment || len(rows[0].cells) != width || rows[1].afterBlank) {
+			h.row, h.below = rows[i], rows[i+1:]
+		}
+		return h
+	}
+	var bestScore []int
 	for i, r := range rows {
-		var coordinates, names, numbers int
-		for _, cell := range r.cells {
-			switch {
-			case isGeometry(cell):
-				numbers += 2
-			case decimal.IsMissing(cell):
-			case isNumeric(cell):
-				numbers++
-			case isCoordinateName(cell):
-				coordinates++
-				fallthrough
-			default:
-				names++
+		var labels, values, names int
+		for column, weight := range r.weights {
+			if weight == label {
+				labels, names = labels+weights[column], names+1
+			} else if weights[column] > 0 {
+				values += weight
 			}
 		}
-		isData := numbers >= 2 && coordinates < 2
-		unsplit := len(r.cells) == 1 && (!usual || !r.quoted && bytes.ContainsAny(r.cells[0], separators))
-		if !unsplit && (!isData || i == 0) {
-			h := header{s, r, rows[i+1:], false, [3]int{0, min(coordinates, 2), names}}
-			if h.fits() && (len(h.below) > 0 || i == 0 || coordinates > 0) {
-				h.score[0] = 1
-			}
-			headers = append(headers, h)
-		}
-		if isData {
-			for j := range headers {
-				headers[j].data = headers[j].next < r.next
-			}
+		if line > 0 {
+			h.labels = labels
+			return h
+		} else if values >= shape || values >= wholePoint && (labels == 0 || labels < h.labels) {
 			break
 		}
+		// A title may be as wide as the table, but is a comment or prose, or has a blank line below it.
+		score := []int{labels / shape, count(labels >= wholePoint && !r.comment), labels, count(!r.prose), count(r.afterBlank), names}
+		if slices.Compare(score, bestScore) > 0 {
+			h.row, h.below, h.labels, bestScore = r, rows[i+1:], labels, score
+		}
 	}
-	return headers
+	h.absent = h.labels == 0
+	return h
 }
 
-// fits reports whether at least half of the next rows are as wide as the header.
+// columnWeights returns the weight of each column of shapes, or that has numbers
+// in at least half of the rows that could hold a point, and 0 for the others.
+func columnWeights(rows []row) []int {
+	var weights []int
+	valued := 0
+	for _, r := range rows {
+		weights = append(weights, make([]int, max(len(r.cells)-len(weights), 0))...)
+		total := 0
+		for _, weight := range r.weights {
+			total += max(weight, 0)
+		}
+		if total >= wholePoint {
+			valued++
+			for column, weight := range r.weights {
+				weights[column] += max(weight, 0)
+			}
+		}
+	}
+	for column, total := range weights {
+		if weights[column] = count(total > 0 && 2*total >= valued); total >= shape {
+			weights[column] = shape
+		}
+	}
+	return weights
+}
+
+// fits reports whether at least half of the next rows are divided, and no wider than
+// the header. Between spaces no field is empty, so there none may be narrower.
 func (h header) fits() bool {
 	below, fitting := h.below[:min(len(h.below), fitRows)], 0
 	for _, r := range below {
-		if len(r.cells) >= h.filled() && r.filled() <= len(h.cells) {
-			fitting++
-		}
+		fitting += count(len(r.cells) == len(h.cells) || h.separator != ' ' && len(r.cells) > 1 && r.filled() <= len(h.cells))
 	}
 	return 2*fitting >= len(below)
 }
 
-// filled returns the number of cells, less the empty ones at the end.
-func (r row) filled() int {
-	n := len(r.cells)
-	for n > 0 && len(r.cells[n-1]) == 0 {
-		n--
+// usualWidth returns how many fields most of the rows have, or else the header.
+func (h header) usualWidth() int {
+	var widths []int
+	for _, r := range h.below {
+		widths = append(widths, len(r.cells))
 	}
-	return n
-}
-
-func isNumeric(cell []byte) bool {
-	return len(bytes.Trim(cell, "0123456789+-.,eE")) == 0 && bytes.ContainsAny(cell, "0123456789")
-}
-
-func isCoordinateName(cell []byte) bool {
-	word := cell[bytes.LastIndexAny(cell, "_ .")+1:]
-	if len(word) > len("longitude") {
-		return false
+	if slices.Sort(widths); widths == nil {
+		return len(h.cells)
 	}
-	switch strings.ToLower(string(word)) {
-	case "x", "y", "lon", "lng", "long", "lat", "longitude", "latitude", "geometry", "geom", "wkt":
-		return true
-	}
-	return false
-}
-
-// isGeometry reports whether a cell starts as WKT or hexadecimal WKB does.
-func isGeometry(cell []byte) bool {
-	const shortestWKB = 18
-	start := strings.ToUpper(string(cell[:min(len(cell), 40)]))
-	if strings.HasPrefix(start, "SRID=") {
-		return true
-	}
-	if len(start) >= shortestWKB && strings.Trim(start, "0123456789ABCDEF") == "" {
-		return start[0] == '0' && start[1] <= '1' && strings.Contains(start[2:10], "00")
-	}
-	for _, kind := range [...]string{"POINT", "LINESTRING", "POLYGON", "GEOMETRYCOLLECTION"} {
-		if rest, ok := strings.CutPrefix(strings.TrimPrefix(start, "MULTI"), kind); ok {
-			rest = strings.TrimLeft(rest, " ZM")
-			inner := strings.TrimLeft(rest, "( ")
-			return rest == "EMPTY" || strings.HasPrefix(rest, "(") &&
-				(kind == "GEOMETRYCOLLECTION" || inner == "" || !unicode.IsLetter(rune(inner[0])))
-		}
-	}
-	return false
+	return widths[(len(widths)-1)/2]
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,14 +16,16 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/geojson"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
+	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/wkb"
 	"github.com/polyslab/polyslab/internal/wkt"
 )
 
-// ReadLayer reads a table with a column of WKT or hexadecimal WKB. The other
+// ReadLayer reads a table with a column of WKT, GeoJSON or hexadecimal WKB. The other
 // columns become text attributes. Options.Layer may name the column.
 func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error) {
 	return readLayer(in, options, ',')
@@ -37,8 +40,8 @@ func ReadLayerTSV(in format.Input, options format.Options) (*polyslab.Layer, err
 type piece struct {
 	*block
 	polygons index.Polygons
-	first    int   // its first row that is a feature
-	srids    []int // the first two that its shapes declare
+	batch    arrow.RecordBatch
+	systems  []string // the first two that its shapes declare
 }
 
 func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.Layer, error) {
@@ -46,17 +49,8 @@ func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.L
 	if err != nil {
 		return nil, err
 	}
-	pieces, err := s.readPieces()
-	if err != nil {
-		return nil, err
-	}
-	for _, p := range pieces {
-		defer p.Release()
-	}
-	err = forEach(pieces, options.Workers, func(p *piece) error {
-		_, err := p.Decode()
-		return err
-	})
+	pieces, err := s.readPieces(format.Everything(s.schema), options.Workers)
+	defer release(pieces)
 	if err != nil {
 		return nil, err
 	}
@@ -64,40 +58,52 @@ func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.L
 	if err != nil {
 		return nil, err
 	}
-	layer := &polyslab.Layer{Polygons: new(index.Polygons), Notes: s.dropMargins(pieces, column)}
+	layer := &polyslab.Layer{Polygons: new(index.Polygons)}
 	if err := forEach(pieces, options.Workers, func(p *piece) error { return p.parse(column) }); err != nil {
 		return nil, err
 	}
 	var sets []*index.Polygons
-	var srids []int
+	var systems []string
 	for _, p := range pieces {
-		sets, srids = append(sets, &p.polygons), append(srids, p.srids...)
+		sets, systems = append(sets, &p.polygons), append(systems, p.systems...)
 	}
-	if srids = slices.Compact(srids); len(srids) > 1 {
-		return nil, fmt.Errorf("some shapes have SRID %d and others %d; convert them to one coordinate system", srids[0], srids[1])
-	} else if len(srids) == 1 {
-		layer.CRS = fmt.Sprint("EPSG:", srids[0])
+	if systems = slices.Compact(systems); len(systems) > 1 {
+		return nil, fmt.Errorf("some shapes are in %s and others in %s; convert them to one coordinate system", systems[0], systems[1])
+	} else if len(systems) == 1 {
+		layer.CRS = systems[0]
 	}
 	if err := layer.Polygons.Append(sets...); err != nil {
 		return nil, err
+	}
+	if bytes.HasPrefix(firstValue(pieces, column), []byte("{")) {
+		layer.CRS = geojson.CRS(layer.CRS, layer.Polygons.Bounds())
 	}
 	layer.Attributes, err = attributes(s.schema, pieces, column).Record()
 	return layer, err
 }
 
-func (s *source) readPieces() (pieces []*piece, err error) {
+// readPieces decodes all the rows. The caller releases the pieces, even after an error.
+func (s *source) readPieces(request format.Request, workers int) (pieces []*piece, err error) {
 	var size int64
-	for b, err := range s.Blocks(context.Background(), format.Everything(s.schema)) {
+	for b, err := range s.Blocks(context.Background(), request) {
 		if err != nil {
-			return nil, err
+			return pieces, err
 		}
 		p := &piece{block: b.(*block)}
-		if size += int64(len(p.chunk.Data)); size > format.MaxWholeFile {
-			return nil, fmt.Errorf("larger than the limit of %d GiB; split it into several files", format.MaxWholeFile>>30)
+		if pieces, size = append(pieces, p), size+int64(len(p.chunk.Data)); size > format.MaxWholeFile {
+			return pieces, fmt.Errorf("larger than the limit of %d GiB; split it into several files", format.MaxWholeFile>>30)
 		}
-		pieces = append(pieces, p)
 	}
-	return pieces, nil
+	return pieces, forEach(pieces, workers, func(p *piece) (err error) {
+		p.batch, err = p.Decode()
+		return err
+	})
+}
+
+func release(pieces []*piece) {
+	for _, p := range pieces {
+		p.Release()
+	}
 }
 
 // forEach works on the pieces in parallel, and returns the error nearest the top of the file.
@@ -126,7 +132,7 @@ func (p *piece) cell(column, row int) []byte {
 func firstValue(pieces []*piece, column int) []byte {
 	for _, p := range pieces {
 		for row := range p.spans {
-			if shape := p.cell(column, row); shape != nil && !isUnit(shape) {
+			if shape := p.cell(column, row); shape != nil {
 				return shape
 			}
 		}
@@ -146,11 +152,11 @@ func geometryColumn(schema *arrow.Schema, pieces []*piece, chosen string) (int, 
 			if strings.EqualFold(field.Name, chosen) {
 				return i, nil
 			}
-		case isGeometry(first) && hasArea(first):
+		case text.Geometry(first) != "" && hasArea(first):
 			rank = 3
-		case slices.Contains([]string{"wkt", "geometry", "geom", "the_geom"}, strings.ToLower(field.Name)):
+		case slices.Contains([]string{"wkt", "geometry", "geom", "the_geom", "geojson"}, strings.ToLower(field.Name)):
 			rank = 2
-		case isGeometry(first):
+		case text.Geometry(first) != "":
 			rank = 1
 		}
 		if rank > best {
@@ -163,8 +169,10 @@ func geometryColumn(schema *arrow.Schema, pieces []*piece, chosen string) (int, 
 	switch {
 	case chosen != "":
 		return 0, option.Errorf("%v: no column is named %q; the columns are %q", option.Name("Layer"), chosen, names)
+	case best == 0 && text.HasPoints(schema.Fields()):
+		return 0, option.Errorf("no column holds polygons; if each row is a vertex, set %v to vertices; if each is a point to classify, give the polygons first; the columns are %q", option.Name("Format"), names)
 	case best == 0:
-		return 0, fmt.Errorf("no column holds polygons as WKT or hexadecimal WKB; the columns are %q", names)
+		return 0, fmt.Errorf("no column holds polygons as WKT, GeoJSON or hexadecimal WKB; the columns are %q", names)
 	case len(rivals) > 1:
 		return 0, option.Errorf("the columns %q all hold shapes; choose one with %v", rivals, option.Name("Layer"))
 	}
@@ -178,26 +186,36 @@ func hasArea(shape []byte) bool {
 	return err == nil && set.Vertices() > 0
 }
 
-// addShape adds a shape's areas to the last polygon, and returns its SRID or 0.
-func addShape(to *index.Polygons, shape []byte) (srid int, err error) {
-	if len(shape) == 0 || shape[0] != '0' {
-		return wkt.SRID(shape), wkt.AddParts(to, shape)
+// addShape adds a shape to the last polygon, and returns the system that it declares, if any.
+func addShape(to *index.Polygons, shape []byte) (system string, err error) {
+	var srid int
+	switch shape = bytes.TrimPrefix(shape, []byte(`\x`)); { // as PostgreSQL writes bytes
+	case len(shape) == 0:
+	case shape[0] == '{':
+		return geojson.AddParts(to, shape)
+	case shape[0] != '0':
+		srid, err = wkt.SRID(shape), wkt.AddParts(to, shape)
+	default:
+		if shape, err = hex.AppendDecode(nil, shape); err != nil {
+			return "", fmt.Errorf("neither WKT nor hexadecimal WKB: %w", err)
+		}
+		srid, err = wkb.SRID(shape), wkb.AddParts(to, shape)
 	}
-	if shape, err = hex.AppendDecode(nil, shape); err != nil {
-		return 0, fmt.Errorf("neither WKT nor hexadecimal WKB: %w", err)
+	if srid > 0 {
+		system = "EPSG:" + strconv.Itoa(srid)
 	}
-	return wkb.SRID(shape), wkb.AddParts(to, shape)
+	return system, err
 }
 
 func (p *piece) parse(column int) error {
-	for row := p.first; row < len(p.spans); row++ {
+	for row := range p.spans {
 		p.polygons.AddPolygon()
-		srid, err := addShape(&p.polygons, p.cell(column, row))
+		system, err := addShape(&p.polygons, p.cell(column, row))
 		if err != nil {
 			return fmt.Errorf("%s: column %q: %w", p.Place(row), p.schema.Field(column).Name, err)
 		}
-		if srid > 0 && len(p.srids) < 2 && !slices.Contains(p.srids, srid) {
-			p.srids = append(p.srids, srid)
+		if system != "" && len(p.systems) < 2 && !slices.Contains(p.systems, system) {
+			p.systems = append(p.systems, system)
 		}
 	}
 	return nil
@@ -213,7 +231,7 @@ func attributes(schema *arrow.Schema, pieces []*piece, geometry int) *attrs.Tabl
 	}
 	table := new(attrs.Table)
 	for _, p := range pieces {
-		for row := p.first; row < len(p.spans); row++ {
+		for row := range p.spans {
 			table.AddRow()
 			for i, name := range names {
 				switch {

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow/go/v15/arrow"
+
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/texttest"
 )
@@ -23,8 +25,12 @@ func TestReadLayer(t *testing.T) {
 		{"a,b\n" + triangle + "," + triangle + "\n", "", `the columns ["a" "b"] all hold shapes`},
 		{"a,b\nNA," + triangle + "\n", "B", `1 polygons, 3 edges, "", [["NA"]]`},
 		{"id,wkt\n" + strings.Repeat("a,"+triangle+"\n", 50_000) + "b,POLYGON ((\n", "", `line 50002: column "wkt"`},
-		{"id,wkt\na," + triangleWKB + "\nb,SRID=3857;POINT (1 1)\n", "", "SRID 4326 and others 3857"},
-		{"x,y\n1,2\n", "", `no column holds polygons as WKT or hexadecimal WKB; the columns are ["x" "y"]`},
+		{"id,wkt\na," + triangleWKB + "\nb,SRID=3857;POINT (1 1)\n", "", "in EPSG:4326 and others in EPSG:3857"},
+		{"x,y\n1,2\n", "", "if each row is a vertex, set Options.Format to vertices"},
+		{"a,b\n1,2\n", "", `no column holds polygons as WKT, GeoJSON or hexadecimal WKB; the columns are ["a" "b"]`},
+		{"a,b,c,d\nVinh Long," + triangle + ",Y,Y\nTotal,,N,N\n", "", `2 polygons, 3 edges, "", [["Vinh Long" "Total"]`},
+		{"a,\nb,\nc," + triangle + "\n", "", "there is no header"},
+		{"id,at\na," + `"{""type"":""Polygon"",""coordinates"":[[[0,0],[4,0],[0,4]]]}"`, "", `1 polygons, 3 edges, "OGC:CRS84", [["a"]]`},
 	} {
 		layer, err := ReadLayer(texttest.Input(tc.content), format.Options{Layer: tc.column})
 		got := fmt.Sprint(err)
@@ -37,23 +43,27 @@ func TestReadLayer(t *testing.T) {
 	}
 }
 
-func TestUnitsAndTotalsAreNoPolygons(t *testing.T) {
-	const header, rows = "id,area,shape\n", "a,8," + triangle + "\nb,8.5," + triangle + "\n"
+func TestReadVertices(t *testing.T) {
+	const square, hole = "0,0\n4,0\n4,4\n0,4\n", "1,1\n2,1\n2,2\n"
 	for content, want := range map[string]string{
-		header + ",km²,\n" + rows:                    "2 [line 2: left out a row of units]",
-		header + "-,[ha],-\n" + rows + "Total,16.5,": "2 [line 2: left out a row of units line 5: left out a row of totals",
-		header + "c,unknown,\n" + rows:               "3 [line 2: the row has no shape",
-		header + "c,,\n" + rows:                      "3 []",
-		header + "m,1,\n" + rows:                     "3 []",
-		header + rows + "Total,3,":                   `3 [line 4: the row labelled "Total"`,
-		header + rows + "Total,16.5," + triangle:     "3 []",
+		"lat,lon\n0,0\n0,4\n1,4\n":                                         `1 polygons, 3 edges, {0 0 4 1} "EPSG:4326" []`,
+		"x,y\n" + square + "0,0\n" + hole + ",\n5,5\n6,5\n6,6":             `1 polygons, 10 edges, {0 0 6 6} "" []`,
+		"corner,x,y\nA,0,0\nB,4,0\nC,4,4\n":                                `1 polygons, 3 edges, {0 0 4 4} "" []`,
+		"x,y,zone,n\n0,0,b,1\n5,5,a,1\n6,5,,2\n6,6,,3\n4,0,b,2\n4,4,b,3\n": `2 polygons, 6 edges, {0 0 6 6} "" [["b" "a"]]`,
+		"n,x,y\n1,0,0\n2,4,0\n3,4,4\n1,5,5\n":                              "line 2: the polygon that starts here has a ring of fewer than 3",
+		"x,y\n" + square + "5,\n":                                          "only one coordinate",
+		"a,b\n" + square:                                                   "needs one pair of columns",
 	} {
-		layer, err := ReadLayer(texttest.Input(content), format.Options{})
-		if err != nil {
-			t.Fatal(err)
+		layer, err := ReadVertices(texttest.Input(content), format.Options{})
+		got := fmt.Sprint(err)
+		if err == nil {
+			var attributes []arrow.Array
+			if layer.Attributes != nil {
+				attributes = layer.Attributes.Columns()
+			}
+			got = fmt.Sprintf("%d polygons, %d edges, %v %q %v", layer.Polygons.Len(), layer.Polygons.Edges(), layer.Polygons.Bounds(), layer.CRS, attributes)
 		}
-		got := fmt.Sprint(layer.Polygons.Len(), layer.Notes)
-		if !strings.HasPrefix(got, want) || layer.Attributes.NumRows() != int64(layer.Polygons.Len()) {
+		if !strings.Contains(got, want) {
 			t.Errorf("%q: got %s, want %s", content, got, want)
 		}
 	}
@@ -69,10 +79,13 @@ func TestOneColumnOfTSVNeedsNoQuotes(t *testing.T) {
 func FuzzReadLayer(f *testing.F) {
 	f.Add("id,wkt\na," + triangle + "\nb," + triangleWKB + "\n")
 	f.Add("id,area,wkt\n,ha,\na,1," + triangle + "\nb,2,\nTotal,3,\n")
+	f.Add("zone,x,y\na,0,0\na,1,0\n,1,1\n,,\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		layer, err := ReadLayer(texttest.Input(content), format.Options{})
-		if err == nil && layer.Attributes != nil && layer.Attributes.NumRows() != int64(layer.Polygons.Len()) {
-			t.Errorf("%d polygons have %d rows of attributes", layer.Polygons.Len(), layer.Attributes.NumRows())
+		for _, read := range []format.LayerReader{ReadLayer, ReadVertices} {
+			layer, err := read(texttest.Input(content), format.Options{})
+			if err == nil && layer.Attributes != nil && layer.Attributes.NumRows() != int64(layer.Polygons.Len()) {
+				t.Errorf("%d polygons have %d rows of attributes", layer.Polygons.Len(), layer.Attributes.NumRows())
+			}
 		}
 	})
 }

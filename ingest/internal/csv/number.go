@@ -6,8 +6,35 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
-	"github.com/polyslab/polyslab/internal/option"
 )
+
+// marks is what some of the sample's numbers show of their notation.
+type marks struct {
+	commas, points int  // the numbers that surely have each as their decimal mark
+	unsure         int  // commas less points, in those that could be thousands
+	grouped        bool // whether one surely has the other mark between thousands
+}
+
+func marksOf(rows []row, wanted func(column int) bool) (m marks) {
+	for _, r := range rows {
+		for column, cell := range r.cells {
+			last := bytes.LastIndexAny(cell, ".,")
+			if r.weights[column] != number || last < 0 || !wanted(column) {
+				continue
+			}
+			comma := cell[last] == ','
+			if _, separator, ok := decimal.Grouped(cell); ok && (separator == "," || separator == ".") {
+				comma, m.grouped = separator == ".", true
+			}
+			if decimal.CouldBeThousands(cell) {
+				m.unsure += count(comma) - count(!comma)
+			} else {
+				m.commas, m.points = m.commas+count(comma), m.points+count(!comma)
+			}
+		}
+	}
+	return m
+}
 
 // decimalMark returns the mark that most of the sample's numbers have. Those
 // that could be thousands count only when there are no others, and then a
@@ -16,29 +43,25 @@ func (h header) decimalMark() byte {
 	if h.separator == ',' {
 		return '.'
 	}
-	var sure, unsure int // commas less points
-	for _, r := range h.below {
-		for _, cell := range r.cells {
-			if vote := bytes.Count(cell, []byte(",")) - bytes.Count(cell, []byte(".")); vote*vote != 1 || !isNumeric(cell) {
-				continue
-			} else if couldBeThousands(cell) {
-				unsure += vote
-			} else {
-				sure += vote
-			}
-		}
-	}
-	if sure > 0 || sure == 0 && unsure > 0 && h.separator == ';' {
+	m := marksOf(h.below, func(int) bool { return true })
+	if m.commas > m.points || m.commas == m.points && m.unsure > 0 && h.separator == ';' {
 		return ','
 	}
 	return '.'
 }
 
-// couldBeThousands reports whether a number has the shape of 1,234 or 123.456.
-func couldBeThousands(number []byte) bool {
-	number = bytes.TrimLeft(number, "+-−")
-	mark := bytes.IndexAny(number, ".,")
-	return mark >= 1 && mark <= 3 && len(number) == mark+4 && number[0] != '0' && !bytes.ContainsAny(number, "eE")
+// notation says how to read those numbers of a column that plainNumber does not.
+// The two coordinates are judged together.
+func (p *plan) notation(column int) decimal.Notation {
+	n := decimal.Notation{Axis: text.Axis(p.Request, column), Comma: p.mark == ','}
+	m := marksOf(p.sample, func(c int) bool {
+		return c == column || n.Axis != decimal.NoAxis && text.Axis(p.Request, c) != decimal.NoAxis
+	})
+	if p.separator == ',' {
+		n.Comma = m.commas > m.points
+	}
+	n.Grouped = m.grouped && (n.Comma && m.points == 0 || !n.Comma && m.commas == 0)
+	return n
 }
 
 // plainNumber reads a finite number with the file's decimal mark from the start
@@ -63,23 +86,4 @@ func parseWithComma(data []byte) (number float64, length int) {
 	}
 	replace(start, ',', '.')
 	return decimal.Parse(start)
-}
-
-// number reads a coordinate in any of its forms. A missing one is NaN.
-func (d *dialect) number(value []byte) (float64, error) {
-	value = bytes.TrimSpace(value)
-	mark, plain := byte('.'), value
-	if i := bytes.IndexByte(value, ','); i >= 0 && d.separator != ',' {
-		mark, plain = ',', append(make([]byte, 0, 32), value...)
-		plain[i] = '.'
-	}
-	number, ok := decimal.Read(plain)
-	switch {
-	case !ok:
-		return 0, text.NotNumber(value)
-	case mark != d.mark && couldBeThousands(value):
-		return 0, option.Errorf("%s could have a decimal mark or a thousands separator; write every number as in 1234.5, or set %v",
-			text.Quote(value), option.Name("BadRowsNull"))
-	}
-	return number, nil
 }

@@ -15,6 +15,14 @@ import (
 type syntax struct {
 	separator byte
 	eol       byte // a line feed, or a carriage return in a file that has no line feeds
+	tabs      int  // how many a row of a tab-separated file has, or 0
+}
+
+// expect notes how many fields a row has.
+func (s *syntax) expect(fields int) {
+	if s.separator == '\t' {
+		s.tabs = fields - 1
+	}
 }
 
 var (
@@ -59,25 +67,82 @@ func (s syntax) field(data []byte, start int) (field, error) {
 	for data[open] == ' ' {
 		open++
 	}
+	if s.separator == ' ' {
+		start = open
+	}
 	after := start
 	if data[open] == '"' {
-		end := closingQuote(data, open)
-		if end < 0 {
+		end := s.quoteEnd(data, open)
+		switch {
+		case end < 0 && s.tabs == 0:
 			return field{}, errOpenQuote
-		}
-		for after = end + 1; data[after] != s.eol && (data[after] == ' ' || data[after] == '\r'); {
-			after++
-		}
-		if data[after] == s.separator || data[after] == s.eol {
-			return field{open + 1, end, after, true}, nil
-		}
-		// Text such as `"Big" Apple` is taken as it stands, unless that would swallow rows.
-		if bytes.IndexByte(data[open:end], s.eol) >= 0 {
-			return field{}, errStrayQuote
+		case end > open:
+			if after = s.afterQuote(data, end); data[after] == s.separator || data[after] == s.eol {
+				return field{open + 1, end, after, true}, nil
+			}
+			// Text such as `"Big" Apple` is taken as it stands, unless that would swallow rows.
+			if bytes.IndexByte(data[open:end], s.eol) >= 0 {
+				return field{}, errStrayQuote
+			}
 		}
 	}
 	stop := s.stop(data, after)
 	return field{start, s.trimReturns(data, start, stop), stop, false}, nil
+}
+
+// afterQuote passes the closing quote at end, and any spaces after it.
+func (s syntax) afterQuote(data []byte, end int) int {
+	for end++; data[end] != s.eol && data[end] != s.separator && (data[end] == ' ' || data[end] == '\r'); {
+		end++
+	}
+	return end
+}
+
+// quoteEnd returns the position of the quote that closes data[open], or -1 if
+// there is none, or open itself if it is plain text.
+//
+// Many programs write TSV with no quoting at all. So a quote there is plain text
+// if it does not close at the end of a field, or if it would join fields of a line
+// that is just a row wide, or two lines that are each as wide as a row.
+func (s syntax) quoteEnd(data []byte, open int) int {
+	end := closingQuote(data, open)
+	if s.tabs == 0 {
+		return end
+	}
+	inside := data[open:]
+	if end >= 0 {
+		if after := s.afterQuote(data, end); data[after] != '\t' && data[after] != s.eol {
+			return open
+		}
+		inside = data[open:end]
+	}
+	line := bytes.IndexByte(inside, s.eol)
+	if line < 0 && bytes.IndexByte(inside, '\t') < 0 {
+		return end
+	}
+	switch tabs, quotes := s.countInLine(data, open); {
+	case line < 0 && tabs == s.tabs && quotes == 2:
+		return open
+	case line < 0 || tabs < s.tabs:
+		return end
+	}
+	for line++; line <= len(inside) && open+line < len(data); line += bytes.IndexByte(data[open+line:], s.eol) + 1 {
+		if tabs, _ := s.countInLine(data, open+line); tabs >= s.tabs {
+			return open
+		}
+	}
+	return end
+}
+
+// countInLine counts in the line of data[at], until the tabs are more than a row has.
+func (s syntax) countInLine(data []byte, at int) (tabs, quotes int) {
+	for i := at - 1; i >= 0 && data[i] != s.eol && tabs <= s.tabs; i-- {
+		tabs, quotes = tabs+count(data[i] == '\t'), quotes+count(data[i] == '"')
+	}
+	for i := at; data[i] != s.eol && tabs <= s.tabs; i++ {
+		tabs, quotes = tabs+count(data[i] == '\t'), quotes+count(data[i] == '"')
+	}
+	return tabs, quotes
 }
 
 // trimReturns moves stop back over the carriage returns before a line end.
@@ -121,7 +186,7 @@ func (s syntax) blankLine(data []byte, start int) int {
 	for i := start; ; i++ {
 		if c := data[i]; c == s.eol {
 			return i + 1
-		} else if c == s.separator || c != ' ' && c != '\r' && c != '\t' && c != endOfFileMark {
+		} else if c == s.separator && c != ' ' || c != ' ' && c != '\r' && c != '\t' && c != endOfFileMark {
 			return start
 		}
 	}
@@ -133,13 +198,13 @@ const endOfFileMark = 0x1a
 // cut returns the length of the whole rows in data, which starts with a row.
 // It runs on one goroutine, so it looks only at the last rows where it can.
 func (s syntax) cut(data []byte) int {
-	if bytes.IndexByte(data, '"') < 0 {
-		return bytes.LastIndexByte(data, s.eol) + 1
+	if data = data[:bytes.LastIndexByte(data, s.eol)+1]; bytes.IndexByte(data, '"') < 0 {
+		return len(data)
 	}
 	// A lone quote after other text either closes a field or is plain text, so
 	// whatever came before, what follows it is outside quotes.
 	const lookBack = 1 << 14
-	last := bytes.LastIndexByte(data, s.eol)
+	last := len(data) - 1
 	for i := last - 1; i > max(last-lookBack, 0); i-- {
 		if data[i] == '"' && data[i+1] != '"' && data[i-1] != '"' && !s.startsField(data, i) {
 			if end := s.cutFrom(data, i+1); end > 0 {
@@ -160,7 +225,7 @@ func (s syntax) cutFrom(data []byte, from int) (end int) {
 		}
 		quote := from + len(plain)
 		if found && s.startsField(data, quote) {
-			quote = closingQuote(data, quote)
+			quote = s.quoteEnd(data, quote)
 		}
 		if !found || quote < 0 {
 			return end
@@ -171,7 +236,7 @@ func (s syntax) cutFrom(data []byte, from int) (end int) {
 
 // startsField reports whether only spaces lie between data[i] and a separator or line start.
 func (s syntax) startsField(data []byte, i int) bool {
-	for i > 0 && data[i-1] == ' ' {
+	for i > 0 && data[i-1] == ' ' && s.separator != ' ' {
 		i--
 	}
 	return i == 0 || data[i-1] == s.separator || data[i-1] == s.eol

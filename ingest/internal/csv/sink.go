@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -21,24 +23,34 @@ func CreateTSV(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 }
 
 func create(w io.Writer, schema *arrow.Schema, separator byte) (format.Sink, error) {
-	return newSink(w, dialect{syntax: syntax{separator, '\n'}, mark: '.', newline: "\n"}, nil, schema)
+	return newSink(w, dialect{syntax: syntax{separator: separator, eol: '\n'}, mark: '.', newline: "\n"}, nil, schema)
 }
 
 // Copy starts a file in the source's dialect, with its title and header.
-func (s *source) Copy(w io.Writer, added *arrow.Schema, _ bool) (format.Sink, error) {
-	return newSink(w, s.dialect, s.top, added)
+func (s *source) Copy(w io.Writer, added *arrow.Schema, _ bool) (format.CopySink, error) {
+	sink, err := newSink(w, s.dialect, s.top, added)
+	if err != nil {
+		return nil, err
+	}
+	sink.copied = s.names()
+	return sink, nil
 }
 
 type sink struct {
 	dialect
 	w       io.Writer
 	fields  []arrow.Field
+	copied  []string  // the names of the columns that come from the input
+	null    string    // between spaces, an empty field would not show
 	special [256]bool // the bytes that call for quotes
 }
 
 // newSink writes the header: top, if there is one, then the schema's names.
-func newSink(w io.Writer, d dialect, top []byte, schema *arrow.Schema) (format.Sink, error) {
+func newSink(w io.Writer, d dialect, top []byte, schema *arrow.Schema) (*sink, error) {
 	s := &sink{dialect: d, w: w, fields: schema.Fields()}
+	if d.separator == ' ' {
+		s.null = `""`
+	}
 	for _, c := range []byte{d.separator, '"', '\r', '\n'} {
 		s.special[c] = true
 	}
@@ -62,15 +74,15 @@ func newSink(w io.Writer, d dialect, top []byte, schema *arrow.Schema) (format.S
 	return s, err
 }
 
-// Follow accepts any dialect, since Encode rewrites the rows of another.
+// Follow accepts any dialect and order of columns, since Encode rewrites the rows of another.
 func (s *sink) Follow(format.Source) error { return nil }
 
 func (s *sink) Close() error { return nil }
 
 func (s *sink) Encode(rows format.Rows) (func() error, error) {
 	buffer := text.NewBuffer()
-	from, _ := rows.Block.(*block)
-	if from != nil && len(from.spans) > 0 && rows.Keep == nil && len(s.fields) == 1 && s.fields[0].Type.ID() == arrow.BOOL {
+	from := s.originOf(rows.Block)
+	if from != nil && len(from.spans) > 0 && rows.Keep == nil && rows.From == nil && len(s.fields) == 1 && s.fields[0].Type.ID() == arrow.BOOL {
 		buffer.Data = s.appendAnswered(buffer.Data, from, rows.Record.Column(0).(*array.Boolean))
 	} else {
 		buffer.Data = s.appendRows(buffer.Data, from, rows)
@@ -80,10 +92,10 @@ func (s *sink) Encode(rows format.Rows) (func() error, error) {
 
 // appendAnswered is appendRows for the usual job, a copy with one boolean added.
 // It has no branch on the answer, which the processor could not predict.
-func (s *sink) appendAnswered(out []byte, from *block, answers *array.Boolean) []byte {
+func (s *sink) appendAnswered(out []byte, from *origin, answers *array.Boolean) []byte {
 	var endings [4][8]byte // by validity, then value
 	var lengths [4]int
-	for i, word := range [...]string{"", "", "false", "true"} {
+	for i, word := range [...]string{s.null, s.null, "false", "true"} {
 		lengths[i] = copy(endings[i][:], string(s.separator)+word+s.newline)
 	}
 	values, valid := answers.Data().Buffers()[1].Bytes(), answers.NullBitmapBytes()
@@ -100,7 +112,7 @@ func (s *sink) appendAnswered(out []byte, from *block, answers *array.Boolean) [
 }
 
 // appendRows writes the rows, each after its bytes in the input if from is set.
-func (s *sink) appendRows(out []byte, from *block, rows format.Rows) []byte {
+func (s *sink) appendRows(out []byte, from *origin, rows format.Rows) []byte {
 	columns := make([]text.Values, len(s.fields))
 	for i, field := range s.fields {
 		columns[i] = text.ValuesOf(field, rows.Record.Column(i))
@@ -111,7 +123,7 @@ func (s *sink) appendRows(out []byte, from *block, rows format.Rows) []byte {
 		}
 		start := len(out)
 		if from != nil {
-			out = s.appendRow(out, from, from.spans[row])
+			out = s.appendRow(out, from, from.spans[text.Origin(rows, row)])
 		}
 		for i := range columns {
 			if i > 0 || from != nil {
@@ -119,6 +131,8 @@ func (s *sink) appendRows(out []byte, from *block, rows format.Rows) []byte {
 			}
 			if values := &columns[i]; values.IsNull == nil || !values.IsNull(row) {
 				out = s.appendValue(out, values, row)
+			} else {
+				out = append(out, s.null...)
 			}
 		}
 		if len(out) == start {
@@ -144,30 +158,67 @@ func (s *sink) appendValue(out []byte, values *text.Values, row int) []byte {
 	return out
 }
 
-// appendRow copies a row of the input, field by field if its dialect is another.
-func (s *sink) appendRow(out []byte, from *block, row span) []byte {
-	data := from.chunk.Data
-	if from.syntax == s.syntax && from.mark == s.mark {
-		out = append(out, data[row.start:row.end]...)
-	} else {
-		at := int(row.start)
-		for i, use := range from.uses[:len(from.uses)-int(row.missing)] {
-			if i > 0 {
-				out = append(out, s.separator)
-			}
-			f, _ := from.field(data, at) // Decode has read it without error
-			start := len(out)
-			if out = f.appendValue(out, data); use == asNumber {
-				replace(out[start:], from.mark, s.mark)
-			}
-			if f.quoted || len(out) > start {
-				out = s.protect(out, start)
-			}
-			at = f.stop + 1
-		}
+// origin is a block whose rows are copied.
+type origin struct {
+	*block
+	order  []int   // its column for each of the output's, or nil if rows are copied whole
+	fields []field // of the row in hand
+}
+
+func (s *sink) originOf(b format.Block) *origin {
+	from, ok := b.(*block)
+	if !ok {
+		return nil
 	}
-	for range row.missing {
-		out = append(out, s.separator)
+	names := from.names()
+	inOrder := slices.EqualFunc(names, s.copied, strings.EqualFold)
+	o := &origin{block: from}
+	if inOrder && from.separator == s.separator && from.eol == s.eol && from.mark == s.mark {
+		return o
+	}
+	for i, name := range s.copied {
+		if !inOrder {
+			if i = slices.Index(names, name); i < 0 {
+				i = slices.IndexFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+			}
+		}
+		o.order = append(o.order, i)
+	}
+	return o
+}
+
+// appendRow copies a row of the input, field by field if its dialect or order is another.
+func (s *sink) appendRow(out []byte, from *origin, row span) []byte {
+	data := from.chunk.Data
+	if from.order == nil {
+		out = append(out, data[row.start:row.end]...)
+		for range row.missing {
+			out = append(append(out, s.separator), s.null...)
+		}
+		return out
+	}
+	from.fields = from.fields[:0]
+	for at := int(row.start); len(from.fields) < len(from.uses)-int(row.missing); {
+		f, _ := from.field(data, at) // Decode has read it without error
+		from.fields, at = append(from.fields, f), f.stop+1
+	}
+	for i, column := range from.order {
+		if i > 0 {
+			out = append(out, s.separator)
+		}
+		var f field
+		if uint(column) < uint(len(from.fields)) {
+			f = from.fields[column]
+		}
+		if !f.quoted && f.start == f.end {
+			out = append(out, s.null...)
+			continue
+		}
+		start := len(out)
+		if out = f.appendValue(out, data); from.uses[column] == asNumber && bytes.IndexByte(out[start:], s.mark) < 0 {
+			replace(out[start:], from.mark, s.mark)
+		}
+		out = s.protect(out, start)
 	}
 	return out
 }

@@ -34,7 +34,8 @@ func TestCreate(t *testing.T) {
 
 func TestLaterFilesTakeTheDialectOfTheFirst(t *testing.T) {
 	first, request, _ := points("z,x,y\na,1.5,2\n", format.Options{})
-	second, _, _ := points(utf16("Title\r\nz;x;y\r\nb,c;3,5;\"4\"\r\n"), format.Options{})
+	second, _, _ := points(utf16("Title\r\ny;x;Z\r\n\"4\";3,5;b,c\r\n"), format.Options{})
+	request.Columns, request.Numbers, request.Points = []int{1}, [][]int{{1}}, nil
 	const want = "z,x,y,n\na,1.5,2,1.5\n\"b,c\",3.5,4,3.5\n"
 	if got, err := texttest.Copy(request, first, second); got != want || err != nil {
 		t.Errorf("got %q, %v; want %q", got, err, want)

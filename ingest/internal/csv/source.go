@@ -1,8 +1,8 @@
 // Package csv reads and writes tables of separated values, as programs and
-// people save them: points, and polygons in a column of WKT.
+// people save them: points, and polygons in a column of shapes or as rows of vertices.
 //
-// It may import polyslab, index, internal/{decimal,option,wkb,wkt}, ingest/internal/format,
-// ingest/internal and Arrow, and no other format.
+// It may import polyslab, index, internal/{coords,decimal,option,wkb,wkt},
+// ingest/arrow18, ingest/internal and Arrow, and of the other formats only geojson.
 package csv
 
 import (
@@ -10,12 +10,15 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"slices"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
@@ -50,11 +53,11 @@ type source struct {
 	lines  *text.Splitter
 	top    []byte // any title and the header, without its line end
 	schema *arrow.Schema
-	named  int // the columns up to the last that has a name
+	named  int  // the columns up to the last that has a name
+	spare  int  // the separators that most rows have after their last field
+	ragged bool // whether some of the first rows leave off fields
 	rows   int64
-	notes  []string
-
-	labelIsUsual bool // rows above the last are labelled as totals are
+	sample []row // the first rows, until Blocks reads on
 }
 
 func open(in format.Input, options format.Options, usual byte) (*source, error) {
@@ -62,21 +65,26 @@ func open(in format.Input, options format.Options, usual byte) (*source, error) 
 	if err != nil {
 		return nil, err
 	}
-	h, err := findHeader(lines, usual)
-	if err != nil {
-		return nil, err
-	}
+	h, err := findHeader(lines, usual, options.Header)
 	head, _ := lines.Head()
-	s := &source{lines: lines, top: bytes.Clone(head[:h.end]), named: h.filled()}
-	if len(h.cells) > text.MaxColumns {
+	if bytes.IndexByte(head[:h.end], 0) >= 0 {
+		return nil, option.Errorf("the header has a zero byte, so this is not CSV in UTF-8; if it is UTF-16, set %v to utf-16", option.Name("Encoding"))
+	} else if err != nil {
+		return nil, err
+	} else if len(h.cells) > text.MaxColumns {
 		return nil, fmt.Errorf("more than the limit of %d columns; leave some out", text.MaxColumns)
 	}
-	if bytes.IndexByte(s.top, 0) >= 0 {
-		return nil, option.Errorf("the header has a zero byte, so this is not CSV in UTF-8; if it is UTF-16, set %v to utf-16", option.Name("Encoding"))
-	}
+	s := &source{lines: lines, top: bytes.Clone(head[:h.end]), named: h.filled(), sample: h.below}
 	s.dialect = dialect{h.syntax, h.decimalMark(), string(h.eol), h.quoted, charset}
 	if h.next-h.end > 1 {
 		s.newline = "\r\n"
+	}
+	if options.Header == format.NoHeader {
+		h.cells = make([][]byte, max(len(h.cells), h.usualWidth()))
+		for i := range h.cells {
+			h.cells[i] = strconv.AppendInt(nil, int64(i+1), 10)
+		}
+		s.top, s.named, s.quotedNames, h.next = bytes.Join(h.cells, []byte{s.separator}), len(h.cells), false, h.start
 	}
 	fields := make([]arrow.Field, len(h.cells))
 	for i, name := range h.cells {
@@ -85,9 +93,12 @@ func open(in format.Input, options format.Options, usual byte) (*source, error) 
 		}
 		fields[i] = arrow.Field{Name: string(name), Type: arrow.BinaryTypes.String, Nullable: true}
 	}
-	s.schema = arrow.NewSchema(fields, nil)
-	s.labelIsUsual = hasLabels(h.below)
-	lines.EOL, lines.Cut, lines.Trim = s.eol, s.cut, s.trimTrailer
+	s.schema = arrow.NewSchema(text.MarkPoints(fields, func(i int) bool { return holdsPoints(h.below, i) }), nil)
+	s.spare = max(h.usualWidth()-len(fields), 0)
+	s.ragged = slices.ContainsFunc(h.below, func(r row) bool { return len(r.cells) < s.named && r.next <= len(head) })
+	// Two parts of one row must not each pass for a row, however short most rows are.
+	s.expect(min(max(h.usualWidth(), (len(fields)+3)/2), len(fields)))
+	lines.EOL, lines.Cut = s.eol, s.cut
 	lines.Skip(min(h.next, len(head)))
 	s.rows = lines.Rows()
 	return s, nil
@@ -95,8 +106,14 @@ func open(in format.Input, options format.Options, usual byte) (*source, error) 
 
 func (s *source) Schema() *arrow.Schema { return s.schema }
 func (s *source) Rows() int64           { return s.rows }
-func (s *source) Notes() []string       { return s.notes }
 func (s *source) Close() error          { return nil }
+
+func (s *source) names() (names []string) {
+	for _, field := range s.schema.Fields() {
+		names = append(names, field.Name)
+	}
+	return names
+}
 
 func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[format.Block, error] {
 	return func(yield func(format.Block, error) bool) {
@@ -105,20 +122,11 @@ func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[f
 			yield(nil, err)
 			return
 		}
-		for chunk, err := range s.lines.Chunks(ctx, len(p.uses)) {
+		for chunk, err := range s.lines.Chunks(ctx, len(p.uses), request.MaxRows) {
 			if err != nil {
 				yield(nil, err)
+			} else if !yield(&block{plan: p, chunk: chunk}, nil) {
 				return
-			} else if !yield(p.newBlock(chunk), nil) {
-				return
-			}
-		}
-		if chunk, found := s.lines.Trailer(s.trimEmptyRows); found {
-			b := p.newBlock(chunk)
-			if b.isTrailer = true; p.isTotals(b) {
-				b.Release()
-			} else {
-				yield(b, nil)
 			}
 		}
 	}
@@ -137,17 +145,17 @@ const (
 type plan struct {
 	*source
 	format.Request
-	uses    []use
-	decoded *arrow.Schema
-	sums    sums
+	uses      []use
+	decoded   *arrow.Schema
+	notations []decimal.Notation // of the columns of numbers
 }
 
 func (s *source) plan(request format.Request) (*plan, error) {
 	p := &plan{source: s, Request: request, uses: make([]use, s.schema.NumFields())}
+	p.notations = make([]decimal.Notation, len(p.uses))
 	for _, path := range request.Numbers {
-		p.uses[path[0]] = asNumber
+		p.uses[path[0]], p.notations[path[0]] = asNumber, p.notation(path[0])
 	}
-	p.sums = sums{of: make([]float64, len(request.Columns)), waiting: map[*block]bool{}}
 	var fields []arrow.Field
 	for _, column := range request.Columns {
 		field := s.schema.Field(column)

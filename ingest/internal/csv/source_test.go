@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/texttest"
 )
 
@@ -26,6 +28,9 @@ func points(content string, options format.Options) (format.Source, format.Reque
 		if field.Name == "x" || field.Name == "y" {
 			request.Columns, request.Numbers = append(request.Columns, i), append(request.Numbers, []int{i})
 		}
+	}
+	if request.Points = slices.Clone(request.Numbers); len(request.Points) != 2 {
+		request.Points = nil
 	}
 	return s, request, nil
 }
@@ -45,13 +50,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		{"spaces", " x , y , z\n 1.5 ,\u00a02, \"a, b\" \n\t-3, \" 4.25\",c\n", ""},
 		{"other spellings", "x,y\n+15e-1,2.\n−3,4.2500000000000000000000\n", ""},
 		{"blank lines", "\nx,y\n\n1.5,2\n \t\r\n-3,4.25\n\n\x1a", "\nx,y,n\n1.5,2,1.5\n-3,4.25,-3.0\n"},
-		{"empty rows below", "x,y,z\n1.5,2,\n-3,4.25,\n" + strings.Repeat(",,\n", 800_000), "x,y,z,n\n1.5,2,,1.5\n-3,4.25,,-3.0\n"},
+		{"quoted decimal commas", "x,y\n\"1,500\",2\n-3,\"4,25\"\n", "x,y,n\n\"1,500\",2,1.5\n-3,\"4,25\",-3.0\n"},
+		{"angles", "x,y\n1°30'E,N2\n3W,\"4°15'00\"\"\"\n", ""},
+		{"short rows", "x,y,z\n1.5,2\n-3,4.25", "x,y,z,n\n1.5,2,,1.5\n-3,4.25,,-3.0\n"},
+		{"aligned by spaces", "  z      x  y\n\"a b\"  1.5  2 \n  \n c      -3  4.25\n", "  z      x  y n\n\"a b\"  1.5  2 1.5\n c      -3  4.25 -3.0\n"},
 		{"title", "Towns, by size\n\nx,y\n1.5,2\n-3,4.25\n", "Towns, by size\n\nx,y,n\n1.5,2,1.5\n-3,4.25,-3.0\n"},
 		{"padded title", "Towns;;\nSaved;today;\n;;\nid;x;y\na;1,5;2\nb;-3;4,25\n", ""},
 		{"separator hint", "sep=;\nx;y\n1.5;2\n-3;4.25\n", ""},
 		{"years as names", "Census\nx,y,2020,2021\n1.5,2,7,8\n-3,4.25,7,8\n", ""},
 		{"unnamed index", ",,x,y\na,b,1.5,2\nc,d,-3,4.25\n", ""},
-		{"separator after rows", "x,y\n1.5,2,\n-3,4.25,,\n", "x,y,n\n1.5,2,1.5\n-3,4.25,-3.0\n"},
+		{"separator after rows", "x,y\n1.5,2,\n-3,4.25,\n", "x,y,n\n1.5,2,1.5\n-3,4.25,-3.0\n"},
 		{"separator after header", "x,y,\n1.5,2\n-3,4.25,\n", "x,y,,n\n1.5,2,,1.5\n-3,4.25,,-3.0\n"},
 		{"not UTF-8", "caf\xe9,x,y\n\xff,1.5,2\nb,-3,4.25\n", "caf\xe9,x,y,n\n\xff,1.5,2,1.5\nb,-3,4.25,-3.0\n"},
 		{"UTF-16", utf16("x\ty\n1.5\t2\n-3\t4.25\n"), utf16("x\ty\tn\n1.5\t2\t1.5\n-3\t4.25\t-3.0\n")},
@@ -80,12 +88,16 @@ func TestBadRows(t *testing.T) {
 	many := strings.Repeat("\"a\nb\",1.25,2.25\n", 100_000)
 	for _, tc := range []struct{ content, want, asNull string }{
 		{"Title\nz,x,y\n\n" + many + "c,1,oops\n", `line 200004: column "y": "oops" is not a number`, "[1 (null)]"},
-		{"x,y\n\"12,5\",1\n", `line 2: column "x": "12,5" is not a number; write decimals with a point`, "[(null) 1]"},
+		{"x,y\n\"12,500\",1\n", `line 2: column "x": "12,500" could have`, "[(null) 1]"},
 		{"x,y\n1e999,1\n", `"1e999" is not a number`, "[(null) 1]"},
 		{"x;y\n1,5;2,5\n1.234;5\n", `line 3: column "x": "1.234" could have`, "[(null) 5]"},
 		{"x\ty\n1,234\t5\n", `"1,234" could have`, "[(null) 5]"},
 		{"x,y,z\n1,2,3\n4,5", "line 3: the header has 3 fields and this row has 2", "[(null) (null)]"},
-		{"x,y\n1,5,2,5\n", `line 2: the header has 2 fields and this row has more, from "2" on`, ""},
+		{"x,y\n1,5,2,5\n", `line 2: the header has 2 fields and this row has 4`, ""},
+		{"a,b,x,y,c\nMill,2,1,2,\nBarn, east,3,1,2,\n", "line 3: the header has 5 fields and this row has 6", ""},
+		{"z x y\n1 2 3\n1 2 3\n4 5 \n", "line 4: the header has 3 fields and this row has 2", "[(null) (null)]"},
+		{"x,y\nm,m\n1,2\n", `line 2: column "x": "m" is not a number`, "[1 2]"},
+		{"x,y\n40N,74W\n", `"40N" is a latitude`, "[(null) (null)]"},
 		{"x,y,z\n1,2,a\n3,4,\"cut\nshort", `line 3: column "z": a quote opens here and never closes`, ""},
 		{"x,y,z\n1,2,\"a\n3,4,\"b\"\n", `line 2: column "z": a quote opens here and closes in the middle`, ""},
 		{" \n", "the file is empty", ""},
@@ -116,64 +128,128 @@ func TestSlowPipeIsAnsweredRowByRow(t *testing.T) {
 	}
 }
 
-func TestRowOfTotals(t *testing.T) {
-	const top = "name,x,y\na,1.25,2\nb,3.125,4\n"
-	for _, tc := range []struct {
-		content string
-		rows    int
-		note    string
-	}{
-		{top + "Total,4.38,6", 2, "line 4: left out a row of totals"},
-		{top + ",,\n\n\"Grand total:\",4.375,6\r\n,,\n", 2, "line 6: left out a row of totals"},
-		{top + strings.Repeat("c,1,2\n", 500_000) + "SUM,500004.375,1000006\n", 500_002, "left out"},
-		{top + "Total,2.5,3\n", 3, `line 4: the row labelled "Total" is read like any other`},
-		{top + "Total,,\n", 3, `line 4: the row labelled "Total" is read like any other`},
-		{"name,x,y\na,1,2\nTotal,1,2\n", 2, "is read like any other"},
-		{top + "c,4.375,6\n", 3, "[]"},
-		{top + "Total,4.375,6\nc,1,1\n", 4, "[]"},
-		{top + "Total,1,1\nTotal,2,2\n", 4, "[]"},
-		{"x,y,kind\n1,1,sum\n2,2,sum\n3,3,sum\n", 3, "[]"},
-		{top + "Total,1,1\n,,\n", 3, "is read like any other"},
-		{"x,y,note\n1,2,a\n3,4,b\n4,6,\"c\nTotal,\"\n", 3, "[]"},
+func TestARowIsARow(t *testing.T) {
+	for content, want := range map[string]string{
+		"name,x,y\na,1,2\nb,2,3\nTotal,3,5\n":       "[[1 2] [2 3] [3 5]]",
+		"name,x,y\na,1,2\n,,\n,,,,\n":               "[[1 2] [(null) (null)] [(null) (null)]]",
+		",x,y\na,NA,NA\nb,1,2\n":                    "[[(null) (null)] [1 2]]",
+		"id,x,y,lit,paved\n1,5,6,Y,Y\n2,7,8,N,Y\n":  "[[5 6] [7 8]]",
+		"x,y,z,w\n1,2\n3\n5,6,7":                    "[[1 2] [3 (null)] [5 6]]",
+		"x\ty\tz\n1\t2\t\"a\n3\t4\tb\n5\t6\t9\"\n":  "[[1 2] [3 4] [5 6]]",
+		"z\tx\ty\tw\n\"a\t1\t2\t9\"\n\"b\t3\t4\t\n": "[[1 2] [3 4]]",
+		"x\ty\tz\n1\t2\t\"a\n\n3\t4\t\"b\" c\n":     "[[1 2] [3 4]]",
 	} {
-		s, request, err := points(tc.content, format.Options{})
-		if err != nil {
-			t.Fatal(err)
+		s, request, err := points(content, format.Options{})
+		var rows [][]string
+		if err == nil {
+			rows, err = texttest.Rows(s, request)
 		}
-		// No block is decoded before the last is asked for, as when workers are behind.
-		var blocks []format.Block
-		for b, err := range s.Blocks(t.Context(), request) {
-			if blocks = append(blocks, b); err != nil {
-				t.Fatal(err)
-			}
-		}
-		rows := 0
-		for _, b := range blocks {
-			batch, err := b.Decode()
-			if err != nil {
-				t.Fatal(err)
-			}
-			rows += int(batch.NumRows())
-		}
-		if notes := fmt.Sprint(s.(format.Noter).Notes()); rows != tc.rows || !strings.Contains(notes, tc.note) {
-			t.Errorf("%.70q: %d rows and %s, want %d and %s", tc.content, rows, notes, tc.rows, tc.note)
+		if fmt.Sprint(rows) != want || err != nil {
+			t.Errorf("%q: got %v, %v; want %s", content, rows, err, want)
 		}
 	}
 }
 
-func TestGapAboveTotalsIsDivided(t *testing.T) {
-	const columns = 3000
-	rest := strings.Repeat(",a", columns-3) + "\n"
-	s, request, err := points("name,x,y"+rest+"a,1,2"+rest+strings.Repeat("\n", 20_000)+"Total,1,2"+rest, format.Options{})
+func TestHeaderOption(t *testing.T) {
+	for _, tc := range []struct {
+		content string
+		line    int
+		want    string
+	}{
+		{"a,1,2\nb,3,4\n", 0, "there is no header"},
+		{"Paris, Nord\t1,5\t2\n", 0, "there is no header"},
+		{"a;1,5;2\r\nb;3;4\r\n", format.NoHeader, "1;2;3;n\r\na;1,5;2;1,5\r\nb;3;4;3,0\r\n"},
+		{"0,1\n5,6\n", 1, "0,1,n\n5,6,6.0\n"},
+		{"\"lat,lon\n1,2\n\nx;y\n3;4\n", 4, "\"lat,lon\n1,2\n\nx;y;n\n3;4;4.0\n"},
+		{"x,y\n", 2, "Options.Header: the file has no line 2"},
+	} {
+		s, err := Open(texttest.Input(tc.content), format.Options{Header: tc.line})
+		var got string
+		if err == nil {
+			got, err = texttest.Copy(format.Request{Columns: []int{1}, Numbers: [][]int{{1}}}, s)
+		}
+		if got != tc.want && !strings.HasPrefix(fmt.Sprint(err), tc.want) {
+			t.Errorf("%q at line %d: got %q, %v; want %q", tc.content, tc.line, got, err, tc.want)
+		}
+	}
+}
+
+// TestEveryDialectKeepsEveryRow writes random tables, with cells that tempt a reader to guess.
+func TestEveryDialectKeepsEveryRow(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	for range 4000 {
+		separator, newline, mark := pick(",", ";", "\t", "|", " "), pick("\n", "\r\n", "\r"), pick(".", ",")
+		style := pick("minimal", "minimal", "all", "short")
+		if separator == "\t" {
+			style = pick(style, "none")
+		}
+		names := []string{"x", "y", "name", "2020", "a b"}[:2+random.IntN(4)]
+		random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+		write := func(cells []string) string {
+			cells = slices.Clone(cells)
+			for i, cell := range cells {
+				if style == "all" && cell != "" || style != "none" && strings.ContainsAny(cell, separator+"\"\n") || cell == "" && separator == " " {
+					cells[i] = `"` + strings.ReplaceAll(cell, `"`, `""`) + `"`
+				}
+			}
+			for style == "short" && len(cells) > 2 && cells[len(cells)-1] == "" {
+				cells = cells[:len(cells)-1]
+			}
+			return strings.Join(cells, separator) + newline
+		}
+		content := pick("", "\ufeff") + pick("", "", "Towns"+newline, "# Towns, by size"+newline+newline) + write(names)
+		var want [][]string
+		for row := range 1 + random.IntN(6) {
+			var cells, point []string
+			null := row > 0 && random.IntN(4) == 0 || row == 0 && separator != " " && random.IntN(4) == 0
+			for _, name := range names {
+				cell := pick("", "Y", "x", "Total", "Vinh Long", "km²", "7", "a,b", "a;b", "a|b", `"open`, `9"`, "two\nlines", "a\tb", "NA")
+				if name != "x" && name != "y" {
+					// Among short rows, a line with a quoted tab is also a row with two stray quotes.
+					if style == "none" && strings.ContainsAny(cell, "\t\n") || style == "short" && separator == "\t" && cell == "a\tb" {
+						cell = ""
+					}
+				} else if null {
+					cell, point = pick("", "NA", "#N/A"), append(point, "(null)")
+				} else {
+					cell = fmt.Sprint(float64(random.IntN(800)-400) / 4)
+					cell, point = strings.Replace(cell, ".", mark, 1), append(point, cell)
+				}
+				cells = append(cells, cell)
+			}
+			content, want = content+write(cells), append(want, point)
+		}
+		if separator == " " && !slices.ContainsFunc(want, func(point []string) bool { return point[0] != "(null)" }) {
+			continue
+		}
+		s, request, err := points(content, format.Options{})
+		var got [][]string
+		if err == nil {
+			got, err = texttest.Rows(s, request)
+		}
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: got %v, %v; want %v", content, got, err, want)
+		}
+	}
+}
+
+func TestBlocksOfTSVWithStrayQuotes(t *testing.T) {
+	const rows = 150_000
+	s, request, err := points("x\ty\tz\n"+strings.Repeat("1\t2\t\"a\n3\t4\tb\n5\t6\t9\"\n", rows/3), format.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	for b, err := range s.Blocks(t.Context(), request) {
-		if err != nil {
-			t.Fatal(err)
-		} else if lines := b.(*block).chunk.Lines; lines > text.MaxLines(columns) {
-			t.Errorf("a block has %d lines of %d columns", lines, columns)
+	request.MaxRows = 1000
+	total := 0
+	err = formattest.Each(s, request, func(_ format.Block, batch arrow.RecordBatch) error {
+		if total += int(batch.NumRows()); batch.NumRows() > 1000 {
+			t.Errorf("a block has %d rows", batch.NumRows())
 		}
+		return nil
+	})
+	if total != rows || err != nil {
+		t.Errorf("got %d rows, %v", total, err)
 	}
 }
 
@@ -184,8 +260,9 @@ func TestWholeRows(t *testing.T) {
 		want              string
 	}{
 		{"id,x\n007,NA\n\"\", null \n,NaN\n\"a\"\"b\",\n", "", [][]int{{1}}, `[["007" "(null)"] ["" "(null)"] ["(null)" "(null)"] ["a\"b" "(null)"]] <nil>`},
-		{"a,b,c\n,,\n1,,\n,,\n", "", nil, `[["(null)" "(null)" "(null)"] ["1" "(null)" "(null)"]] <nil>`},
+		{"a,b,c\n,,\n1,,\n,,\n", "", nil, `[["(null)" "(null)" "(null)"] ["1" "(null)" "(null)"] ["(null)" "(null)" "(null)"]] <nil>`},
 		{"x,y\n,\n", "", nil, `[["(null)" "(null)"]] <nil>`},
+		{"x,y\n\"1,234\",\"1,234.5\"\n\"1,234,567\",1\n", "", [][]int{{0}, {1}}, `[["1234" "1234.5"] ["1.234567e+06" "1"]] <nil>`},
 		{"geometry\nSRID=4326;POINT (1 2)\n\nPOINT EMPTY\n", "", nil, `[["SRID=4326;POINT (1 2)"] ["(null)"] ["POINT EMPTY"]] <nil>`},
 		{"id,x\ncaf\xe9,1\n", "latin1", nil, `[["café" "1"]] <nil>`},
 		{"id,x\ncaf\xe9,1\n", "", nil, `[] line 2: column "id": "caf\xe9" is not UTF-8`},
@@ -232,7 +309,7 @@ func FuzzCut(f *testing.F) {
 	f.Add("a,\"b\n\"\"c\",d\"\n \"e\nf\"\ng", 20)
 	f.Add("\"\"\"\n\"\"\"\n\",\"\n", 9)
 	f.Fuzz(func(t *testing.T, content string, length int) {
-		s, data := syntax{',', '\n'}, slices.Grow([]byte(content+"\n"), 8)
+		s, data := syntax{separator: ',', eol: '\n'}, slices.Grow([]byte(content+"\n"), 8)
 		length = int(uint(length) % uint(len(data)+1))
 		want := 0
 		for at := 0; at < length; {

@@ -25,6 +25,7 @@ type column struct {
 	path     string
 	id       arrow.Type
 	isNumber bool // whether the request wants it as one
+	axis     decimal.Axis
 	names    *names
 	children []*column // a list's items, or a struct's members with nil for those passed over
 	wanted   []*column // the children that are not nil
@@ -68,6 +69,14 @@ func (b *block) addMembers(c *column, prefix string, sh *shape, wanted func(int)
 			c.wanted = append(c.wanted, c.children[i])
 		}
 	}
+}
+
+// at returns the column at a path, or nil if it is passed over.
+func (c *column) at(path []int) *column {
+	for ; c != nil && len(path) > 0; path = path[1:] {
+		c = c.children[path[0]]
+	}
+	return c
 }
 
 // arrays returns the fields and values of the members. Those passed over are
@@ -123,27 +132,34 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 	root := &column{Column: text.NewWords(b.chunk.Lines)}
 	requested := func(i int) bool { _, found := slices.BinarySearch(b.Columns, i); return found }
 	b.addMembers(root, "", b.shape, requested, b.Numbers, b.chunk.Lines)
-	for b.nextRow() {
-		start := b.At
-		b.object(root)
-		b.spans = append(b.spans, span{int32(start), int32(b.At - 1)})
+	for _, path := range b.Points {
+		if c := root.at(path); c != nil {
+			c.axis = text.Axis(b.Request, path...)
+		}
 	}
-	if b.Err != nil {
-		return nil, b.failure(b.chunk.Place(b.At))
+	for b.nextRow() {
+		b.object(root)
+		b.spans = append(b.spans, span{int32(b.start), int32(b.at() - 1)})
+	}
+	if b.err != nil {
+		return nil, b.failure(b.chunk.Place(b.start))
 	}
 	fields, arrays := root.arrays(true)
+	for i, field := range fields {
+		fields[i].Metadata = b.schema.Field(b.shape.names.index[field.Name]).Metadata
+	}
 	return array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, int64(len(b.spans))), nil
 }
 
 func (b *block) object(c *column) {
 	row, found, i := c.Len(), 0, -1
 	c.Add(0)
-	for more := b.Open('{'); more; more = b.More('}') {
+	for b.bracket(); b.more(); {
 		var name []byte
 		if i, name = c.names.read(&b.scanner, i+1); i < 0 {
 			b.unknown(name, c.id != arrow.STRUCT)
 		} else if child := c.children[i]; child == nil {
-			b.Skip()
+			b.raw()
 		} else if child.Len() > row {
 			b.refuse(child, errors.New("it comes twice in one object; remove one"))
 		} else {
@@ -160,11 +176,11 @@ func (b *block) object(c *column) {
 func (b *block) unknown(name []byte, inRow bool) {
 	switch {
 	case b.Whole && (b.surveyed || !inRow):
-		b.Fail(fmt.Errorf("field %s is not in the rows that the columns were taken from; write JSON Lines, or save the input as a file first", text.Quote(name)))
+		b.fail(fmt.Errorf("field %s is not in the rows that the columns were taken from; write JSON Lines, or save the input as a file first", text.Quote(name)))
 	case inRow && b.added[string(name)]:
-		b.Fail(option.Errorf("the row already has a field %s; give the results other names with %v", text.Quote(name), option.Name("Prefix")))
+		b.fail(option.Errorf("the row already has a field %s; give the results other names with %v", text.Quote(name), option.Name("Prefix")))
 	}
-	b.Skip()
+	b.raw()
 }
 
 // fill adds a null to each member that a struct's last value lacks.
@@ -178,86 +194,67 @@ func (b *block) fill(c *column) {
 
 func (b *block) null(c *column) {
 	if b.nulls++; b.nulls > maxNulls {
-		b.Fail(fmt.Errorf("objects here leave out more than the limit of %d fields in all; write JSON Lines, which needs no columns", maxNulls))
+		b.fail(fmt.Errorf("objects here leave out more than the limit of %d fields in all; write JSON Lines, which needs no columns", maxNulls))
 	}
 	if c.AddNull(); c.id == arrow.STRUCT {
 		b.fill(c)
 	}
 }
 
-func (b *block) refuse(c *column, err error) { b.Fail(fmt.Errorf("field %q: %w", c.path, err)) }
+func (b *block) refuse(c *column, err error) { b.fail(fmt.Errorf("field %q: %w", c.path, err)) }
 
 func (b *block) value(c *column) {
-	first := b.Peek()
-	if c.id == arrow.FLOAT64 && (first == '-' || first-'0' <= 9) {
-		start := b.At
-		b.SkipNumber()
-		// A number so large may be an integer that a float would round.
-		if value, n := decimal.Parse(b.Data[start:]); b.Err != nil || n > 0 && math.Abs(value) < 1<<53 {
-			c.Add(math.Float64bits(value))
-			return
-		}
-		b.At = start
-	}
 	switch {
-	case first == 'n':
-		b.Skip()
+	case c.id == arrow.STRUCT && b.peek() == '{':
+		b.object(c)
+		return
+	case c.id == arrow.LIST && b.peek() == '[':
+		for b.bracket(); b.more(); {
+			b.value(c.children[0])
+		}
+		c.End(c.children[0].Len())
+		return
+	}
+	switch raw := b.raw(); {
+	case b.err != nil || raw[0] == 'n':
 		b.null(c)
 	case c.isNumber:
-		b.number(c)
+		b.number(c, b.content(raw))
 	case c.id == arrow.STRING:
-		value := b.content()
+		value := b.content(raw)
 		if b.dirty && !utf8.Valid(value) {
 			b.refuse(c, text.NotUTF8(value))
 		}
 		c.Bytes = append(c.Bytes, value...)
 		c.End(len(c.Bytes))
-	case c.id == arrow.STRUCT && first == '{':
-		b.object(c)
-	case c.id == arrow.LIST && first == '[':
-		for more := b.Open('['); more; more = b.More(']') {
-			b.value(c.children[0])
-		}
-		c.End(c.children[0].Len())
 	default:
-		b.primitive(c)
+		b.primitive(c, raw)
 	}
-}
-
-// content returns a string's value, or the JSON of anything else.
-func (b *block) content() []byte {
-	if b.Peek() == '"' {
-		return b.Text()
-	}
-	return b.Skip()
 }
 
 // number reads a coordinate, which may be written as a string.
-func (b *block) number(c *column) {
-	value := b.content()
-	switch number, ok := decimal.Read(value); {
-	case ok && !math.IsNaN(number):
+func (b *block) number(c *column, value []byte) {
+	switch number, err := (decimal.Notation{Axis: c.axis}).Read(value); {
+	case err == nil && !math.IsNaN(number):
 		c.Add(math.Float64bits(number))
-	case ok || b.BadRowsNull:
+	case err == nil || b.BadRowsNull:
 		b.null(c)
 	default:
-		b.refuse(c, text.NotNumber(value))
+		b.refuse(c, text.NotNumber(err))
 	}
 }
 
-func (b *block) primitive(c *column) {
-	start := b.At
-	k := b.scalar()
-	switch value := b.Data[start:b.At]; {
+func (b *block) primitive(c *column, value []byte) {
+	switch k := kindOf(value); {
 	case c.id == arrow.BOOL && k == isBool && value[0] == 't':
 		c.Add(1)
 	case c.id == arrow.BOOL && k == isBool:
 		c.Add(0)
 	case c.id == arrow.INT64 && (k == isInt || k == isLong):
-		n, _ := strconv.ParseInt(string(value), 10, 64) // scalar has checked the range
+		n, _ := strconv.ParseInt(string(value), 10, 64) // kindOf has checked the range
 		c.Add(uint64(n))
 	case c.id == arrow.FLOAT64 && (k == isInt || k == isFloat):
-		number, _ := strconv.ParseFloat(string(value), 64) // 1e999 is out of range, and meant as infinity
+		number, _ := decimal.Read(value) // 1e999 is out of range, and meant as infinity
 		c.Add(math.Float64bits(number))
 	case b.BadRowsNull && !b.Whole:
 		b.null(c)

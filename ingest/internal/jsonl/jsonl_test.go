@@ -171,14 +171,16 @@ func TestBadLines(t *testing.T) {
 		`{"x":true,"y":1}`:                       `field "x": "true" is not a number`,
 		`{"x":1,"x":2}`:                          `field "x": it comes twice`,
 		`{"x":1,"n":2}`:                          `the row already has a field "n"`,
-		`{"x":1,"y":2`:                           `expected "," or "}", but the text ends`,
-		`{"x":1,"s":"cut`:                        "expected the end of a string",
-		`{"x":01}`:                               `expected a value, found "01}"; each line must be one whole object`,
-		`{"x":1,}`:                               `expected a string in double quotes, found "}"`,
+		`{"x":1,"y":2`:                           "the object does not end on this line",
+		`{"x":1,"s":"cut`:                        "the object does not end on this line",
+		`{"x":01}`:                               `invalid character '1' after object value (expecting ',' or '}'); each line must be one whole object`,
+		`{"x":1,}`:                               "invalid character ','",
 		`{"x":1}{"x":2}`:                         "expected the end of the line",
 		`{"x":"\ud83d"}`:                         `"\\ud83d" has half of a surrogate pair`,
 		`[1,2]`:                                  `expected an object, found "[1,2]"`,
-		`{"z":` + strings.Repeat("[", 1_000_000): "nested deeper than the limit of 256",
+		`{"z":` + strings.Repeat("[", 1_000_000): "exceeded max depth",
+		"{\"x\":1,\n\"y\":2}":                    "the object does not end on this line",
+		`{"x":1NaN}`:                             "invalid character 'N'",
 	} {
 		s, err := Open(texttest.Input(filler+"\n"+line), format.Options{})
 		if err == nil {
@@ -190,9 +192,34 @@ func TestBadLines(t *testing.T) {
 	}
 }
 
+func TestWholeDocuments(t *testing.T) {
+	const rows = `{"x":1,"s":"a ],\"\\"}` + "\n" + `{"x":null,"s":"NaN, [NaN]"}` + "\n"
+	for content, want := range map[string]string{
+		"\n[\r\n {\"s\": null,\n \"x\": NaN\n }\n]\n":                               `{"s":null,"x":null}`,
+		"[" + strings.Replace(rows, "\n", ",", 1) + "]":                             rows,
+		"[" + strings.Repeat(strings.ReplaceAll(rows, "\n", ",\n"), 40_000) + "{}]": strings.Repeat(rows, 40_000) + `{"x":null,"s":null}`,
+		`[{"x":1},{"x":1 2}]`:              "object 2: invalid character '2'",
+		`[{"x":1},2]`:                      "object 2: expected an object",
+		`[{"x":1},`:                        "the JSON array never closes",
+		`[{"x":1}] {}`:                     "text follows",
+		`{"rows":[{"x":1}]}`:               `the rows seem to lie in the array "rows" of one object; take them out, as jq -c '.rows[]' does`,
+		"{\n\"n\":1,\"';\":[{}]}":          `the rows seem to lie in the array "';" of one object; take them out, as jq -c '.NAME[]' does`,
+		`{"z":` + strings.Repeat("[", 300): "line 1: nested deeper than the limit of 256",
+	} {
+		got, err := convert(texttest.Input(content))
+		if err != nil {
+			got = err.Error()
+		}
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%.60q: got %.200s, want %.200s", content, got, want)
+		}
+	}
+}
+
 // FuzzOpen checks that whatever can be read is written as one valid object for each row.
 func FuzzOpen(f *testing.F) {
 	f.Add(`{"x":1,"y":"2","p":{"a":[1,{"b":null}]}}` + "\n\n" + `{"p":{"a":[]},"x":1e3,"s":"\u00e9"}`)
+	f.Add(`[{"x":NaN, "s":"]"}, {"x":-Infinity}]`)
 	f.Fuzz(func(t *testing.T, content string) {
 		if s, err := Open(texttest.Input(content), format.Options{}); err == nil && s.Schema().NumFields() > 0 {
 			request := format.Request{Columns: []int{0}, Numbers: [][]int{{0}}, BadRowsNull: true}

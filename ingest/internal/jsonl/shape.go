@@ -1,9 +1,12 @@
 package jsonl
 
 import (
+	"fmt"
+
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
@@ -29,6 +32,7 @@ const maxMembers = 1000
 // shape is what has been seen of a field.
 type shape struct {
 	kinds   kind
+	points  bool   // whether its first value is the text of a point
 	item    *shape // of a list
 	names   names  // of an object
 	members []*shape
@@ -37,7 +41,7 @@ type shape struct {
 // names numbers an object's member names in the order first seen.
 type names struct {
 	list  []string
-	keys  []string // each as it is usually written, with its quotes and colon
+	keys  []string // each as it is usually written, with its quotes
 	index map[string]int
 }
 
@@ -47,20 +51,18 @@ func (n *names) add(name string) int {
 	}
 	n.index[name], n.list = len(n.list), append(n.list, name)
 	key, _ := jsontext.AppendQuote(nil, name) // its error is for a name that is not UTF-8, which takes the slow way
-	n.keys = append(n.keys, string(key)+":")
+	n.keys = append(n.keys, string(key))
 	return len(n.list) - 1
 }
 
-// read reads a member's name and colon, and returns its number, or else -1 and
-// the name. Rows mostly repeat their order, so it tries guess first.
+// read reads a member's name, and returns its number, or else -1 and the name.
+// Rows mostly repeat their order, so it tries guess first.
 func (n *names) read(s *scanner, guess int) (int, []byte) {
-	if s.Peek(); guess < len(n.keys) {
-		if end := s.At + len(n.keys[guess]); end <= len(s.Data) && string(s.Data[s.At:end]) == n.keys[guess] {
-			s.At = end
-			return guess, nil
-		}
+	raw := s.raw()
+	if guess < len(n.keys) && string(raw) == n.keys[guess] {
+		return guess, nil
 	}
-	name := s.Key()
+	name := s.content(raw)
 	if i, ok := n.index[string(name)]; ok {
 		return i, nil
 	}
@@ -91,17 +93,20 @@ func observeRows(s *scanner) *shape {
 
 // observe reads a value at some depth, of which an object may have most members.
 func (sh *shape) observe(s *scanner, most, depth int) {
-	switch s.Peek() {
+	if depth > format.MaxDepth {
+		s.fail(fmt.Errorf("nested deeper than the limit of %d", format.MaxDepth))
+	}
+	switch s.peek() {
 	case '{':
 		sh.kinds |= isObject
 		i := -1
-		for more := s.Deeper(depth) && s.Open('{'); more; more = s.More('}') {
+		for s.bracket(); s.more(); {
 			var name []byte
-			if i, name = sh.names.read(s, i+1); i < 0 && s.Err == nil {
+			if i, name = sh.names.read(s, i+1); i < 0 && s.err == nil {
 				i = sh.member(string(name), most)
 			}
 			if i < 0 {
-				s.Skip()
+				s.raw()
 			} else {
 				sh.members[i].observe(s, maxMembers, depth+1)
 			}
@@ -110,11 +115,16 @@ func (sh *shape) observe(s *scanner, most, depth int) {
 		if sh.kinds |= isList; sh.item == nil {
 			sh.item = new(shape)
 		}
-		for more := s.Deeper(depth) && s.Open('['); more; more = s.More(']') {
+		for s.bracket(); s.more(); {
 			sh.item.observe(s, maxMembers, depth+1)
 		}
 	default:
-		sh.kinds |= s.scalar()
+		raw := s.raw()
+		k := kindOf(raw)
+		if k == isString && sh.kinds == 0 {
+			sh.points = text.Geometry(raw[1:len(raw)-1]) == "POINT"
+		}
+		sh.kinds |= k
 	}
 }
 

@@ -30,7 +30,7 @@ func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 }
 
 // Copy starts a file of the source's objects, with members added at the end of each.
-func (s *source) Copy(w io.Writer, added *arrow.Schema, _ bool) (format.Sink, error) {
+func (s *source) Copy(w io.Writer, added *arrow.Schema, _ bool) (format.CopySink, error) {
 	s.added = map[string]bool{}
 	for _, field := range added.Fields() {
 		s.added[field.Name] = true
@@ -56,7 +56,8 @@ func (s *sink) Encode(rows format.Rows) (func() error, error) {
 		if from == nil {
 			out = append(out, '{')
 		} else {
-			object := from.chunk.Data[from.spans[row].start:from.spans[row].end]
+			span := from.spans[text.Origin(rows, row)]
+			object := from.chunk.Data[span.start:span.end]
 			out = append(out, object...)
 			if last := object[len(object)-1]; len(s.fields) > 0 && last != '{' && (last > ' ' || len(bytes.TrimSpace(object)) > 1) {
 				out = append(out, ',')

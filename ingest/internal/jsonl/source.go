@@ -1,24 +1,24 @@
 // Package jsonl reads and writes JSON Lines: one object a line, each a row.
+// It also reads a JSON array of objects.
 //
-// It may import ingest/{arrow18,format}, ingest/internal, internal/{coords,decimal,option},
+// It may import ingest/internal, internal/{decimal,option},
 // jsontext and Arrow v18, and no other format.
 package jsonl
 
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
+	"go/token"
+	"io"
 	"iter"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/scratch"
 	"github.com/polyslab/polyslab/ingest/internal/text"
-	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
@@ -55,15 +55,18 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 		if bytes.Contains(head[:min(len(head), 64)], []byte(`"FeatureCollection"`)) {
 			return nil, option.Errorf("this is GeoJSON, not JSON Lines; name it .geojson, or set %v to geojson", option.Name("Format"))
 		}
-		if bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
-			return nil, errors.New("this is a JSON array, not JSON Lines; put each object on a line of its own, as jq -c '.[]' does")
-		}
 		sample := newScanner(head[:bytes.LastIndexByte(head, '\n')+1])
 		s.shape = observeRows(&sample)
+		before := head[:sample.start]
+		if alone := len(bytes.TrimSpace(before)) == 0; alone && (sample.at() > sample.end || whole && len(s.shape.members) == 1) {
+			if err := s.shape.wrapped(); err != nil {
+				return nil, err
+			}
+		}
 		switch {
-		case sample.Err != nil:
-			return nil, sample.failure(fmt.Sprint("line ", 1+sample.Line()))
-		case s.lines.Paused() && bytes.Count(head, []byte("\n")) < enoughRows && !s.hasPoints():
+		case sample.err != nil:
+			return nil, sample.failure(fmt.Sprint(s.lines.Unit, " ", 1+bytes.Count(before, []byte("\n"))))
+		case s.lines.Paused() && bytes.Count(head, []byte("\n")) < enoughRows && !text.HasPoints(s.fields()):
 		case len(s.shape.members) > 0 || whole && s.shape.kinds != 0:
 			if line, _, _ := bytes.Cut(head, []byte("\n")); bytes.HasSuffix(line, []byte("\r")) {
 				s.newline = "\r\n"
@@ -84,14 +87,28 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 
 // start begins to read s.in.
 func (s *source) start() (err error) {
-	s.lines, s.charset, err = text.Split(s.in, s.options.Encoding)
-	return err
+	if s.lines, s.charset, err = text.Split(s.in, s.options.Encoding); err != nil {
+		return err
+	}
+	if head, _ := s.lines.Head(); !bytes.HasPrefix(bytes.TrimSpace(head), []byte("[")) {
+		return nil
+	}
+	s.lines.Unit = "object"
+	return s.lines.Filter(func(r io.Reader) io.Reader { return &arrayLines{r: r} })
 }
 
-// hasPoints reports whether the first rows name coordinates as is usual.
-func (s *source) hasPoints() bool {
-	_, err := coords.Find(arrow18.SchemaToV15(arrow.NewSchema(s.shape.fields(), nil)), coords.Names{})
-	return err == nil
+// wrapped returns an error if the first object is no row, but has the rows in an array.
+func (sh *shape) wrapped() error {
+	for i, member := range sh.members {
+		if member.kinds == isList && member.item.kinds == isObject && !text.HasPoints(sh.fields()) {
+			name := sh.names.list[i]
+			if !token.IsIdentifier(name) { // it goes into a command
+				name = "NAME"
+			}
+			return fmt.Errorf("the rows seem to lie in the array %.60q of one object; take them out, as jq -c '.%s[]' does", sh.names.list[i], name)
+		}
+	}
+	return nil
 }
 
 // describe sets the schema from the shape.
@@ -99,8 +116,12 @@ func (s *source) describe() error {
 	if s.shape.kinds&isMap != 0 || s.shape.size()-1 > text.MaxColumns {
 		return fmt.Errorf("more than the limit of %d fields; leave some out", text.MaxColumns)
 	}
-	s.schema = arrow.NewSchema(s.shape.fields(), nil)
+	s.schema = arrow.NewSchema(s.fields(), nil)
 	return nil
+}
+
+func (s *source) fields() []arrow.Field {
+	return text.MarkPoints(s.shape.fields(), func(i int) bool { return s.shape.members[i].points })
 }
 
 func (s *source) Schema() *arrow.Schema { return s.schema }
@@ -133,7 +154,7 @@ func (s *source) Blocks(ctx context.Context, request format.Request) iter.Seq2[f
 		for _, column := range request.Columns {
 			fields += s.shape.members[column].size()
 		}
-		for chunk, err := range s.lines.Chunks(ctx, fields) {
+		for chunk, err := range s.lines.Chunks(ctx, fields, request.MaxRows) {
 			if err != nil {
 				yield(nil, err)
 			} else if !yield(&block{plan: p, chunk: chunk}, nil) {

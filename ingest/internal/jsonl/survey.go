@@ -42,14 +42,16 @@ func (s *source) Survey(ctx context.Context, of format.Source) error {
 	if _, err := s.spool.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	s.lines, err = text.NewSplitter(s.spool, 0)
-	return err
+	unit := s.lines.Unit
+	s.lines = text.NewSplitter(s.spool, 0)
+	s.lines.Unit = unit
+	return nil
 }
 
 // observe merges the shape of every chunk, found in parallel, and copies the chunks to keep.
 func (s *source) observe(ctx context.Context, lines *text.Splitter, keep io.Writer) error {
 	chunks := func(yield func(text.Chunk, error) bool) {
-		for chunk, err := range lines.Chunks(ctx, 1) {
+		for chunk, err := range lines.Chunks(ctx, 1, 0) {
 			if err == nil {
 				_, err = keep.Write(chunk.Data)
 			}
@@ -69,8 +71,8 @@ func observeChunk(chunk text.Chunk) (*shape, error) {
 	defer chunk.Release()
 	rows := newScanner(chunk.Data)
 	found := observeRows(&rows)
-	if rows.Err != nil {
-		return nil, rows.failure(chunk.Place(rows.At))
+	if rows.err != nil {
+		return nil, rows.failure(chunk.Place(rows.start))
 	}
 	return found, nil
 }

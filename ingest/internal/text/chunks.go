@@ -1,8 +1,8 @@
 // Package text holds what the line-based formats share: decoding, cutting a
 // stream into chunks of whole rows, and reading and writing values.
 //
-// It may import ingest/internal/format, internal/option, x/text and Arrow v18, and no
-// format.
+// It may import ingest/arrow18, ingest/internal/{format,table},
+// internal/{coords,decimal,option}, x/text and Arrow v18, and no format.
 package text
 
 import (
@@ -30,20 +30,19 @@ const (
 	chunkCells = 1 << 22
 )
 
-// MaxLines returns the most lines for a chunk of a table of so many columns.
-func MaxLines(columns int) int { return chunkCells / max(columns, 1) }
-
 // Chunk is a run of whole rows. Its data ends with a line end.
 type Chunk struct {
 	*Buffer
 	FirstLine int64 // counted from 1
 	Lines     int
+	Unended   bool // whether the file ends here, and had no line end
 	eol       byte
+	unit      string
 }
 
 // Place names the line that holds the byte at offset.
 func (c Chunk) Place(offset int) string {
-	return fmt.Sprintf("line %d", c.FirstLine+int64(bytes.Count(c.Data[:offset], []byte{c.eol})))
+	return fmt.Sprintf("%s %d", c.unit, c.FirstLine+int64(bytes.Count(c.Data[:offset], []byte{c.eol})))
 }
 
 // Splitter cuts a stream into chunks.
@@ -52,11 +51,11 @@ type Splitter struct {
 	EOL byte
 	// Cut returns the length of the whole rows at the start of data.
 	Cut func(data []byte) int
-	// Trim returns the length of whole rows, less those at their end that are
-	// left to Trailer if no other row follows.
-	Trim func(rows []byte) int
+	// Unit is what a line is called in messages.
+	Unit string
 
 	r       io.Reader
+	pipe    *pipe  // behind r, or nil
 	size    int64  // of the stream, or 0 if unknown
 	pending []byte // read and not yet yielded
 	lines   int64  // before pending
@@ -64,27 +63,27 @@ type Splitter struct {
 	paused  bool
 }
 
-// NewSplitter reads the head of r, whose size is 0 if unknown. Until its
+// NewSplitter returns a splitter of r, whose size is 0 if unknown. Until its
 // fields are set otherwise, the splitter cuts at line feeds.
-func NewSplitter(r io.Reader, size int64) (*Splitter, error) {
-	s := &Splitter{EOL: '\n', r: r, size: size}
+func NewSplitter(r io.Reader, size int64) *Splitter {
+	s := &Splitter{EOL: '\n', Unit: "line", r: r, size: size}
 	s.Cut = func(data []byte) int { return bytes.LastIndexByte(data, s.EOL) + 1 }
-	s.Trim = func(rows []byte) int { return len(rows) }
-	return s, s.Extend()
+	return s
 }
 
-// Split is NewSplitter for an input, which it decodes as Decode does. From a
-// pipe, a head or a chunk is what arrives in a moment.
+// Split is NewSplitter for an input, which it decodes and reads the head of.
+// From a pipe, a head or a chunk is what arrives in a moment.
 func Split(in format.Input, encoding string) (*Splitter, Charset, error) {
 	r, charset, err := Decode(in, encoding)
 	if err != nil {
 		return nil, charset, err
 	}
+	s := NewSplitter(r, in.Size)
 	if _, direct := in.Reader.(*os.File); direct && in.File == nil {
-		r = newPipe(r)
+		s.pipe = newPipe(r)
+		s.r = s.pipe
 	}
-	s, err := NewSplitter(r, in.Size)
-	return s, charset, err
+	return s, charset, s.Extend()
 }
 
 // Head returns the bytes that have been read and not consumed, followed by
@@ -115,9 +114,23 @@ func (s *Splitter) Rows() int64 {
 	return int64(float64(lines) * float64(s.size) / float64(len(s.pending)))
 }
 
-// Chunks yields the rest of the stream, a table of so many columns.
-// The caller releases each chunk.
-func (s *Splitter) Chunks(ctx context.Context, columns int) iter.Seq2[Chunk, error] {
+// Filter reads the stream again from the head, through a filter.
+func (s *Splitter) Filter(filter func(io.Reader) io.Reader) error {
+	rest := s.r
+	if s.atEnd {
+		rest = bytes.NewReader(nil)
+	}
+	s.r, s.pending, s.atEnd = filter(io.MultiReader(bytes.NewReader(s.pending), rest)), nil, false
+	return s.Extend()
+}
+
+// Chunks yields the rest of the stream, a table of so many columns, in chunks of
+// at most maxRows if that is positive. The caller releases each chunk.
+func (s *Splitter) Chunks(ctx context.Context, columns, maxRows int) iter.Seq2[Chunk, error] {
+	maxLines := chunkCells / max(columns, 1)
+	if maxRows > 0 {
+		maxLines = min(maxLines, maxRows)
+	}
 	return func(yield func(Chunk, error) bool) {
 		for more := true; more; more = !s.atEnd {
 			chunk, err := Chunk{}, ctx.Err()
@@ -128,7 +141,7 @@ func (s *Splitter) Chunks(ctx context.Context, columns int) iter.Seq2[Chunk, err
 				yield(Chunk{}, err)
 				return
 			}
-			if !s.divide(chunk, MaxLines(columns), yield) {
+			if !s.divide(chunk, maxLines, yield) {
 				return
 			}
 		}
@@ -140,9 +153,10 @@ func (s *Splitter) divide(c Chunk, maxLines int, yield func(Chunk, error) bool) 
 	for spare := len(c.Data) / 2; c.Lines > maxLines && spare > 0; spare /= 2 {
 		if end := s.Cut(c.Data[:len(c.Data)-spare]); end > 0 {
 			lines := bytes.Count(c.Data[:end], []byte{s.EOL})
-			rest := Chunk{NewBuffer(), c.FirstLine + int64(lines), c.Lines - lines, s.EOL}
+			rest := c
+			rest.Buffer, rest.FirstLine, rest.Lines = NewBuffer(), c.FirstLine+int64(lines), c.Lines-lines
 			rest.Data = slices.Grow(append(rest.Data, c.Data[end:]...), Padding)
-			c.Data, c.Lines = c.Data[:end], lines
+			c.Data, c.Lines, c.Unended = c.Data[:end], lines, false
 			return s.divide(c, maxLines, yield) && s.divide(rest, maxLines, yield)
 		}
 	}
@@ -157,38 +171,24 @@ func (s *Splitter) next() (_ Chunk, err error) {
 	buffer, end := NewBuffer(), 0
 	data := slices.Grow(append(buffer.Data, s.pending...), 1+Padding)
 	for !s.atEnd {
-		if end = s.Trim(data[:s.Cut(data)]); end > 0 {
+		if end = s.Cut(data); end > 0 {
 			break
 		}
 		if data, err = s.extend(data); err != nil {
 			return Chunk{}, err
 		}
 	}
+	unended := s.atEnd && len(data) > 0 && data[len(data)-1] != s.EOL
 	if s.atEnd {
-		if len(data) > 0 && data[len(data)-1] != s.EOL {
+		if unended {
 			data = append(data, s.EOL)
 		}
-		end = s.Trim(data)
+		end = len(data)
 	}
 	s.pending, buffer.Data = append(s.pending[:0], data[end:]...), data[:end]
-	return s.chunk(buffer), nil
-}
-
-func (s *Splitter) chunk(rows *Buffer) Chunk {
-	c := Chunk{rows, s.lines + 1, bytes.Count(rows.Data, []byte{s.EOL}), s.EOL}
+	c := Chunk{buffer, s.lines + 1, bytes.Count(buffer.Data, []byte{s.EOL}), unended, s.EOL, s.Unit}
 	s.lines += int64(c.Lines)
-	return c
-}
-
-// Trailer returns, after the last chunk, what trim keeps of the rows that Trim left out.
-func (s *Splitter) Trailer(trim func(rows []byte) int) (c Chunk, found bool) {
-	end := trim(s.pending)
-	if end == 0 {
-		return c, false
-	}
-	rows := NewBuffer()
-	rows.Data = slices.Grow(append(rows.Data, s.pending[:end]...), Padding)
-	return s.chunk(rows), true
+	return c, nil
 }
 
 // extend reads until data is doubled and fills a chunk, or a pipe is slow. It
@@ -196,13 +196,13 @@ func (s *Splitter) Trailer(trim func(rows []byte) int) (c Chunk, found bool) {
 // short input just as a decompressor reports a truncated one.
 func (s *Splitter) extend(data []byte) ([]byte, error) {
 	if len(data) >= format.MaxLine {
-		return nil, fmt.Errorf("line %d: the row is longer than the limit of %d MiB; look for a quote that is never closed",
-			s.lines+1, format.MaxLine>>20)
+		return nil, fmt.Errorf("%s %d: the row is longer than the limit of %d MiB; look for a quote that is never closed",
+			s.Unit, s.lines+1, format.MaxLine>>20)
 	}
 	const spare, leastRead = 1 + Padding, 1 << 12
 	want := min(max(2*len(data), chunkSize), format.MaxLine)
-	if p, ok := s.r.(*pipe); ok {
-		defer p.rewind()
+	if s.pipe != nil {
+		defer s.pipe.rewind()
 	}
 	for s.paused = false; len(data) < want && !s.atEnd && !s.paused; {
 		data = slices.Grow(data, min(max(len(data), leastRead), want-len(data))+spare)

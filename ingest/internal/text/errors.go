@@ -1,19 +1,14 @@
 package text
 
 import (
-	"bytes"
 	"strconv"
 
 	"github.com/polyslab/polyslab/internal/option"
 )
 
-// NotNumber is the error for a coordinate that decimal.Read refuses.
-func NotNumber(value []byte) error {
-	remedy := "correct it"
-	if bytes.ContainsRune(value, ',') {
-		remedy = "write decimals with a point and no thousands separator, as in 1234.5"
-	}
-	return option.Errorf("%s is not a number; %s, or set %v", Quote(value), remedy, option.Name("BadRowsNull"))
+// NotNumber adds the remedy to an error of decimal.Notation.Read.
+func NotNumber(err error) error {
+	return option.Errorf("%w; correct it, or set %v", err, option.Name("BadRowsNull"))
 }
 
 // NotUTF8 is the error for a value that must be UTF-8 and is not.

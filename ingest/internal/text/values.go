@@ -184,3 +184,11 @@ func insert(dst []byte, at int, c byte) []byte {
 func Kept(rows format.Rows, row int) bool {
 	return rows.Keep == nil || rows.Keep.Value(row) && rows.Keep.IsValid(row)
 }
+
+// Origin returns the row of the block that a row of the output copies.
+func Origin(rows format.Rows, row int) int {
+	if rows.From == nil {
+		return row
+	}
+	return int(rows.From[row])
+}

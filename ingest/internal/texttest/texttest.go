@@ -84,7 +84,7 @@ func Copy(request format.Request, sources ...format.Source) (string, error) {
 	sink, err := sources[0].(format.Copier).Copy(&out, added, false)
 	for i, s := range sources {
 		if err == nil && i > 0 {
-			err = sink.(format.Follower).Follow(s)
+			err = sink.(interface{ Follow(format.Source) error }).Follow(s)
 		}
 		if err == nil {
 			err = formattest.Each(s, request, func(b format.Block, batch arrow.RecordBatch) error {
