@@ -14,10 +14,10 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/geojson"
 	"github.com/polyslab/polyslab/ingest/internal/parallel"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/option"
@@ -78,7 +78,7 @@ func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.L
 	if bytes.HasPrefix(firstValue(pieces, column), []byte("{")) {
 		layer.CRS = geojson.CRS(layer.CRS, layer.Polygons.Bounds())
 	}
-	layer.Attributes, err = attributes(s.schema, pieces, column).Record()
+	layer.Attributes, err = attributes(s.schema, pieces, column, options.Attributes).Record()
 	return layer, err
 }
 
@@ -221,7 +221,7 @@ func (p *piece) parse(column int) error {
 	return nil
 }
 
-func attributes(schema *arrow.Schema, pieces []*piece, geometry int) *attrs.Table {
+func attributes(schema *arrow.Schema, pieces []*piece, geometry int, wanted func(string) bool) *table.Builder {
 	var names [][]byte
 	for i, field := range schema.Fields() {
 		if first := schema.FieldIndices(field.Name)[0]; first != i {
@@ -229,20 +229,20 @@ func attributes(schema *arrow.Schema, pieces []*piece, geometry int) *attrs.Tabl
 		}
 		names = append(names, []byte(field.Name))
 	}
-	table := new(attrs.Table)
+	builder := &table.Builder{Wanted: wanted}
 	for _, p := range pieces {
 		for row := range p.spans {
-			table.AddRow()
+			builder.AddRow()
 			for i, name := range names {
 				switch {
 				case i == geometry:
 				case p.batch.Column(i).IsNull(row):
-					table.Put(name, attrs.Value{})
+					builder.Put(name, table.Value{})
 				default:
-					table.Put(name, attrs.Text(p.value(i, row)))
+					builder.Put(name, table.Text(p.value(i, row)))
 				}
 			}
 		}
 	}
-	return table
+	return builder
 }

@@ -2,13 +2,14 @@ package csv
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/texttest"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 
 const (
@@ -32,7 +33,7 @@ func TestReadLayer(t *testing.T) {
 		{"a,\nb,\nc," + triangle + "\n", "", "there is no header"},
 		{"id,at\na," + `"{""type"":""Polygon"",""coordinates"":[[[0,0],[4,0],[0,4]]]}"`, "", `1 polygons, 3 edges, "OGC:CRS84", [["a"]]`},
 	} {
-		layer, err := ReadLayer(texttest.Input(tc.content), format.Options{Layer: tc.column})
+		layer, err := ReadLayer(formattest.Stream(tc.content), format.Options{Layer: tc.column})
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprintf("%d polygons, %d edges, %q, %v", layer.Polygons.Len(), layer.Polygons.Edges(), layer.CRS, layer.Attributes.Columns())
@@ -54,7 +55,7 @@ func TestReadVertices(t *testing.T) {
 		"x,y\n" + square + "5,\n":                                          "only one coordinate",
 		"a,b\n" + square:                                                   "needs one pair of columns",
 	} {
-		layer, err := ReadVertices(texttest.Input(content), format.Options{})
+		layer, err := ReadVertices(formattest.Stream(content), format.Options{})
 		got := fmt.Sprint(err)
 		if err == nil {
 			var attributes []arrow.Array
@@ -70,7 +71,7 @@ func TestReadVertices(t *testing.T) {
 }
 
 func TestOneColumnOfTSVNeedsNoQuotes(t *testing.T) {
-	layer, err := ReadLayerTSV(texttest.Input("geometry\n"+strings.Trim(triangle, `"`)+"\n\nPOLYGON EMPTY\n"), format.Options{})
+	layer, err := ReadLayerTSV(formattest.Stream("geometry\n"+strings.Trim(triangle, `"`)+"\n\nPOLYGON EMPTY\n"), format.Options{})
 	if err != nil || layer.Polygons.Len() != 3 || layer.Polygons.Edges() != 3 {
 		t.Errorf("got %v, %v", layer, err)
 	}
@@ -82,10 +83,22 @@ func FuzzReadLayer(f *testing.F) {
 	f.Add("zone,x,y\na,0,0\na,1,0\n,1,1\n,,\n")
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, read := range []format.LayerReader{ReadLayer, ReadVertices} {
-			layer, err := read(texttest.Input(content), format.Options{})
+			layer, err := read(formattest.Stream(content), format.Options{})
 			if err == nil && layer.Attributes != nil && layer.Attributes.NumRows() != int64(layer.Polygons.Len()) {
 				t.Errorf("%d polygons have %d rows of attributes", layer.Polygons.Len(), layer.Attributes.NumRows())
 			}
 		}
 	})
+}
+
+func TestUnwantedAttributesAndMarks(t *testing.T) {
+	options := format.Options{Attributes: func(name string) bool { return name == "b" }}
+	layer, err := ReadLayer(formattest.Stream("a,b,wkt\n1,2,"+triangle+"\n3,4,POINT (1 1)\n"), options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	marks := slices.Collect(layer.Polygons.Marks())
+	if got := fmt.Sprint(layer.Attributes.Column(0).DataType(), layer.Attributes.Column(1), len(marks)); got != `null ["2" "4"] 1` {
+		t.Errorf("got %s", got)
+	}
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/texttest"
+	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
 
 func TestNumbersAgreeWithStrconv(t *testing.T) {
@@ -26,7 +26,7 @@ func TestNumbersAgreeWithStrconv(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rows, err := texttest.Rows(s, request)
+		rows, err := formattest.Values(s, request)
 		if err != nil || len(rows) != len(numbers) {
 			t.Fatalf("%d rows, %v", len(rows), err)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
@@ -54,7 +55,7 @@ func newSink(w io.Writer, d dialect, top []byte, schema *arrow.Schema) (*sink, e
 	for _, c := range []byte{d.separator, '"', '\r', '\n'} {
 		s.special[c] = true
 	}
-	line := text.Buffer{Data: bytes.Clone(top)}
+	line := table.Buffer{Data: bytes.Clone(top)}
 	for i, field := range s.fields {
 		if i > 0 || top != nil {
 			line.Data = append(line.Data, s.separator)
@@ -80,7 +81,7 @@ func (s *sink) Follow(format.Source) error { return nil }
 func (s *sink) Close() error { return nil }
 
 func (s *sink) Encode(rows format.Rows) (func() error, error) {
-	buffer := text.NewBuffer()
+	buffer := table.NewBuffer(text.BufferSize)
 	from := s.originOf(rows.Block)
 	if from != nil && len(from.spans) > 0 && rows.Keep == nil && rows.From == nil && len(s.fields) == 1 && s.fields[0].Type.ID() == arrow.BOOL {
 		buffer.Data = s.appendAnswered(buffer.Data, from, rows.Record.Column(0).(*array.Boolean))

@@ -10,7 +10,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/texttest"
 )
 
 func TestCreate(t *testing.T) {
@@ -26,7 +25,7 @@ func TestCreate(t *testing.T) {
 		{CreateTSV, []arrow.Field{name, list}, "a,b\tc\n\"say \"\"hi\"\"\n\"\t[1,2]\n\"\"\t[]\n\t\n"},
 		{Create, []arrow.Field{list}, "c\n\"[1,2]\"\n[]\n\"\"\n"},
 	} {
-		if got, err := texttest.Create(tc.create, rows, tc.fields...); got != tc.want || err != nil {
+		if got, err := formattest.CreateText(tc.create, rows, tc.fields...); got != tc.want || err != nil {
 			t.Errorf("got %q, %v; want %q", got, err, tc.want)
 		}
 	}
@@ -37,7 +36,7 @@ func TestLaterFilesTakeTheDialectOfTheFirst(t *testing.T) {
 	second, _, _ := points(utf16("Title\r\ny;x;Z\r\n\"4\";3,5;b,c\r\n"), format.Options{})
 	request.Columns, request.Numbers, request.Points = []int{1}, [][]int{{1}}, nil
 	const want = "z,x,y,n\na,1.5,2,1.5\n\"b,c\",3.5,4,3.5\n"
-	if got, err := texttest.Copy(request, first, second); got != want || err != nil {
+	if got, err := formattest.CopyText(request, first, second); got != want || err != nil {
 		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }

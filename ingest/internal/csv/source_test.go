@@ -14,12 +14,11 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/texttest"
 )
 
 // points opens a file and requests its columns x and y.
 func points(content string, options format.Options) (format.Source, format.Request, error) {
-	s, err := Open(texttest.Input(content), options)
+	s, err := Open(formattest.Stream(content), options)
 	if err != nil {
 		return nil, format.Request{}, err
 	}
@@ -69,11 +68,11 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if rows, err := texttest.Rows(s, request); fmt.Sprint(rows) != "[[1.5 2] [-3 4.25]]" || err != nil {
+			if rows, err := formattest.Values(s, request); fmt.Sprint(rows) != "[[1.5 2] [-3 4.25]]" || err != nil {
 				t.Errorf("got %v, %v", rows, err)
 			}
 			s, _, _ = points(tc.content, format.Options{})
-			if got, err := texttest.Copy(request, s); tc.copied != "" && got != tc.copied || err != nil {
+			if got, err := formattest.CopyText(request, s); tc.copied != "" && got != tc.copied || err != nil {
 				t.Errorf("copied %q, %v; want %q", got, err, tc.copied)
 			}
 		})
@@ -108,7 +107,7 @@ func TestBadRows(t *testing.T) {
 			var rows [][]string
 			s, request, err := points(tc.content, format.Options{})
 			if request.BadRowsNull = asNull; err == nil {
-				rows, err = texttest.Rows(s, request)
+				rows, err = formattest.Values(s, request)
 			}
 			if asNull && tc.asNull != "" {
 				if err != nil || fmt.Sprint(rows[len(rows)-1]) != tc.asNull {
@@ -122,7 +121,7 @@ func TestBadRows(t *testing.T) {
 }
 
 func TestSlowPipeIsAnsweredRowByRow(t *testing.T) {
-	got := texttest.Trickle(t, Open, []string{"Stops, by line\n", "x,y\n", "1,2\n3,"}, "4\n5,6\n", "7,8\n")
+	got := formattest.Trickle(t, Open, []string{"Stops, by line\n", "x,y\n", "1,2\n3,"}, "4\n5,6\n", "7,8\n")
 	if want := "[x y] [1 2 1]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -142,7 +141,7 @@ func TestARowIsARow(t *testing.T) {
 		s, request, err := points(content, format.Options{})
 		var rows [][]string
 		if err == nil {
-			rows, err = texttest.Rows(s, request)
+			rows, err = formattest.Values(s, request)
 		}
 		if fmt.Sprint(rows) != want || err != nil {
 			t.Errorf("%q: got %v, %v; want %s", content, rows, err, want)
@@ -163,10 +162,10 @@ func TestHeaderOption(t *testing.T) {
 		{"\"lat,lon\n1,2\n\nx;y\n3;4\n", 4, "\"lat,lon\n1,2\n\nx;y;n\n3;4;4.0\n"},
 		{"x,y\n", 2, "Options.Header: the file has no line 2"},
 	} {
-		s, err := Open(texttest.Input(tc.content), format.Options{Header: tc.line})
+		s, err := Open(formattest.Stream(tc.content), format.Options{Header: tc.line})
 		var got string
 		if err == nil {
-			got, err = texttest.Copy(format.Request{Columns: []int{1}, Numbers: [][]int{{1}}}, s)
+			got, err = formattest.CopyText(format.Request{Columns: []int{1}, Numbers: [][]int{{1}}}, s)
 		}
 		if got != tc.want && !strings.HasPrefix(fmt.Sprint(err), tc.want) {
 			t.Errorf("%q at line %d: got %q, %v; want %q", tc.content, tc.line, got, err, tc.want)
@@ -226,7 +225,7 @@ func TestEveryDialectKeepsEveryRow(t *testing.T) {
 		s, request, err := points(content, format.Options{})
 		var got [][]string
 		if err == nil {
-			got, err = texttest.Rows(s, request)
+			got, err = formattest.Values(s, request)
 		}
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%q: got %v, %v; want %v", content, got, err, want)
@@ -272,7 +271,7 @@ func TestWholeRows(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		rows, err := texttest.Rows(s, format.Everything(s.Schema(), tc.numbers...))
+		rows, err := formattest.Values(s, format.Everything(s.Schema(), tc.numbers...))
 		if got := fmt.Sprintf("%q %v", rows, err); !strings.HasPrefix(got, tc.want) {
 			t.Errorf("%q: got %s, want %s", tc.content, got, tc.want)
 		}
@@ -299,7 +298,7 @@ func TestBlocksAgreeWithTheStandardLibrary(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := texttest.Rows(s, format.Everything(s.Schema(), request.Numbers...)); err != nil || !reflect.DeepEqual(got, want[1:]) {
+	if got, err := formattest.Values(s, format.Everything(s.Schema(), request.Numbers...)); err != nil || !reflect.DeepEqual(got, want[1:]) {
 		t.Errorf("read %d rows of %d, or other values: %v", len(got), len(want)-1, err)
 	}
 }
@@ -337,23 +336,23 @@ func FuzzOpen(f *testing.F) {
 		if request.BadRowsNull = asNull; err != nil || len(request.Columns) == 0 {
 			return
 		}
-		rows, err := texttest.Rows(s, request)
+		rows, err := formattest.Values(s, request)
 		if err != nil {
 			return
 		}
 		s, _, _ = points(content, format.Options{})
 		whole := format.Everything(s.Schema(), request.Numbers...)
 		whole.BadRowsNull = asNull
-		if all, err := texttest.Rows(s, whole); err == nil && len(all) != len(rows) {
+		if all, err := formattest.Values(s, whole); err == nil && len(all) != len(rows) {
 			t.Fatalf("%d rows of coordinates, but %d whole", len(rows), len(all))
 		}
 		s, _, _ = points(content, format.Options{})
 		again, _, _ := points(content, format.Options{})
 		again.(*source).mark ^= '.' ^ ',' // so that its rows are rewritten
-		if _, err := texttest.Copy(request, s, again); err != nil && asNull {
+		if _, err := formattest.CopyText(request, s, again); err != nil && asNull {
 			t.Fatal(err)
 		}
 	})
 }
 
-func BenchmarkRows(b *testing.B) { texttest.Benchmark(b, Open, Create) }
+func BenchmarkRows(b *testing.B) { formattest.BenchmarkText(b, Open, Create) }

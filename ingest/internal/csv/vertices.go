@@ -11,8 +11,8 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/arrow18"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/coords"
 )
 
@@ -57,19 +57,19 @@ func ReadVertices(in format.Input, options format.Options) (*polyslab.Layer, err
 	if len(outlines) > 1 && !slices.ContainsFunc(outlines, func(o outline) bool { return len(o.xy) > 2 }) {
 		outlines = gather(pieces, at(found.Paths[0][0]), at(found.Paths[1][0]), -1) // the column names the vertices
 	}
-	layer, table := &polyslab.Layer{Polygons: new(index.Polygons)}, new(attrs.Table)
+	layer, builder := &polyslab.Layer{Polygons: new(index.Polygons)}, &table.Builder{Wanted: options.Attributes}
 	for _, o := range outlines {
 		if err := o.addTo(layer.Polygons); err != nil {
 			return nil, fmt.Errorf("%s: %w", o.piece.Place(o.row), err)
 		}
-		if table.AddRow(); o.name != nil {
-			table.Put([]byte(s.schema.Field(key).Name), attrs.Text(o.name))
+		if builder.AddRow(); o.name != nil {
+			builder.Put([]byte(s.schema.Field(key).Name), table.Text(o.name))
 		}
 	}
 	if found.LonLat {
 		layer.CRS = "EPSG:4326"
 	}
-	layer.Attributes, err = table.Record()
+	layer.Attributes, err = builder.Record()
 	return layer, err
 }
 

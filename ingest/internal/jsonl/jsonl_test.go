@@ -11,7 +11,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/texttest"
 )
 
 // filler is longer than the sample that the first schema is taken from.
@@ -55,7 +54,7 @@ func TestColumnsHoldEveryValue(t *testing.T) {
 		{`{} null`, `"{}" null`},
 	} {
 		lines := func(values string) string { return `{"v":` + strings.ReplaceAll(values, " ", "}\n{\"v\":") + "}\n" }
-		if got, err := convert(texttest.Input(lines(tc.from))); got != lines(tc.want) || err != nil {
+		if got, err := convert(formattest.Stream(lines(tc.from))); got != lines(tc.want) || err != nil {
 			t.Errorf("%s: got %s, %v", tc.from, got, err)
 		}
 	}
@@ -64,7 +63,7 @@ func TestColumnsHoldEveryValue(t *testing.T) {
 func TestLateFieldsAndTypesAreKept(t *testing.T) {
 	content := "\ufeff" + filler + filler + `{"late":[1],"n0":0.5}`
 	file := formattest.File(t, formattest.Save(t, "late.jsonl", []byte(content)))
-	for _, in := range []format.Input{texttest.Input(content), file} {
+	for _, in := range []format.Input{formattest.Stream(content), file} {
 		got, err := convert(in)
 		const last = `{"x":null,"y":null,"n0":0.5,"padding":null,"late":[1]}` + "\n"
 		if err != nil || strings.Count(got, "\n") != 2201 || !strings.HasPrefix(got, `{"x":1,"y":2,"n0":3.0,`) || !strings.HasSuffix(got, last) {
@@ -78,14 +77,14 @@ func TestRowsWithNamesOfTheirOwn(t *testing.T) {
 	for i := range 100_000 {
 		fmt.Fprintf(&content, `{"x":1,"y":2,"name%d":3}`+"\n", i)
 	}
-	s, err := Open(texttest.Input(content.String()), format.Options{})
+	s, err := Open(formattest.Stream(content.String()), format.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if copied, err := texttest.Copy(xy, s); err != nil || strings.Count(copied, `"n":1.0}`) != 100_000 {
+	if copied, err := formattest.CopyText(xy, s); err != nil || strings.Count(copied, `"n":1.0}`) != 100_000 {
 		t.Errorf("the copy lacks rows: %v", err)
 	}
-	s, _ = Open(texttest.Input(content.String()), format.Options{})
+	s, _ = Open(formattest.Stream(content.String()), format.Options{})
 	defer s.Close()
 	if err := s.(format.Surveyor).Survey(t.Context(), s); !strings.Contains(fmt.Sprint(err), "limit of 65536 fields") || s.Schema() == nil {
 		t.Errorf("the survey gave %v", err)
@@ -94,7 +93,7 @@ func TestRowsWithNamesOfTheirOwn(t *testing.T) {
 
 func TestFilesShareOneSchema(t *testing.T) {
 	open := func(content string) format.Surveyor {
-		s, err := Open(texttest.Input(content), format.Options{})
+		s, err := Open(formattest.Stream(content), format.Options{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -108,23 +107,23 @@ func TestFilesShareOneSchema(t *testing.T) {
 	second.Adopt(first.(format.Source))
 	other.Adopt(first.(format.Source))
 	s := second.(format.Source)
-	if rows, err := texttest.Rows(s, format.Everything(s.Schema())); fmt.Sprint(rows) != "[[0.5 text]]" || err != nil {
+	if rows, err := formattest.Values(s, format.Everything(s.Schema())); fmt.Sprint(rows) != "[[0.5 text]]" || err != nil {
 		t.Errorf("got %v, %v", rows, err)
 	}
 	xy := xy
 	xy.Points = xy.Numbers
-	if _, err := texttest.Rows(other.(format.Source), xy); !strings.Contains(fmt.Sprint(err), `it has ["a" "c"] but no "b"`) {
+	if _, err := formattest.Values(other.(format.Source), xy); !strings.Contains(fmt.Sprint(err), `it has ["a" "c"] but no "b"`) {
 		t.Errorf("a file without the coordinates gave %v", err)
 	}
 	sparse := open(`{"c":1,"b":2,"a":3}`)
 	sparse.Adopt(first.(format.Source))
-	if rows, err := texttest.Rows(sparse.(format.Source), xy); fmt.Sprint(rows) != "[[3 2]]" || err != nil {
+	if rows, err := formattest.Values(sparse.(format.Source), xy); fmt.Sprint(rows) != "[[3 2]]" || err != nil {
 		t.Errorf("a file with one more field gave %v, %v", rows, err)
 	}
 }
 
 func TestLoneEmptyObjectIsARow(t *testing.T) {
-	if s, err := Open(texttest.Input("{}"), format.Options{}); err != nil {
+	if s, err := Open(formattest.Stream("{}"), format.Options{}); err != nil {
 		t.Fatal(err)
 	} else if s.Rows() != 1 {
 		t.Errorf("it has %d rows", s.Rows())
@@ -137,29 +136,29 @@ func TestCopyKeepsEachObject(t *testing.T) {
 	const want = "\ufeff" + `{"x":1.50, "y":"2", "id":12345678901234567890, "s":"\xff","n":1.5}` + "\r\n" +
 		`{ "n":null}` + "\r\n" + `{"y":NaN,"x":" -1e2 ","x2":{"n":[]} ,"n":-100.0}` + "\r\n" + `{"x":"NA","n":null}` + "\r\n"
 	latin := strings.NewReplacer(`\xff`, "\xff")
-	s, err := Open(texttest.Input(latin.Replace(content)), format.Options{})
+	s, err := Open(formattest.Stream(latin.Replace(content)), format.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got, err := texttest.Copy(xy, s); got != latin.Replace(want) || err != nil {
+	if got, err := formattest.CopyText(xy, s); got != latin.Replace(want) || err != nil {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
 
 func TestNestedCoordinatesIgnoreTheirNeighbours(t *testing.T) {
 	content := strings.Repeat(`{"pos":{"z":1,"x":1,"y":2}}`+"\n", 50_000) + `{"pos":{"y":4,"z":"high","w":0,"x":3}}` + "\n" + `{"pos":null}`
-	s, err := Open(texttest.Input(content), format.Options{})
+	s, err := Open(formattest.Stream(content), format.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	rows, err := texttest.Rows(s, format.Request{Columns: []int{0}, Numbers: [][]int{{0, 1}, {0, 2}}})
+	rows, err := formattest.Values(s, format.Request{Columns: []int{0}, Numbers: [][]int{{0, 1}, {0, 2}}})
 	if err != nil || fmt.Sprint(rows[50_000:]) != `[[{"x":3,"y":4,"z":null}] [(null)]]` {
 		t.Errorf("%d rows, %v", len(rows), err)
 	}
 }
 
 func TestSlowPipeIsAnsweredRowByRow(t *testing.T) {
-	got := texttest.Trickle(t, Open, []string{`{"pid":7}` + "\n", `{"x":1,"y":2}` + "\n{"}, "}\n")
+	got := formattest.Trickle(t, Open, []string{`{"pid":7}` + "\n", `{"x":1,"y":2}` + "\n{"}, "}\n")
 	if want := "[pid x y] [2 1]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -182,9 +181,9 @@ func TestBadLines(t *testing.T) {
 		"{\"x\":1,\n\"y\":2}":                    "the object does not end on this line",
 		`{"x":1NaN}`:                             "invalid character 'N'",
 	} {
-		s, err := Open(texttest.Input(filler+"\n"+line), format.Options{})
+		s, err := Open(formattest.Stream(filler+"\n"+line), format.Options{})
 		if err == nil {
-			_, err = texttest.Copy(xy, s)
+			_, err = formattest.CopyText(xy, s)
 		}
 		if want = "line 1102: " + want; !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("%.30s: got %v, want %s", line, err, want)
@@ -206,7 +205,7 @@ func TestWholeDocuments(t *testing.T) {
 		"{\n\"n\":1,\"';\":[{}]}":          `the rows seem to lie in the array "';" of one object; take them out, as jq -c '.NAME[]' does`,
 		`{"z":` + strings.Repeat("[", 300): "line 1: nested deeper than the limit of 256",
 	} {
-		got, err := convert(texttest.Input(content))
+		got, err := convert(formattest.Stream(content))
 		if err != nil {
 			got = err.Error()
 		}
@@ -221,15 +220,15 @@ func FuzzOpen(f *testing.F) {
 	f.Add(`{"x":1,"y":"2","p":{"a":[1,{"b":null}]}}` + "\n\n" + `{"p":{"a":[]},"x":1e3,"s":"\u00e9"}`)
 	f.Add(`[{"x":NaN, "s":"]"}, {"x":-Infinity}]`)
 	f.Fuzz(func(t *testing.T, content string) {
-		if s, err := Open(texttest.Input(content), format.Options{}); err == nil && s.Schema().NumFields() > 0 {
+		if s, err := Open(formattest.Stream(content), format.Options{}); err == nil && s.Schema().NumFields() > 0 {
 			request := format.Request{Columns: []int{0}, Numbers: [][]int{{0}}, BadRowsNull: true}
-			if copied, err := texttest.Copy(request, s); err == nil {
-				if _, err := Open(texttest.Input(copied), format.Options{}); err != nil {
+			if copied, err := formattest.CopyText(request, s); err == nil {
+				if _, err := Open(formattest.Stream(copied), format.Options{}); err != nil {
 					t.Errorf("the copy %q cannot be read: %v", copied, err)
 				}
 			}
 		}
-		out, err := convert(texttest.Input(content))
+		out, err := convert(formattest.Stream(content))
 		if err != nil && strings.Contains(err.Error(), "another type") {
 			t.Errorf("the survey chose a type that does not fit: %v", err)
 		}
@@ -241,4 +240,4 @@ func FuzzOpen(f *testing.F) {
 	})
 }
 
-func BenchmarkRows(b *testing.B) { texttest.Benchmark(b, Open, Create) }
+func BenchmarkRows(b *testing.B) { formattest.BenchmarkText(b, Open, Create) }

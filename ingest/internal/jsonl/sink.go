@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
@@ -47,7 +48,7 @@ func (s *sink) Close() error { return nil }
 func (s *sink) Encode(rows format.Rows) (func() error, error) {
 	members := text.Members(s.fields, rows.Record.Column)
 	from, _ := rows.Block.(*block)
-	buffer := text.NewBuffer()
+	buffer := table.NewBuffer(text.BufferSize)
 	out := buffer.Data
 	for row := range int(rows.Record.NumRows()) {
 		if !text.Kept(rows, row) {

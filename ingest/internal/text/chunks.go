@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 const (
@@ -23,6 +24,8 @@ const (
 	Padding = 8
 	// MaxColumns is the most columns that a table may have.
 	MaxColumns = 1 << 16
+	// BufferSize is room for a chunk and its results.
+	BufferSize = chunkSize + chunkSize/4
 
 	chunkSize = 1 << 20
 	// chunkCells bounds a chunk's rows times its columns, so that short rows
@@ -32,7 +35,7 @@ const (
 
 // Chunk is a run of whole rows. Its data ends with a line end.
 type Chunk struct {
-	*Buffer
+	*table.Buffer
 	FirstLine int64 // counted from 1
 	Lines     int
 	Unended   bool // whether the file ends here, and had no line end
@@ -154,8 +157,8 @@ func (s *Splitter) divide(c Chunk, maxLines int, yield func(Chunk, error) bool) 
 		if end := s.Cut(c.Data[:len(c.Data)-spare]); end > 0 {
 			lines := bytes.Count(c.Data[:end], []byte{s.EOL})
 			rest := c
-			rest.Buffer, rest.FirstLine, rest.Lines = NewBuffer(), c.FirstLine+int64(lines), c.Lines-lines
-			rest.Data = slices.Grow(append(rest.Data, c.Data[end:]...), Padding)
+			rest.Buffer, rest.FirstLine, rest.Lines = table.NewBuffer(len(c.Data)-end+Padding), c.FirstLine+int64(lines), c.Lines-lines
+			rest.Data = append(rest.Data, c.Data[end:]...)
 			c.Data, c.Lines, c.Unended = c.Data[:end], lines, false
 			return s.divide(c, maxLines, yield) && s.divide(rest, maxLines, yield)
 		}
@@ -168,7 +171,7 @@ func (s *Splitter) divide(c Chunk, maxLines int, yield func(Chunk, error) bool) 
 }
 
 func (s *Splitter) next() (_ Chunk, err error) {
-	buffer, end := NewBuffer(), 0
+	buffer, end := table.NewBuffer(BufferSize), 0
 	data := slices.Grow(append(buffer.Data, s.pending...), 1+Padding)
 	for !s.atEnd {
 		if end = s.Cut(data); end > 0 {

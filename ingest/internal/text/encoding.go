@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
@@ -56,7 +57,7 @@ func Decode(r io.Reader, name string) (io.Reader, Charset, error) {
 }
 
 // Encode turns the buffer's UTF-8 back into the charset.
-func (c Charset) Encode(b *Buffer) (err error) {
+func (c Charset) Encode(b *table.Buffer) (err error) {
 	if c.encoding == nil {
 		return nil
 	}

@@ -1,6 +1,6 @@
-// Package texttest runs a text format's sources and sinks as a job would, for their tests.
-//
-// It may import ingest/internal/format, formattest and Arrow v18, and only tests may import it.
+package formattest
+
+import ingest/internal/format, formattest and Arrow v18, and only tests may import it.
 package texttest
 
 import (
@@ -17,13 +17,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
-
-// Input returns a stream of the given text.
-func Input(content string) format.Input {
-	return format.Input{Reader: strings.NewReader(content), Size: int64(len(content))}
-}
 
 // Trickle writes the opening parts into a pipe with pauses, and each later one only
 // when a block has come out. It returns the columns' names and each block's rows.
@@ -43,7 +37,7 @@ func Trickle(t *testing.T, open format.SourceOpener, opening []string, parts ...
 	}()
 	s, err := open(format.Input{Reader: r}, format.Options{})
 	if err == nil {
-		err = formattest.Each(s, format.Request{}, func(_ format.Block, batch arrow.RecordBatch) (err error) {
+		err = Each(s, format.Request{}, func(_ format.Block, batch arrow.RecordBatch) (err error) {
 			if blocks = append(blocks, batch.NumRows()); len(parts) == 0 {
 				return w.Close()
 			}
@@ -62,9 +56,9 @@ func Trickle(t *testing.T, open format.SourceOpener, opening []string, parts ...
 	return fmt.Sprint(names, blocks)
 }
 
-// Rows returns each value as Arrow prints it.
-func Rows(s format.Source, request format.Request) (rows [][]string, err error) {
-	err = formattest.Each(s, request, func(_ format.Block, batch arrow.RecordBatch) error {
+// Values returns each value as Arrow prints it.
+func Values(s format.Source, request format.Request) (rows [][]string, err error) {
+	err = Each(s, request, func(_ format.Block, batch arrow.RecordBatch) error {
 		for row := range int(batch.NumRows()) {
 			var values []string
 			for _, column := range batch.Columns() {
@@ -77,8 +71,8 @@ func Rows(s format.Source, request format.Request) (rows [][]string, err error) 
 	return rows, err
 }
 
-// Copy copies the sources as one, adding a column "n" of the first requested column's values.
-func Copy(request format.Request, sources ...format.Source) (string, error) {
+// CopyText copies the sources as one, adding a column "n" of the first requested column's values.
+func CopyText(request format.Request, sources ...format.Source) (string, error) {
 	var out strings.Builder
 	added := arrow.NewSchema([]arrow.Field{{Name: "n", Type: arrow.PrimitiveTypes.Float64, Nullable: true}}, nil)
 	sink, err := sources[0].(format.Copier).Copy(&out, added, false)
@@ -87,16 +81,16 @@ func Copy(request format.Request, sources ...format.Source) (string, error) {
 			err = sink.(interface{ Follow(format.Source) error }).Follow(s)
 		}
 		if err == nil {
-			err = formattest.Each(s, request, func(b format.Block, batch arrow.RecordBatch) error {
-				return formattest.Write(sink, format.Rows{Record: array.NewRecordBatch(added, batch.Columns()[:1], batch.NumRows()), Block: b})
+			err = Each(s, request, func(b format.Block, batch arrow.RecordBatch) error {
+				return Write(sink, format.Rows{Record: array.NewRecordBatch(added, batch.Columns()[:1], batch.NumRows()), Block: b})
 			})
 		}
 	}
 	return out.String(), err
 }
 
-// Create returns the file that a sink makes of rows given as JSON.
-func Create(create format.SinkCreator, rows string, fields ...arrow.Field) (string, error) {
+// CreateText returns the file that a sink makes of rows given as JSON.
+func CreateText(create format.SinkCreator, rows string, fields ...arrow.Field) (string, error) {
 	schema := arrow.NewSchema(fields, nil)
 	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
 	if err != nil {
@@ -105,13 +99,13 @@ func Create(create format.SinkCreator, rows string, fields ...arrow.Field) (stri
 	var out strings.Builder
 	sink, err := create(&out, schema)
 	if err == nil {
-		err = formattest.Write(sink, format.Rows{Record: batch})
+		err = Write(sink, format.Rows{Record: batch})
 	}
 	return out.String(), err
 }
 
-// Benchmark times each path of a format on a typical table: an integer, x, y and a word.
-func Benchmark(b *testing.B, open format.SourceOpener, create format.SinkCreator) {
+// BenchmarkText times each path of a format on a typical table: an integer, x, y and a word.
+func BenchmarkText(b *testing.B, open format.SourceOpener, create format.SinkCreator) {
 	const rows = 200_000
 	schema := arrow.NewSchema([]arrow.Field{
 		{Name: "id", Type: arrow.PrimitiveTypes.Int64},
@@ -144,7 +138,7 @@ func Benchmark(b *testing.B, open format.SourceOpener, create format.SinkCreator
 		if err != nil {
 			return err
 		}
-		return formattest.Write(sink, format.Rows{Record: batch})
+		return Write(sink, format.Rows{Record: batch})
 	}
 	read := func(request format.Request) func() error {
 		return func() error {
@@ -152,7 +146,7 @@ func Benchmark(b *testing.B, open format.SourceOpener, create format.SinkCreator
 			if err != nil {
 				return err
 			}
-			return formattest.Each(s, request, func(format.Block, arrow.RecordBatch) error { return nil })
+			return Each(s, request, func(format.Block, arrow.RecordBatch) error { return nil })
 		}
 	}
 	if err := write(); err != nil {
