@@ -1,8 +1,5 @@
 package formattest
 
-import ingest/internal/format, formattest and Arrow v18, and only tests may import it.
-package texttest
-
 import (
 	"bytes"
 	"fmt"
