@@ -13,6 +13,7 @@ from typing import Any
 import duckdb
 import geopandas
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -393,12 +394,7 @@ def test_polygon_files_give_the_owners_of_geos(path: Path, tmp_path: Path) -> No
     pq.write_table(pa.table({"x": x, "y": y}), points)
     arguments = ["classify", path, points, "--points-crs", "same", "--id", "-o", out]
     if "geography" in path.name:
-        refusal = polyslab(*arguments)
-        assert (
-            refusal.returncode != 0
-            and "spherical" in refusal.stderr
-            and "--edges" in refusal.stderr
-        )
+        run(*arguments)
         arguments += ["--edges", "planar"]
     run(*arguments)
     assert read_pyarrow(out)["polygon"].to_pylist() == want
@@ -444,3 +440,99 @@ def test_geopandas_reads_map_points_as_feather(suffix: str, area: Path) -> None:
     assert list(got.geometry) == list(points.geometry)
     assert got.crs.equals(points.crs, ignore_axis_order=True)
     assert list(got["inside"]) == [True]
+
+
+def write_frame(frame: Any, path: Path) -> Path:
+    if path.suffix == ".parquet":
+        frame.to_parquet(path)
+    else:
+        frame.to_feather(path)
+    return path
+
+
+def read_frame(path: Path) -> Any:
+    return pd.read_parquet(path) if path.suffix == ".parquet" else pd.read_feather(path)
+
+
+@pytest.mark.parametrize("source", [".parquet", ".arrow"])
+@pytest.mark.parametrize("target", [".parquet", ".arrow"])
+def test_rows_keep_their_pandas_ids(source: str, target: str, area: Path) -> None:
+    out = area.with_name("out" + target)
+
+    def write(stem: str, index: Any) -> Path:
+        frame = pd.DataFrame({"x": [0.0, 99.0, 1.0, 99.0], "y": 40.0}, index=index)
+        return write_frame(frame, area.with_name(stem + source))
+
+    ranged = write("ranged", pd.RangeIndex(100, 108, 2, name="trip"))
+    listed = write("listed", pd.Index([9, 3, 4, 1], name="trip"))
+    for command, inputs, ids in (
+        ("classify", [ranged], [100, 102, 104, 106]),
+        ("filter", [ranged, listed], [100, 104, 9, 4]),
+        ("classify", [listed, ranged], [9, 3, 4, 1, 100, 102, 104, 106]),
+    ):
+        run(command, area, *inputs, "-o", out)
+        assert (read_frame(out).index.name, list(read_frame(out).index)) == ("trip", ids)
+        assert read_polars(out)["trip"].to_list() == ids
+
+    # As many rows are left as the first file had, so pandas would believe its range.
+    unnamed = write("unnamed", pd.RangeIndex(100, 104))
+    run("filter", area, unnamed, unnamed, "-o", out)
+    assert list(read_frame(out).index) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("target", [".parquet", ".arrow"])
+@pytest.mark.parametrize("labels", [[0, 1], pd.MultiIndex.from_product([["at"], ["a", "b"]])])
+def test_pandas_reads_columns_that_had_no_text_names(target: str, labels: Any, area: Path) -> None:
+    path = write_frame(pd.DataFrame([[0.0, 40.0]], columns=labels), area.with_name("in.parquet"))
+    x, y = pq.read_schema(path).names
+    out = area.with_name("out" + target)
+    run("classify", area, path, "--x", x, "--y", y, "-o", out)
+    assert read_frame(out).to_dict("list") == {x: [0.0], y: [40.0], "inside": [True]}
+
+
+@pytest.mark.parametrize("target", [".parquet", ".arrow"])
+def test_metadata_of_joined_files_is_true(target: str, area: Path) -> None:
+    paths = [area.with_name(f"{i}.parquet") for i in range(2)]
+    for i, path in enumerate(paths):
+        points = geopandas.GeoDataFrame(geometry=[shapely.Point(i, 40 + i)], crs=4326)
+        points.to_parquet(path, write_covering_bbox=True)
+        table = pq.read_table(path)
+        stale = {"parquet.avro.schema": "{}", "iceberg.schema": "{}"}
+        pq.write_table(table.replace_schema_metadata(table.schema.metadata | stale), path)
+    out, back = area.with_name("out" + target), area.with_name("back.parquet")
+    run("classify", area, *paths, "-o", out)
+    metadata = read_pyarrow(out).schema.metadata
+    assert set(metadata) == {b"geo", b"pandas"}
+    assert json.loads(metadata[b"geo"])["columns"]["geometry"]["bbox"] == [0, 40, 1, 41]
+    run("filter", area, out, "-o", back)
+    assert len(geopandas.read_parquet(back, bbox=(0.5, 40.5, 2, 42))) == 1
+
+
+@pytest.mark.parametrize("suffix", [".parquet", ".arrow"])
+def test_counts_with_shapes_open_in_geopandas(suffix: str, tmp_path: Path) -> None:
+    holed = shapely.box(0, 0, 9, 9) - shapely.box(1, 1, 2, 2)
+    shapes = [holed, shapely.box(10, 0, 11, 1) | shapely.box(12, 0, 13, 1)]
+    zones, points, out = (tmp_path / file for file in ("z.parquet", "p.csv", "out" + suffix))
+    geopandas.GeoDataFrame(geometry=shapes, crs=32618).to_parquet(zones)
+    points.write_text("x,y\n5,5\n1.5,1.5\n6,6\n")
+    run("count", zones, points, "--points-crs", "same", "--shapes", "-o", out)
+    got = (geopandas.read_parquet if suffix == ".parquet" else geopandas.read_feather)(out)
+    assert list(got["count"]) == [2, 0] and got.crs.equals(32618)
+    assert shapely.equals(got.geometry.array, shapes).all()
+
+
+def test_columns_of_nothing_but_nulls_in_every_writer(area: Path) -> None:
+    kinds = {"i": pa.int64(), "f": pa.float64(), "s": pa.string(), "b": pa.bool_()}
+    table = pa.table({"x": [0.0] * 3, "y": [40.0] * 3} | {k: pa.nulls(3, t) for k, t in kinds.items()})
+    path, out = area.with_name("in.parquet"), area.with_name("out.arrow")
+    packed = {"i": "DELTA_BINARY_PACKED", "f": "BYTE_STREAM_SPLIT", "s": "DELTA_BYTE_ARRAY"}
+    writers: list[Callable[[], object]] = [
+        lambda: pq.write_table(table, path, data_page_version="2.0"),
+        lambda: pq.write_table(table, path, use_dictionary=False, column_encoding=packed),
+        lambda: pl.DataFrame(table).write_parquet(path),
+        lambda: duckdb.from_arrow(table).query("t", f"copy t to '{path}' (parquet_version v2)"),
+    ]
+    for write in writers:
+        write()
+        run("classify", area, path, "-o", out)
+        assert_same_values(read_pyarrow(out).drop_columns("inside"), table)

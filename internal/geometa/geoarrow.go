@@ -78,9 +78,9 @@ func Describe(f arrow.Field) (g Geometry, err error) {
 	return g.normal(), nil
 }
 
-// mark returns a field whose metadata says g. One that says as much already is
+// Mark returns a field whose metadata says g. One that says as much already is
 // left as it is, although writers spell one system differently in the two places.
-func mark(f arrow.Field, g Geometry) arrow.Field {
+func Mark(f arrow.Field, g Geometry) arrow.Field {
 	if old, _ := Describe(f); old.Encoding == g.Encoding && (old.CRS == nil) == (g.CRS == nil) && (old.Edges == "") == (g.Edges == "") {
 		return f
 	}
@@ -138,7 +138,7 @@ func Annotate(schema *arrow.Schema, typed map[string]Geometry) (*arrow.Schema, e
 		} else if !isTyped {
 			continue
 		}
-		fields[i] = mark(f, g.normal())
+		fields[i] = Mark(f, g.normal())
 	}
 	return arrow.NewSchema(fields, &metadata), nil
 }

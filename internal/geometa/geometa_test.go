@@ -50,6 +50,21 @@ func TestJoinedMetadataCoversBothFiles(t *testing.T) {
 	}
 }
 
+func TestCoveringLastsAsLongAsItsColumn(t *testing.T) {
+	const covering = `"covering":{"bbox":{"xmin":["box","xmin"]}}`
+	without, err := Annotate(schemaWith(`{"columns":{"g":{"encoding":"WKB","bbox":[0,0,1,1],`+covering+`}}}`), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	with, _ := without.AddField(1, arrow.Field{Name: "box", Type: arrow.Null})
+	for schema, rest := range map[*arrow.Schema]string{with: "," + covering, without: ""} {
+		want := `{"version":"1.1.0","primary_column":"g","columns":{"g":{"encoding":"WKB","geometry_types":[]` + rest + `}}}`
+		if got, _ := FileMetadata(schema); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
 func FuzzMetadata(f *testing.F) {
 	f.Add(`{"primary_column": "g", "columns": {"g": {"encoding": "WKB", "crs": {}, "bbox": [0, 0, 1, 1]}}}`, `{"columns": {"g": null}}`)
 	f.Fuzz(func(t *testing.T, first, second string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -121,6 +122,7 @@ func JoinFileMetadata(first, second string) string {
 		Columns map[string]struct {
 			Box         []float64 `json:"bbox"`
 			Types       []string  `json:"geometry_types"`
+			Covering    any       `json:"covering"`
 			Orientation string    `json:"orientation"`
 		} `json:"columns"`
 	}
@@ -142,6 +144,9 @@ func JoinFileMetadata(first, second string) string {
 			types = slices.Compact(slices.Sorted(slices.Values(append(x.Types, y.Types...))))
 		}
 		c["geometry_types"] = types
+		if !reflect.DeepEqual(x.Covering, y.Covering) {
+			delete(c, "covering")
+		}
 		if x.Orientation != y.Orientation {
 			delete(c, "orientation")
 		}

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab"
-	"github.com/polyslab/polyslab/ingest/arrow18"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // attribute collects a column of a layer. It copies what it is given, since a
@@ -81,13 +81,13 @@ func reserve[T any](s []T, n int, growth float64) []T {
 	return append(make([]T, 0, n+int(min(growth*float64(len(s)), math.MaxInt32))), s...)
 }
 
-// finish returns the whole column.
+// finish returns the whole column, or nil if it was not wanted.
 func (a *attribute) finish(rows int) (arrow.Array, error) {
 	switch {
 	case a.err != nil:
 		return nil, a.err
 	case a.field.Type.ID() == arrow.NULL:
-		return array.NewNull(rows), nil
+		return nil, nil
 	case a.isText():
 		if a.ends == nil {
 			a.ends = []int32{0}
@@ -111,12 +111,10 @@ func setAttributes(layer *polyslab.Layer, attributes []*attribute) {
 			layer.Notes = append(layer.Notes, fmt.Sprintf("left out the attribute %q: %v", a.field.Name, err))
 			continue
 		}
-		if !arrow.TypeEqual(a.field.Type, column.DataType()) {
-			a.field = arrow.Field{Name: a.field.Name, Type: column.DataType(), Nullable: true}
+		if column != nil && !arrow.TypeEqual(a.field.Type, column.DataType()) {
+			a.field = table.Field(a.field.Name, column.DataType())
 		}
 		fields, columns = append(fields, a.field), append(columns, column)
 	}
-	if len(fields) > 0 {
-		layer.Attributes = arrow18.ToV15(array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(rows)))
-	}
+	layer.Attributes = table.Attributes(fields, columns, rows)
 }

@@ -1,7 +1,7 @@
-// Package geoarrow reads a layer from a table that has a column of geometries.
+// Package geoarrow reads a layer from a table that has a column of geometries, and writes one.
 //
-// It may import polyslab, index, ingest/internal/format, ingest/arrow18, Arrow v18, and
-// geometa, option, wkb and wkt of internal.
+// It may import polyslab, index, Arrow v18, format, rings and table of ingest/internal,
+// and geometa, option, ordered, wkb and wkt of internal.
 package geoarrow
 
 import (
@@ -17,9 +17,10 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/parallel"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/geometa"
 	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/ordered"
 )
 
 // ReadLayer reads a table of polygons and closes it. The layer may keep parts of
@@ -47,7 +48,7 @@ func ReadLayer(s format.Source, o format.Options, vertices func(column int) int)
 			request.Columns = append(request.Columns, i)
 			continue
 		}
-		a := &attribute{field: arrow.Field{Name: f.Name, Type: arrow.Null, Nullable: true}}
+		a := &attribute{field: table.Field(f.Name, arrow.Null)}
 		if all = append(all, a); o.Attributes == nil || o.Attributes(f.Name) {
 			a.field, a.column = f, len(request.Columns)
 			request.Columns, wanted = append(request.Columns, i), append(wanted, a)
@@ -64,7 +65,7 @@ func ReadLayer(s format.Source, o format.Options, vertices func(column int) int)
 		batch, err := block.Decode()
 		return decoded{block, batch}, err
 	}
-	err = parallel.InOrder(s.Blocks(context.Background(), request), o.Workers, decode, func(block decoded) error {
+	err = ordered.Each(s.Blocks(context.Background(), request), o.Workers, decode, func(block decoded) error {
 		defer block.Release()
 		defer block.batch.Release()
 		geometries := block.batch.Column(column)

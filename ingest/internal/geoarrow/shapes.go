@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -30,9 +29,7 @@ func (s *shapes) add(column arrow.Array, i int, encoding string) error {
 	switch encoding {
 	case "point":
 		xy, err := s.vertices(column, int64(i), int64(i)+1)
-		if err == nil && !math.IsNaN(xy[0]) { // which is how an empty one is held
-			s.polygons.AddMark(xy)
-		}
+		wkb.AddMark(s.polygons, xy)
 		return err
 	case "linestring", "ring":
 		if list, ok := column.(array.ListLike); ok {
@@ -40,9 +37,8 @@ func (s *shapes) add(column arrow.Array, i int, encoding string) error {
 			xy, err := s.vertices(list.ListValues(), start, end)
 			if err == nil && encoding == "ring" {
 				return s.polygons.AddRing(xy)
-			} else if len(xy) > 0 {
-				s.polygons.AddMark(xy)
 			}
+			wkb.AddMark(s.polygons, xy)
 			return err
 		}
 	case "wkb":

@@ -169,6 +169,30 @@ func TestStreamPassesEachBatchOn(t *testing.T) {
 	table.Equal(t, places, []string{"row 2", "row 5", "row 8"})
 }
 
+func TestMaxRows(t *testing.T) {
+	file, _ := arrowWrites(t, []arrow.RecordBatch{mixed(t), mixed(t)})
+	table.MaxRows(t, Open, file)
+}
+
+func TestRangeIndexBecomesAColumn(t *testing.T) {
+	metadata := arrow.MetadataFrom(map[string]string{"pandas": `{"index_columns": [{"kind": "range", "name": "id", "start": 10, "stop": 14, "step": 1}]}`})
+	half := table.Column(t, text, `["a", "b"]`)
+	half = array.NewRecordBatch(arrow.NewSchema(half.Schema().Fields(), &metadata), half.Columns(), 2)
+	file, stream := arrowWrites(t, []arrow.RecordBatch{half, half})
+	for _, in := range []format.Input{table.File(t, file), table.File(t, stream), formattest.Stream(stream)} {
+		_, rows := table.Read(t, Open, in)
+		table.Equal(t, rows, []string{`["a",10]`, `["b",11]`, `["a",12]`, `["b",13]`})
+	}
+
+	// A range of another length belongs to the table that these rows were cut from.
+	_, stream = arrowWrites(t, []arrow.RecordBatch{half})
+	_, rows := table.Read(t, Open, table.File(t, stream))
+	table.Equal(t, rows, []string{`["a"]`, `["b"]`})
+	if _, err := table.Count(t, Open, stream); err == nil || !strings.Contains(err.Error(), "ids for 4 rows, but it has 2") {
+		t.Errorf("from a pipe: got %v", err)
+	}
+}
+
 func TestJoinedStreamsAreRefused(t *testing.T) {
 	_, stream := arrowWrites(t, []arrow.RecordBatch{mixed(t)})
 	if _, err := table.Each(Open, table.File(t, slices.Concat(stream, stream)), func(arrow.RecordBatch) {}); err == nil {

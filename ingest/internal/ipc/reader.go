@@ -12,9 +12,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/message"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // A file begins and ends with magic; at the start it is padded to 8 bytes.
@@ -155,14 +155,14 @@ func (r *reader) readBody(m *message.Message) error {
 		end, _ := r.file.Seek(m.BodySize, io.SeekCurrent)
 		return m.SetBody(memory.NewBufferBytes(r.mapped[end-m.BodySize : end : end]))
 	}
-	a := arena.New()
+	a := table.NewArena()
 	defer a.Release()
 	// A length in a pipe is believed only as far as bytes arrive to back it.
 	size := m.BodySize
 	if r.file == nil {
 		size = min(size, 1<<26)
 	}
-	body := arena.Make[byte](a, int(size))
+	body := table.Make[byte](a, int(size))
 	_, err := io.ReadFull(r.bytes(), body)
 	for err == nil && int64(len(body)) < m.BodySize {
 		have := len(body)

@@ -10,7 +10,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
+	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/geoarrow"
 	"github.com/polyslab/polyslab/ingest/internal/message"
 	"github.com/polyslab/polyslab/internal/tablemeta"
 )
@@ -31,6 +33,16 @@ func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
 	s.writer = ipc.NewWriterWithPayloadWriter(s.file, ipc.WithSchema(schema))
 	_, err := s.file.Write([]byte(magic + "\x00\x00"))
 	return s, err
+}
+
+// WriteLayer writes a file of rows with the shapes of a layer, as GeoArrow.
+func WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) error {
+	return geoarrow.WriteLayer(w, Create, layer, rows)
+}
+
+// WriteLayerStream is WriteLayer for a stream.
+func WriteLayerStream(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) error {
+	return geoarrow.WriteLayer(w, CreateStream, layer, rows)
 }
 
 type sink struct {

@@ -1,6 +1,10 @@
 // Package message checks and decodes the messages of Arrow's IPC protocol.
-// Arrow's own reader allocates whatever a count in a message asks for, so every
-// message is checked here before that reader sees it.
+// Arrow v18.9 decodes them. Its two limits, on the sizes of a header and a body,
+// apply only if it also reads the bytes. It then shows no header, copies every
+// body, and takes a stream that is cut between two batches for a whole one.
+// So messages are framed here, and checked for what it would allocate unasked:
+// the fields and metadata of a schema, the buffers of a column of views, and the
+// size that a compressed buffer claims.
 //
 // It may import ingest/internal/format, Arrow v18 and flatbuffers.
 package message

@@ -7,8 +7,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // allocator is for the little that is left to the collector.
@@ -16,7 +16,7 @@ var allocator = memory.NewGoAllocator()
 
 // assembler makes the Arrow array of one column from the entries of its leaves.
 type assembler struct {
-	memory *arena.Arena
+	memory *table.Arena
 	first  int // the number of the first leaf
 	leaves []*leaf
 	runs   []column.Run
@@ -61,7 +61,7 @@ func (s *assembler) shapeOf(n *node, run column.Run) shape {
 	if run.Def == nil && run.Rep == nil {
 		return shape{length: run.Len}
 	}
-	valid, length := arena.Make[uint8](s.memory, run.Len+1), 0
+	valid, length := table.Make[uint8](s.memory, run.Len+1), 0
 	for i := range run.Len {
 		def := defAt(run, i)
 		valid[length] = one(def >= n.def)
@@ -95,7 +95,7 @@ func (s *assembler) data(f arrow.Field, own shape, contents [][]byte, children [
 }
 
 func (s *assembler) list(n *node, run column.Run, own shape) arrow.ArrayData {
-	offsets, place, items := arena.Make[int32](s.memory, own.length+1), 0, int32(0)
+	offsets, place, items := table.Make[int32](s.memory, own.length+1), 0, int32(0)
 	for i, rep := range run.Rep {
 		def := defAt(run, i)
 		offsets[place] = items

@@ -8,10 +8,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/geometa"
 	"github.com/polyslab/polyslab/internal/tablemeta"
 )
@@ -19,7 +19,7 @@ import (
 // Copy starts a file with the source's own schema and metadata. Each row group's
 // chunks are copied byte for byte, and the added ones follow them. With a filter,
 // the chosen levels and physical values are encoded anew, and never interpreted.
-func (s *source) Copy(w io.Writer, added *arrow.Schema, filtered bool) (format.Sink, error) {
+func (s *source) Copy(w io.Writer, added *arrow.Schema, filtered bool) (format.CopySink, error) {
 	l, err := layOut(added)
 	if err != nil {
 		return nil, err
@@ -33,13 +33,20 @@ func (s *source) Copy(w io.Writer, added *arrow.Schema, filtered bool) (format.S
 	return c, nil
 }
 
-// copier is a format.Sink and a format.Follower.
+// copier is a format.CopySink.
 type copier struct {
 	first  *source
 	later  []arrow.Metadata // of the other files
 	added  layout
 	writer *writer
 	group  *transfer // the one in hand
+}
+
+// Joins reports whether a copy of one source can go on with the rows of another.
+func Joins(first, next format.Source) bool {
+	a, ok := first.(*source)
+	b, also := next.(*source)
+	return ok && also && a.differ(b.tree) == nil
 }
 
 func (c *copier) Follow(next format.Source) error {
@@ -53,7 +60,7 @@ func (c *copier) Follow(next format.Source) error {
 }
 
 func (c *copier) Encode(rows format.Rows) (func() error, error) {
-	a, b := arena.New(), rows.Block.(*block)
+	a, b := table.NewArena(), rows.Block.(*block)
 	added, err := c.added.shred(a, rows.Record)
 	if err != nil {
 		return nil, err
@@ -80,7 +87,7 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 	}, err
 }
 
-func choose(a *arena.Arena, keep *array.Boolean) column.Choice {
+func choose(a *table.Arena, keep *array.Boolean) column.Choice {
 	chosen := column.UnpackBits(a, keep.Data().Buffers()[1].Bytes(), keep.Offset(), keep.Len())
 	if keep.NullN() > 0 {
 		for i, valid := range column.UnpackBits(a, keep.NullBitmapBytes(), keep.Offset(), keep.Len()) {

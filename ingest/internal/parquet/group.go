@@ -6,9 +6,9 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // A row group is cut into blocks of about these sizes at most.
@@ -142,9 +142,9 @@ func (b *block) verify() error {
 }
 
 // run returns the block's entries of a leaf, with their dictionary if coded is set and they have one.
-func (b *block) run(a *arena.Arena, leaf int, coded bool) column.Run {
+func (b *block) run(a *table.Arena, leaf int, coded bool) column.Run {
 	if leaf == b.group.source.chunks {
-		ids := arena.Make[int64](a, int(b.end-b.start))
+		ids := table.Make[int64](a, int(b.end-b.start))
 		b.group.source.index.Fill(ids, b.group.firstRow+b.start)
 		return column.Run{Len: len(ids), Values: column.Numbers(ids)}
 	}
@@ -162,7 +162,7 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 			page.Prefetch()
 		}
 	}
-	a := arena.New()
+	a := table.NewArena()
 	defer a.Release()
 	columns := make([]arrow.Array, len(b.projection.columns))
 	for i, n := range b.projection.columns {

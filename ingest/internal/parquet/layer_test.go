@@ -1,20 +1,24 @@
 package parquet
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
+	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
 	"github.com/polyslab/polyslab/internal/geometa"
+	"github.com/polyslab/polyslab/internal/wkt"
 )
 
 // geometries returns a file with an attribute and a geometry column: a triangle and a null.
@@ -69,6 +73,64 @@ func TestCurvedEdgesNeedConsent(t *testing.T) {
 	}
 	_, err := ReadLayer(formattest.Stream(file), format.Options{PlanarEdges: true})
 	table.Must(t, err)
+}
+
+func TestPointsAndLinesAreMarks(t *testing.T) {
+	vertex := arrow.FixedSizeListOf(2, double)
+	for _, tc := range []struct {
+		encoding    string
+		dataType    arrow.DataType
+		shape, want string
+	}{
+		{"point", vertex, `[1, 2]`, "[{0 [1 2]}]"},
+		{"point", vertex, `["NaN", "NaN"]`, "[]"},
+		{"multipoint", arrow.ListOf(vertex), `[[1, 2], [3, 4]]`, "[{0 [1 2]} {0 [3 4]}]"},
+		{"linestring", arrow.ListOf(vertex), `[]`, "[]"},
+		{"multilinestring", arrow.ListOf(arrow.ListOf(vertex)), `[[[0, 0], [1, 1]], [[0, 0], [1, 0], [0, 1], [0, 0]]]`, "[{0 []} {0 [0 0 1 0 0 1 0 0]}]"},
+	} {
+		layer, err := ReadLayer(formattest.Stream(geometries(t, tc.encoding, "{}", tc.dataType, tc.shape)), format.Options{})
+		table.Must(t, err)
+		if got := fmt.Sprint(slices.Collect(layer.Polygons.Marks())); got != tc.want {
+			t.Errorf("%s %s: got %s, want %s", tc.encoding, tc.shape, got, tc.want)
+		}
+	}
+}
+
+// The rows fill several blocks, and some share a polygon.
+func TestWrittenLayerComesBackWithTheWantedAttributes(t *testing.T) {
+	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: "EPSG:3857"}
+	table.Must(t, wkt.AddParts(layer.Polygons, []byte("MULTIPOLYGON(((1 1,2 1,1 2),(0 0,9 0,0 9)),((20 0,21 0,20 1)))")))
+	layer.Polygons.AddPolygon()
+	const rows = 2*blockRows + 2
+	schema := arrow.NewSchema([]arrow.Field{{Name: "polygon", Type: arrow.PrimitiveTypes.Int32}, {Name: "name", Type: text, Nullable: true}, {Name: "geometry", Type: text}}, nil)
+	counts := array.NewRecordBuilder(allocator, schema)
+	for row := range rows {
+		counts.Field(0).(*array.Int32Builder).Append(int32(row / 3 % 2))
+		counts.Field(1).(*array.StringBuilder).AppendValues([]string{fmt.Sprint(row)}, []bool{row%5 != 0})
+		counts.Field(2).AppendEmptyValue()
+	}
+	var file bytes.Buffer
+	table.Must(t, WriteLayer(&file, layer, counts.NewRecordBatch()))
+	got, err := ReadLayer(formattest.Stream(file.Bytes()), format.Options{Attributes: func(name string) bool { return name != "geometry" }})
+	table.Must(t, err)
+	if got.Polygons.Len() != rows || !strings.Contains(got.CRS, "3857") || got.Attributes.Column(2).DataType().Name() != "null" {
+		t.Fatalf("%d polygons in %s, with %v", got.Polygons.Len(), got.CRS, got.Attributes.Schema())
+	}
+	for row := range rows {
+		var sizes []float64
+		for part := range got.Polygons.Parts(row) {
+			for x := range part.Rings() {
+				sizes = append(sizes, slices.Max(x))
+			}
+		}
+		name, want := fmt.Sprint(row), [][]float64{{9, 2, 21}, nil}[row/3%2]
+		if row%5 == 0 {
+			name = array.NullValueStr
+		}
+		if a := got.Attributes; !slices.Equal(sizes, want) || a.Column(0).ValueStr(row) != fmt.Sprint(row/3%2) || a.Column(1).ValueStr(row) != name {
+			t.Fatalf("row %d has rings that reach %v, polygon %s and name %s", row, sizes, a.Column(0).ValueStr(row), a.Column(1).ValueStr(row))
+		}
+	}
 }
 
 func TestUnmarkedColumnIsChosenByName(t *testing.T) {

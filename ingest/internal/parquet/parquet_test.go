@@ -3,6 +3,7 @@ package parquet
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
@@ -144,7 +145,7 @@ func copyFiles(t testing.TB, keep func(row int) bool, inputs ...format.Input) ([
 		if err == nil && sink == nil {
 			sink, err = source.(format.Copier).Copy(&out, added, keep != nil)
 		} else if err == nil {
-			err = sink.(format.Follower).Follow(source)
+			err = sink.(*copier).Follow(source)
 		}
 		if err != nil {
 			return nil, err
@@ -296,6 +297,63 @@ func TestListsOfOlderWriters(t *testing.T) {
 			t.Errorf("got %v, want %s", tree.columns[0].field.Type, want)
 		}
 	}
+}
+
+func TestUnknownLogicalTypeIsKept(t *testing.T) {
+	file, err := table.Write(Create, table.Column(t, arrow.BinaryTypes.Binary, `["AP8=", null]`))
+	table.Must(t, err)
+	opened, err := Open(formattest.Stream(file), format.Options{})
+	table.Must(t, err)
+	s, unknown := opened.(*source), thrift.Nested(elementLogical, thrift.Nested(99, thrift.String(1, "parameter")))
+	s.elements[1] = s.elements[1].With(unknown)
+	footer := s.footer.With(thrift.Structs(fileSchema, s.elements)).Append(nil)
+	file = append(binary.LittleEndian.AppendUint32(append(file[:s.dataEnd], footer...), uint32(len(footer))), magic...)
+	for _, keep := range []func(int) bool{nil, func(row int) bool { return row == 0 }} {
+		copied, err := copyFiles(t, keep, formattest.Stream(file))
+		if table.Must(t, err); !bytes.Contains(copied, s.elements[1].Append(nil)) {
+			t.Error("the column's type was changed")
+		}
+	}
+}
+
+func TestColumnsOfOneNameAreRefused(t *testing.T) {
+	twice := []arrow.Field{{Name: "a", Type: double}, {Name: "a", Type: text}}
+	for _, fields := range [][]arrow.Field{twice, {{Name: "c", Type: arrow.ListOf(arrow.StructOf(twice...))}}} {
+		if _, err := Create(io.Discard, arrow.NewSchema(fields, nil)); err == nil || !strings.Contains(err.Error(), `two columns are named "a"`) {
+			t.Errorf("%v: got %v", fields, err)
+		}
+	}
+}
+
+func TestRangeIndexBecomesAColumn(t *testing.T) {
+	write := func(index string, columns ...arrow.RecordBatch) []byte {
+		var fields []arrow.Field
+		var arrays []arrow.Array
+		for i, c := range columns {
+			fields, arrays = append(fields, arrow.Field{Name: []string{"c", "id"}[i], Type: c.Column(0).DataType(), Nullable: true}), append(arrays, c.Column(0))
+		}
+		metadata := arrow.MetadataFrom(map[string]string{"pandas": `{"index_columns": [` + index + `]}`})
+		file, err := table.Write(Create, array.NewRecordBatch(arrow.NewSchema(fields, &metadata), arrays, 2))
+		table.Must(t, err)
+		return file
+	}
+	values := table.Column(t, text, `["a", "b"]`)
+	ranged := write(`{"kind": "range", "name": "id", "start": 10, "stop": 30, "step": 10}`, values)
+	stored := write(`"id"`, values, table.Column(t, arrow.PrimitiveTypes.Int64, `[7, 3]`))
+	checkCopies(t, ranged, []string{`["a",10]`, `["b",20]`}, func(row int) bool { return row%2 == 1 })
+	joined, err := copyFiles(t, nil, formattest.Stream(stored), formattest.Stream(ranged), formattest.Stream(stored))
+	table.Must(t, err)
+	_, rows := table.Read(t, Open, formattest.Stream(joined))
+	table.Equal(t, rows, []string{`["a",7,0]`, `["b",3,1]`, `["a",10,2]`, `["b",20,3]`, `["a",7,4]`, `["b",3,5]`})
+
+	// A range of another length belongs to the table that these rows were cut from.
+	_, rows = table.Read(t, Open, formattest.Stream(write(`{"kind": "range", "name": "id", "start": 0, "stop": 5, "step": 1}`, values)))
+	table.Equal(t, rows, []string{`["a"]`, `["b"]`})
+}
+
+func TestMaxRows(t *testing.T) {
+	files, _ := fixtures(t)
+	table.MaxRows(t, Open, files["snappy-dictionary.parquet"])
 }
 
 func TestEncryptedFilesAreRefused(t *testing.T) {

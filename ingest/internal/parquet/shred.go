@@ -6,12 +6,12 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // shred returns the entries of each leaf of a batch. They share its memory.
-func (l layout) shred(a *arena.Arena, batch arrow.RecordBatch) ([]column.Run, error) {
+func (l layout) shred(a *table.Arena, batch arrow.RecordBatch) ([]column.Run, error) {
 	s := shredder{a, l.leaves, make([]column.Run, len(l.leaves))}
 	for i, n := range l.columns {
 		if err := l.leaves[n.first].try(func() { s.shred(n, batch.Column(i), entries{n: int(batch.NumRows())}) }); err != nil {
@@ -22,7 +22,7 @@ func (l layout) shred(a *arena.Arena, batch arrow.RecordBatch) ([]column.Run, er
 }
 
 type shredder struct {
-	memory *arena.Arena
+	memory *table.Arena
 	leaves []*leaf
 	runs   []column.Run
 }
@@ -76,7 +76,7 @@ func (s *shredder) shred(n *node, values arrow.Array, e entries) {
 
 // move returns entries in which those that have not ended are moved.
 func (s *shredder) move(e entries, to func(at int32) int32) entries {
-	at := arena.Make[int32](s.memory, e.n)
+	at := table.Make[int32](s.memory, e.n)
 	for i := range at {
 		if at[i] = e.position(i); at[i] >= 0 {
 			at[i] = to(at[i])
@@ -94,7 +94,7 @@ func (s *shredder) validity(values arrow.Array) (valid []uint8) {
 	}
 	if coded, ok := values.(*array.Dictionary); ok && coded.Dictionary().NullN() > 0 {
 		categories := s.validity(coded.Dictionary())
-		valid = arena.Make[uint8](s.memory, values.Len())
+		valid = table.Make[uint8](s.memory, values.Len())
 		for i := range valid {
 			valid[i] = one(coded.IsValid(i) && categories[coded.GetValueIndex(i)] == 1)
 		}
@@ -108,7 +108,7 @@ func (s *shredder) endNulls(n *node, values arrow.Array, e entries) entries {
 	if valid == nil {
 		return e
 	}
-	at, ended, nulls := arena.Make[int32](s.memory, e.n), ^int32(n.def-1), int32(0)
+	at, ended, nulls := table.Make[int32](s.memory, e.n), ^int32(n.def-1), int32(0)
 	for i := range at {
 		if at[i] = e.position(i); at[i] >= 0 {
 			null := int32(valid[at[i]]) - 1 // all ones or none: nulls come in no order that a branch could learn
@@ -133,7 +133,7 @@ func (s *shredder) items(n *node, lists array.ListLike, e entries) entries {
 	if total > column.MaxBytes/8 {
 		column.Fail("one block of rows holds more than the limit of %d list items", column.MaxBytes/8)
 	}
-	items := entries{total, arena.Make[uint8](s.memory, total)[:0], arena.Make[int32](s.memory, total)[:0]}
+	items := entries{total, table.Make[uint8](s.memory, total)[:0], table.Make[int32](s.memory, total)[:0]}
 	for i := range e.n {
 		at, rep := e.position(i), uint8(0)
 		if e.rep != nil {
@@ -158,7 +158,7 @@ func (s *shredder) leaf(l *leaf, values arrow.Array, e entries) column.Run {
 	run := column.Run{Len: e.n, Rep: e.rep}
 	var positions []uint32
 	if e.at != nil {
-		run.Def, positions = arena.Make[uint8](s.memory, e.n), arena.Make[uint32](s.memory, e.n)
+		run.Def, positions = table.Make[uint8](s.memory, e.n), table.Make[uint32](s.memory, e.n)
 		n, first, last := 0, uint32(math.MaxUint32), int32(-1)
 		for i, at := range e.at {
 			ended := uint8(at >> 31)

@@ -5,10 +5,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/geometa"
 	"github.com/polyslab/polyslab/internal/tablemeta"
 )
@@ -39,7 +39,7 @@ type sink struct {
 }
 
 func (s *sink) Encode(rows format.Rows) (func() error, error) {
-	a := arena.New()
+	a := table.NewArena()
 	runs, err := s.layout.shred(a, rows.Record)
 	if err != nil {
 		return nil, err

@@ -1,23 +1,26 @@
 // Package parquet reads and writes Parquet files, and adds columns to one without
 // decoding those that it has.
 //
-// It works on pages itself, so that workers can share one row group, a filter
-// keeps every physical and logical type, and no count in a damaged file is
-// believed before it is checked. The Parquet packages of Arrow v18.9 cannot
-// stand in for any part:
+// It works on pages itself, because of what Arrow v18.9 does in the place of each part:
 //
-//   - Their value and level encodings are internal. Only a column reader or
-//     writer reaches them, and one goroutine must drive it through a whole chunk.
-//   - Their Thrift structs are internal too, and drop the fields that they do
-//     not know, so a footer would not survive a copy.
-//   - Their codecs wrap the libraries that are called here, but let Snappy and
-//     zstd grow to any size that a page claims, and lack Hadoop's LZ4.
-//   - Their statistics have a type for each physical type, and want a slice
-//     header for each string, so calling them takes as much code as computing.
-//   - Their writer takes values, and so cannot be given a finished chunk to copy.
+//   - The footer. Its metadata package panics on a logical type that it does not
+//     know, although the file is valid and pyarrow reads it, and its structs have
+//     nowhere to keep one for a copy.
+//   - Finding and decompressing pages. Its page reader ignores checksums and does
+//     not show them: of 3,417 changes to one byte of a file that has them, 683 gave
+//     other values and no error. It also lets Snappy and zstd grow to any size that a
+//     page claims, lacks Hadoop's LZ4, and leaves a whole chunk to one goroutine.
+//   - Decoding. Its decoders give the right values, but are reached only through a
+//     column reader, which hides dictionary indices, lacks DELTA_BYTE_ARRAY for
+//     fixed sizes and believes any size of a block of differences. Adapting it took
+//     as many lines as it replaced. It also links arrow/compute, which takes the
+//     command from 33 to 53 MB and makes 6,500 allocations whenever it starts.
+//   - Writing. Its writer cannot be given a finished chunk, and encodes each chunk
+//     on one goroutine. Decoding and rewriting 10M rows with Arrow took 1.5 to 3.4 s,
+//     where polars copies them in 0.9 s.
 //
-// It may import polyslab, ingest/internal/format, ingest/internal, its own internal
-// packages, internal/crs, internal/geometa and Arrow v18.
+// It may import polyslab, the packages of ingest/internal that are no format, its
+// own internal packages, crs, geometa, tablemeta and wkb of internal, and Arrow v18.
 package parquet
 
 import (
@@ -47,6 +50,11 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 		return nil, err
 	}
 	return geoarrow.ReadLayer(s, o, s.(*source).vertices)
+}
+
+// WriteLayer writes rows with the shapes of a layer, as GeoParquet.
+func WriteLayer(w io.Writer, layer *polyslab.Layer, rows arrow.RecordBatch) error {
+	return geoarrow.WriteLayer(w, Create, layer, rows)
 }
 
 // Open reads a file's footer. An input with no random access is read whole.

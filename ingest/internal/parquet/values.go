@@ -8,8 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 type integer interface {
@@ -17,9 +17,9 @@ type integer interface {
 }
 
 // convert converts the integers in some bytes.
-func convert[From, To integer](a *arena.Arena, b []byte) []byte {
+func convert[From, To integer](a *table.Arena, b []byte) []byte {
 	from := arrow.GetData[From](b)
-	converted := arena.Make[byte](a, len(from)*binary.Size(To(0)))
+	converted := table.Make[byte](a, len(from)*binary.Size(To(0)))
 	to := arrow.GetData[To](converted)
 	for i, v := range from {
 		to[i] = To(v)
@@ -28,7 +28,7 @@ func convert[From, To integer](a *arena.Arena, b []byte) []byte {
 }
 
 // narrow converts 32-bit integers to those of another width.
-func narrow(a *arena.Arena, b []byte, width int) []byte {
+func narrow(a *table.Arena, b []byte, width int) []byte {
 	switch width {
 	case 1:
 		return convert[uint32, uint8](a, b)
@@ -41,7 +41,7 @@ func narrow(a *arena.Arena, b []byte, width int) []byte {
 }
 
 // toArrow returns the buffers, after the validity, that hold physical values as a type.
-func toArrow(a *arena.Arena, physical column.Type, v column.Values, t arrow.DataType) [][]byte {
+func toArrow(a *table.Arena, physical column.Type, v column.Values, t arrow.DataType) [][]byte {
 	b := v.Data
 	if text, ok := t.(arrow.BinaryDataType); ok && text.IsUtf8() && !utf8.Valid(b[v.Offsets[0]:v.Offsets[v.Len()]]) {
 		column.Fail("damaged: its text is not UTF-8; write Parquet, which keeps it as it is")
@@ -58,7 +58,7 @@ func toArrow(a *arena.Arena, physical column.Type, v column.Values, t arrow.Data
 			b = toTimestamps(a, v, int64(t.Unit.Multiplier()))
 		}
 	case *arrow.MonthDayNanoIntervalType:
-		b = arena.Make[byte](a, 16*v.Len())
+		b = table.Make[byte](a, 16*v.Len())
 		for i := range v.Len() {
 			copy(b[16*i:], v.At(i)[:8])
 			binary.LittleEndian.PutUint64(b[16*i+8:], 1e6*uint64(binary.LittleEndian.Uint32(v.At(i)[8:])))
@@ -68,7 +68,7 @@ func toArrow(a *arena.Arena, physical column.Type, v column.Values, t arrow.Data
 	case *arrow.LargeStringType, *arrow.LargeBinaryType:
 		return [][]byte{convert[int32, int64](a, arrow.GetBytes(v.Offsets)), b}
 	case arrow.BinaryViewDataType:
-		headers := arena.Make[byte](a, arrow.ViewHeaderSizeBytes*v.Len())
+		headers := table.Make[byte](a, arrow.ViewHeaderSizeBytes*v.Len())
 		clear(headers)
 		views := arrow.GetData[arrow.ViewHeader](headers)
 		for i := range views {
@@ -82,7 +82,7 @@ func toArrow(a *arena.Arena, physical column.Type, v column.Values, t arrow.Data
 }
 
 // toIndices returns the indices of a dictionary array, given those of a run spread over its nulls.
-func toIndices(a *arena.Arena, spread column.Values, run column.Run, t *arrow.DictionaryType) []byte {
+func toIndices(a *table.Arena, spread column.Values, run column.Run, t *arrow.DictionaryType) []byte {
 	bits := min(t.BitWidth(), 32)
 	if arrow.IsSignedInteger(t.IndexType.ID()) {
 		bits--
@@ -98,8 +98,8 @@ func toIndices(a *arena.Arena, spread column.Values, run column.Run, t *arrow.Di
 }
 
 // toDecimals returns little-endian integers of a width. Parquet's byte arrays are big-endian.
-func toDecimals(a *arena.Arena, physical column.Type, v column.Values, width int) []byte {
-	out := arena.Make[byte](a, width*v.Len())
+func toDecimals(a *table.Arena, physical column.Type, v column.Values, width int) []byte {
+	out := table.Make[byte](a, width*v.Len())
 	var reversed []byte
 	for i := range v.Len() {
 		value, to := v.At(i), out[i*width:][:width]
@@ -125,9 +125,9 @@ func toDecimals(a *arena.Arena, physical column.Type, v column.Values, width int
 }
 
 // toTimestamps converts INT96 times, nanoseconds and then a Julian day, to units of some nanoseconds.
-func toTimestamps(a *arena.Arena, v column.Values, unit int64) []byte {
+func toTimestamps(a *table.Arena, v column.Values, unit int64) []byte {
 	const epoch = 2440588 // the Julian day of 1970-01-01
-	times, perDay := arena.Make[int64](a, v.Len()), 86400e9/unit
+	times, perDay := table.Make[int64](a, v.Len()), 86400e9/unit
 	for i := range times {
 		nanoseconds, day := int64(binary.LittleEndian.Uint64(v.At(i))), int64(int32(binary.LittleEndian.Uint32(v.At(i)[8:])))
 		if day == 0 && nanoseconds == 0 { // as under a null
@@ -142,7 +142,7 @@ func toTimestamps(a *arena.Arena, v column.Values, unit int64) []byte {
 }
 
 // fromArrow returns the physical values of an array that is not nested, null or not.
-func fromArrow(a *arena.Arena, values arrow.Array, l *leaf) column.Values {
+func fromArrow(a *table.Arena, values arrow.Array, l *leaf) column.Values {
 	data, n := values.Data(), values.Len()
 	if n == 0 {
 		return column.NewValues(a, l.Width, 0, 0)
@@ -169,7 +169,7 @@ func fromArrow(a *arena.Arena, values arrow.Array, l *leaf) column.Values {
 	panic("no physical type for " + data.DataType().String()) // storageOf has refused it
 }
 
-func collect[T string | []byte](a *arena.Arena, values arrow.Array, at func(int) T) column.Values {
+func collect[T string | []byte](a *table.Arena, values arrow.Array, at func(int) T) column.Values {
 	size, nulls := 0, values.NullN() > 0
 	for i := range values.Len() {
 		if !nulls || values.IsValid(i) {
@@ -187,7 +187,7 @@ func collect[T string | []byte](a *arena.Arena, values arrow.Array, at func(int)
 }
 
 // fromFixed converts the bytes of an array's values to physical ones of a width.
-func fromFixed(a *arena.Arena, b []byte, values arrow.Array, width int) []byte {
+func fromFixed(a *table.Arena, b []byte, values arrow.Array, width int) []byte {
 	switch t := values.DataType().(type) {
 	case *arrow.Int8Type:
 		return convert[int8, int32](a, b)
@@ -208,7 +208,7 @@ func fromFixed(a *arena.Arena, b []byte, values arrow.Array, width int) []byte {
 	case *arrow.Date64Type:
 		return rescale[int64, int32](a, b, values, 1, 86400e3)
 	case arrow.DecimalType:
-		out := arena.Make[byte](a, width*values.Len())
+		out := table.Make[byte](a, width*values.Len())
 		for i := range values.Len() {
 			if copy(out[i*width:][:width], b[i*t.BitWidth()/8:]); width > 8 {
 				slices.Reverse(out[i*width:][:width])
@@ -220,8 +220,8 @@ func fromFixed(a *arena.Arena, b []byte, values arrow.Array, width int) []byte {
 }
 
 // rescale changes the unit of some times, or fails if that would change one of them.
-func rescale[From, To int32 | int64](a *arena.Arena, b []byte, values arrow.Array, times, per int64) []byte {
-	out := arena.Make[To](a, values.Len())
+func rescale[From, To int32 | int64](a *table.Arena, b []byte, values arrow.Array, times, per int64) []byte {
+	out := table.Make[To](a, values.Len())
 	for i, v := range arrow.GetData[From](b) {
 		if out[i] = To(int64(v) * times / per); int64(out[i])/times*per != int64(v) && values.IsValid(i) {
 			column.Fail("Parquet cannot hold the %v value %d; write an Arrow file", values.DataType(), v)

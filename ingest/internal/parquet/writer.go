@@ -5,9 +5,9 @@ import (
 	"encoding/binary"
 	"io"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 const (
@@ -60,7 +60,7 @@ func (w *writer) Write(b []byte) (int, error) {
 
 // draft does a worker's part of writing some rows, given the entries of each leaf
 // but the first few, which are copied. The function that it returns does the rest, and releases a.
-func (w *writer) draft(a *arena.Arena, rows, copied int, entries func(leaf int) column.Run) (func() error, error) {
+func (w *writer) draft(a *table.Arena, rows, copied int, entries func(leaf int) column.Run) (func() error, error) {
 	drafts := make([]*column.Draft, len(w.leaves))
 	for i := copied; i < len(w.leaves) && rows > 0; i++ {
 		l := w.leaves[i]
@@ -84,7 +84,7 @@ func (w *writer) draft(a *arena.Arena, rows, copied int, entries func(leaf int) 
 }
 
 // draftOwn is draft for a file whose row groups end where we choose.
-func (w *writer) draftOwn(a *arena.Arena, rows int, entries func(leaf int) column.Run) (func() error, error) {
+func (w *writer) draftOwn(a *table.Arena, rows int, entries func(leaf int) column.Run) (func() error, error) {
 	add, err := w.draft(a, rows, 0, entries)
 	return func() error {
 		if err := add(); err != nil {

@@ -114,6 +114,24 @@ func Equal(t testing.TB, got, want []string) {
 	}
 }
 
+// MaxRows checks that a file gives the same rows in blocks of two as in its own.
+func MaxRows(t *testing.T, open format.SourceOpener, file []byte) {
+	t.Helper()
+	schema, want := Read(t, open, formattest.Stream(file))
+	source, err := open(formattest.Stream(file), format.Options{})
+	Must(t, err)
+	request := format.Everything(schema)
+	request.MaxRows = 2
+	var got []string
+	Must(t, formattest.Each(source, request, func(_ format.Block, batch arrow.RecordBatch) error {
+		if got = append(got, Rows(t, batch)...); batch.NumRows() > 2 {
+			t.Errorf("a block has %d rows", batch.NumRows())
+		}
+		return nil
+	}))
+	Equal(t, got, want)
+}
+
 // Damage reads a file cut short at every length, and with each byte changed.
 // Each must give an error or valid columns with all of the rows.
 func Damage(t *testing.T, open format.SourceOpener, file []byte) {

@@ -3,14 +3,14 @@ package column
 import (
 	"encoding/binary"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 const lowBits = 0x0101010101010101
 
 // PackBits returns a bitmap of bytes that are 0 or 1.
-func PackBits(a *arena.Arena, ones []uint8) []byte {
-	bitmap := arena.Make[byte](a, (len(ones)+7)/8)
+func PackBits(a *table.Arena, ones []uint8) []byte {
+	bitmap := table.Make[byte](a, (len(ones)+7)/8)
 	for i := range len(ones) / 8 {
 		// The product gathers bit 0 of each byte in the top byte.
 		bitmap[i] = byte(binary.LittleEndian.Uint64(ones[8*i:]) * 0x0102040810204080 >> 56)
@@ -25,9 +25,9 @@ func PackBits(a *arena.Arena, ones []uint8) []byte {
 }
 
 // UnpackBits returns n bits of a bitmap, from bit offset on, as bytes that are 0 or 1.
-func UnpackBits(a *arena.Arena, bitmap []byte, offset, n int) []uint8 {
+func UnpackBits(a *table.Arena, bitmap []byte, offset, n int) []uint8 {
 	bitmap, offset = bitmap[offset/8:(offset+n+7)/8], offset%8
-	ones := arena.Make[uint8](a, 8*len(bitmap))
+	ones := table.Make[uint8](a, 8*len(bitmap))
 	for i, b := range bitmap {
 		// Byte k keeps bit k of its copy of b, and the sum carries that to its top.
 		spread := uint64(b)*lowBits&0x8040201008040201 + 0x7F*lowBits

@@ -13,7 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // The codecs, numbered as in the format.
@@ -34,12 +34,12 @@ var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 })
 
 // decompress returns the size bytes that b holds, and never makes more.
-func decompress(a *arena.Arena, codec int64, b []byte, size int) []byte {
+func decompress(a *table.Arena, codec int64, b []byte, size int) []byte {
 	if codec == uncompressed || size == 0 {
 		return b[:size]
 	}
 	const slack = 32 // lets zstd copy in whole vectors
-	out := arena.Make[byte](a, size+slack)[:size]
+	out := table.Make[byte](a, size+slack)[:size]
 	var n int
 	var err error
 	switch codec {

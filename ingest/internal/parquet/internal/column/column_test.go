@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 func TestPackingAgreesWithBitByBit(t *testing.T) {
@@ -70,7 +70,7 @@ func TestChunkLargerThanMemory(t *testing.T) {
 	for _, page := range NewReader(bytes.NewReader(file.Bytes()), leaf, meta, rows).Pages(0, rows) {
 		runs = append(runs, page.Rows(0, rows))
 	}
-	if !slices.Equal(arrow.GetData[int64](leaf.Join(arena.New(), runs, false).Values.Data), numbers) {
+	if !slices.Equal(arrow.GetData[int64](leaf.Join(table.NewArena(), runs, false).Values.Data), numbers) {
 		t.Error("other numbers came back")
 	}
 	if got := meta.Struct(metaStatistics).String(statisticsMin); int64(binary.LittleEndian.Uint64([]byte(got))) != slices.Min(numbers) {

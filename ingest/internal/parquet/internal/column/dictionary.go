@@ -5,7 +5,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // interner numbers distinct values in the order in which they come.
@@ -71,12 +71,12 @@ func (t *interner) add(slot int, key uint64, value []byte) uint32 {
 
 // Code returns a run with a dictionary of just the values that it has, or false if
 // that would hold more than limit.
-func Code(a *arena.Arena, r Run, limit int) (Run, bool) {
+func Code(a *table.Arena, r Run, limit int) (Run, bool) {
 	n := r.Values.Len()
-	numbers := arena.Make[uint32](a, n)
+	numbers := table.Make[uint32](a, n)
 	coded := Run{Len: r.Len, Rep: r.Rep, Def: r.Def, Values: Numbers(numbers)}
 	if r.Dictionary != nil {
-		renumber, used := arena.Make[uint32](a, r.Dictionary.Len()), arena.Make[uint32](a, n)[:0]
+		renumber, used := table.Make[uint32](a, r.Dictionary.Len()), table.Make[uint32](a, n)[:0]
 		clear(renumber)
 		for i, index := range r.Values.Indices() {
 			if renumber[index] == 0 {

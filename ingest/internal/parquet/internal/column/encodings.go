@@ -5,7 +5,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // The encodings, numbered as in the format.
@@ -21,7 +21,7 @@ const (
 )
 
 // decodeValues decodes n values, which may share the memory of b.
-func (l *Leaf) decodeValues(a *arena.Arena, encoding int64, b []byte, n int) Values {
+func (l *Leaf) decodeValues(a *table.Arena, encoding int64, b []byte, n int) Values {
 	switch {
 	case n == 0:
 		return NewValues(a, l.Width, 0, 0)
@@ -34,7 +34,7 @@ func (l *Leaf) decodeValues(a *arena.Arena, encoding int64, b []byte, n int) Val
 	case encoding == plain:
 		return Values{Width: l.Width, Data: b[:n*l.Width]}
 	case encoding == hybrid && l.Type == Boolean:
-		ones := arena.Make[uint8](a, n)
+		ones := table.Make[uint8](a, n)
 		decodeHybrid(ones, b[4:], 1)
 		for i := range ones {
 			ones[i] &= 1
@@ -58,9 +58,9 @@ func (l *Leaf) decodeValues(a *arena.Arena, encoding int64, b []byte, n int) Val
 }
 
 // decodeByteArrays decodes values that each follow their length.
-func decodeByteArrays(a *arena.Arena, b []byte, n int) Values {
-	data := arena.Make[byte](a, len(b[4*n:]))
-	offsets, end := arena.Make[int32](a, n+1), 0
+func decodeByteArrays(a *table.Arena, b []byte, n int) Values {
+	data := table.Make[byte](a, len(b[4*n:]))
+	offsets, end := table.Make[int32](a, n+1), 0
 	offsets[0] = 0
 	for i := range n {
 		size := int(binary.LittleEndian.Uint32(b))
@@ -71,7 +71,7 @@ func decodeByteArrays(a *arena.Arena, b []byte, n int) Values {
 }
 
 // decodeDeltas decodes n numbers that are stored as bit-packed differences, and returns the rest of b.
-func decodeDeltas[T int32 | int64](a *arena.Arena, b []byte, n int) ([]T, []byte) {
+func decodeDeltas[T int32 | int64](a *table.Arena, b []byte, n int) ([]T, []byte) {
 	signed := func() T {
 		var zigzag uint64
 		zigzag, b = uvarint(b)
@@ -85,7 +85,7 @@ func decodeDeltas[T int32 | int64](a *arena.Arena, b []byte, n int) ([]T, []byte
 		Fail("damaged: the header of a page's differences does not fit the page")
 	}
 	perMiniblock := int(perBlock / miniblocks)
-	numbers, deltas := arena.Make[T](a, n), arena.Make[uint64](a, min(n, perMiniblock))
+	numbers, deltas := table.Make[T](a, n), table.Make[uint64](a, min(n, perMiniblock))
 	numbers[0] = signed()
 	for last, rest := numbers[0], numbers[1:]; len(rest) > 0; {
 		least := signed()
@@ -105,9 +105,9 @@ func decodeDeltas[T int32 | int64](a *arena.Arena, b []byte, n int) ([]T, []byte
 }
 
 // decodeLengths decodes values that follow all of their lengths.
-func decodeLengths(a *arena.Arena, b []byte, n int) Values {
+func decodeLengths(a *table.Arena, b []byte, n int) Values {
 	sizes, data := decodeDeltas[int32](a, b, n)
-	offsets, rest := arena.Make[int32](a, n+1), data
+	offsets, rest := table.Make[int32](a, n+1), data
 	offsets[0] = 0
 	for i, size := range sizes {
 		offsets[i+1], rest = offsets[i]+size, rest[size:]
@@ -116,7 +116,7 @@ func decodeLengths(a *arena.Arena, b []byte, n int) Values {
 }
 
 // decodePrefixed decodes values that each begin with a part of the one before.
-func decodePrefixed(a *arena.Arena, b []byte, n, width int) Values {
+func decodePrefixed(a *table.Arena, b []byte, n, width int) Values {
 	prefixes, b := decodeDeltas[int32](a, b, n)
 	suffixes, size, last := decodeLengths(a, b, n), 0, 0
 	for i, prefix := range prefixes {
@@ -135,8 +135,8 @@ func decodePrefixed(a *arena.Arena, b []byte, n, width int) Values {
 }
 
 // decodeSplit decodes values whose first bytes come first, then their second bytes, and so on.
-func decodeSplit(a *arena.Arena, b []byte, n, width int) Values {
-	data := arena.Make[byte](a, len(b))
+func decodeSplit(a *table.Arena, b []byte, n, width int) Values {
+	data := table.Make[byte](a, len(b))
 	if width%4 != 0 {
 		for i := range data {
 			data[i] = b[i%width*n+i/width]
@@ -156,7 +156,7 @@ func decodeSplit(a *arena.Arena, b []byte, n, width int) Values {
 // plainSize is enough room for appendPlain.
 func plainSize(v Values) int { return len(v.bytes()) + 4*len(v.Offsets) }
 
-func (l *Leaf) appendPlain(a *arena.Arena, b []byte, v Values) []byte {
+func (l *Leaf) appendPlain(a *table.Arena, b []byte, v Values) []byte {
 	switch l.Type {
 	case Boolean:
 		return append(b, PackBits(a, v.Data)...)

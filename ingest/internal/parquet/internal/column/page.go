@@ -8,8 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // Page is a page that is decoded once, however many blocks of rows share it.
@@ -23,7 +23,7 @@ type Page struct {
 
 	claimed atomic.Bool
 	once    sync.Once
-	memory  *arena.Arena
+	memory  *table.Arena
 	run     Run
 	err     error
 }
@@ -46,7 +46,7 @@ func (p *Page) Rows(start, end int64) Run {
 
 // Verify fails if the page's bytes do not have its checksum.
 func (p *Page) Verify() {
-	a := arena.New()
+	a := table.NewArena()
 	defer a.Release()
 	p.read(a)
 }
@@ -58,8 +58,8 @@ func (p *Page) load() Run {
 	return p.run
 }
 
-func (p *Page) read(a *arena.Arena) []byte {
-	stored := arena.Make[byte](a, int(p.header.Int(pageCompressedSize)))
+func (p *Page) read(a *table.Arena) []byte {
+	stored := table.Make[byte](a, int(p.header.Int(pageCompressedSize)))
 	readAt(p.reader.file, stored, p.offset)
 	if p.header.Has(pageChecksum) && crc32.ChecksumIEEE(stored) != uint32(p.header.Int(pageChecksum)) {
 		Fail("damaged: the page at byte %d fails its checksum", p.offset)
@@ -70,18 +70,27 @@ func (p *Page) read(a *arena.Arena) []byte {
 func (p *Page) decode() {
 	defer Catch(&p.err)
 	a, leaf, codec := p.memory, p.reader.leaf, p.reader.codec
+	// What the values will not share is given back at once.
+	brief := table.NewArena()
+	defer brief.Release()
+	read := func() []byte {
+		if codec == uncompressed {
+			return p.read(a)
+		}
+		return p.read(brief)
+	}
 	var rep, def, b []byte
 	var encoding int64
 	if p.header.Int(pageKind) == dataPageV2 {
 		if p.own.Has(v2Compressed) && !p.own.Bool(v2Compressed) {
 			codec = uncompressed
 		}
-		b, encoding = p.read(a), p.own.Int(v2Encoding)
+		b, encoding = read(), p.own.Int(v2Encoding)
 		rep, b = b[:p.own.Int(v2RepSize)], b[p.own.Int(v2RepSize):]
 		def, b = b[:p.own.Int(v2DefSize)], b[p.own.Int(v2DefSize):]
 		b = decompress(a, codec, b, p.size-len(rep)-len(def))
 	} else {
-		b, encoding = decompress(a, codec, p.read(a), p.size), p.own.Int(dataEncoding)
+		b, encoding = decompress(a, codec, read(), p.size), p.own.Int(dataEncoding)
 		levels := func(greatest uint8, encoding int64) (encoded []byte) {
 			if greatest > 0 && encoding != hybrid {
 				Fail("levels in encoding %d, long deprecated, are not supported; write the file anew", encoding)
@@ -111,7 +120,7 @@ func (p *Page) decode() {
 	} else if p.reader.dictionary == nil {
 		Fail("damaged: its dictionary is missing")
 	} else {
-		indices := arena.Make[uint32](a, values)
+		indices := table.Make[uint32](a, values)
 		if values > 0 {
 			decodeHybrid(indices, b[1:], uint(b[0]))
 		}
@@ -121,8 +130,8 @@ func (p *Page) decode() {
 	p.run = run
 }
 
-func decodeLevels(a *arena.Arena, b []byte, n int, greatest uint8) []uint8 {
-	levels := arena.Make[uint8](a, n)
+func decodeLevels(a *table.Arena, b []byte, n int, greatest uint8) []uint8 {
+	levels := table.Make[uint8](a, n)
 	decodeHybrid(levels, b, uint(bits.Len8(greatest)))
 	if slices.Max(levels) > greatest {
 		Fail("damaged: a level is out of range")

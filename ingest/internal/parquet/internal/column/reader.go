@@ -4,8 +4,8 @@ import (
 	"io"
 	"sync"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 const (
@@ -156,7 +156,7 @@ func (r *Reader) Pages(start, end int64) (pages []*Page) {
 			continue
 		}
 		r.release()
-		r.last, p.memory, p.firstRow = p, arena.New(), r.rows
+		r.last, p.memory, p.firstRow = p, table.NewArena(), r.rows
 		if r.leaf.MaxRep == 0 {
 			r.rows += int64(p.entries)
 		} else if run := p.load(); r.rows == 0 && run.Rep[0] != 0 {

@@ -3,7 +3,7 @@ package column
 import (
 	"bytes"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // Run is consecutive entries of a leaf. An entry has a repetition level, which is
@@ -66,7 +66,7 @@ func (l *Leaf) Slice(r Run, start, end int) Run {
 }
 
 // Join copies runs into one. If coded is set and they share a dictionary, so does the result.
-func (l *Leaf) Join(a *arena.Arena, runs []Run, coded bool) (joined Run) {
+func (l *Leaf) Join(a *table.Arena, runs []Run, coded bool) (joined Run) {
 	values, size, gaps := 0, 0, false
 	for _, r := range runs {
 		coded = coded && r.Dictionary != nil && r.Dictionary == runs[0].Dictionary
@@ -85,10 +85,10 @@ func (l *Leaf) Join(a *arena.Arena, runs []Run, coded bool) (joined Run) {
 	}
 	joined.Values = NewValues(a, width, values, size)
 	if l.MaxRep > 0 {
-		joined.Rep = arena.Make[uint8](a, joined.Len)
+		joined.Rep = table.Make[uint8](a, joined.Len)
 	}
 	if gaps {
-		joined.Def = arena.Make[uint8](a, joined.Len)
+		joined.Def = table.Make[uint8](a, joined.Len)
 	}
 	at := 0
 	for _, r := range runs {
@@ -126,8 +126,8 @@ type Choice struct {
 }
 
 // Choose returns the choice of the rows that have a 1.
-func Choose(a *arena.Arena, chosen []uint8) Choice {
-	rows, n := arena.Make[uint32](a, len(chosen)), 0
+func Choose(a *table.Arena, chosen []uint8) Choice {
+	rows, n := table.Make[uint32](a, len(chosen)), 0
 	for row, one := range chosen {
 		rows[n] = uint32(row)
 		n += int(one)
@@ -139,13 +139,13 @@ func Choose(a *arena.Arena, chosen []uint8) Choice {
 func (c Choice) Len() int { return len(c.rows) }
 
 // Keep returns the chosen rows of a run of whole rows.
-func (l *Leaf) Keep(a *arena.Arena, r Run, c Choice) Run {
+func (l *Leaf) Keep(a *table.Arena, r Run, c Choice) Run {
 	if len(c.rows) == len(c.chosen) {
 		return r
 	}
 	entries, values := c.rows, c.rows
 	if r.Rep != nil || r.Def != nil {
-		entries, values = arena.Make[uint32](a, r.Len), arena.Make[uint32](a, r.Len)
+		entries, values = table.Make[uint32](a, r.Len), table.Make[uint32](a, r.Len)
 		row, value, e, v := -1, 0, 0, 0
 		for i := range r.Len {
 			row += bit(r.Rep == nil || r.Rep[i] == 0)
@@ -173,13 +173,13 @@ func bit(b bool) int {
 
 // Spread returns a value for each of valid: the next of v for a 1, and for a 0
 // an empty one, or one of zero bytes.
-func (v Values) Spread(a *arena.Arena, valid []uint8) Values {
+func (v Values) Spread(a *table.Arena, valid []uint8) Values {
 	if n := count(valid, 1); n != v.Len() {
 		Fail("damaged: %d values where the levels have %d", v.Len(), n)
 	}
 	next := 0
 	if v.Width == 0 {
-		offsets := arena.Make[int32](a, len(valid)+1)
+		offsets := table.Make[int32](a, len(valid)+1)
 		offsets[0] = v.Offsets[0]
 		for i, one := range valid {
 			next += int(one)
@@ -190,7 +190,7 @@ func (v Values) Spread(a *arena.Arena, valid []uint8) Values {
 	// The zero value goes first, so that multiplying by 0 chooses it.
 	padded := NewValues(a, v.Width, 0, v.Width+len(v.Data))
 	padded.Data = append(append(padded.Data, make([]byte, v.Width)...), v.Data...)
-	positions := arena.Make[uint32](a, len(valid))
+	positions := table.Make[uint32](a, len(valid))
 	for i, one := range valid {
 		next += int(one)
 		positions[i] = uint32(next * int(one))

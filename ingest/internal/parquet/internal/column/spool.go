@@ -3,8 +3,8 @@ package column
 import (
 	"io"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/scratch"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // spool holds bytes until it is their turn: up to a limit in memory, and the
@@ -12,7 +12,7 @@ import (
 type spool struct {
 	limit  int
 	size   int64
-	memory *arena.Arena
+	memory *table.Arena
 	blocks [][]byte
 	file   *scratch.File
 }
@@ -42,10 +42,10 @@ func (s *spool) grow() {
 		s.empty(s.file)
 	}
 	if s.blocks == nil {
-		s.memory = arena.New()
+		s.memory = table.NewArena()
 	}
 	// Blocks start small, for the sake of tables with thousands of columns.
-	s.blocks = append(s.blocks, arena.Make[byte](s.memory, spoolBlock>>max(6-len(s.blocks), 0))[:0])
+	s.blocks = append(s.blocks, table.Make[byte](s.memory, spoolBlock>>max(6-len(s.blocks), 0))[:0])
 }
 
 func (s *spool) empty(to io.Writer) {

@@ -4,7 +4,7 @@
 // Decoders index their input freely and so panic when it is damaged. Whoever
 // calls into the package defers [Catch].
 //
-// It may import thrift, ingest/internal/{arena,scratch}, the compression
+// It may import thrift, ingest/internal/{scratch,table}, the compression
 // libraries, and Arrow v18 for its casts.
 package column
 
@@ -15,7 +15,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // MaxBytes is the most bytes in a page, or in the values of one run.
@@ -74,13 +74,13 @@ type Values struct {
 }
 
 // NewValues returns no values, with room for n of the given total size.
-func NewValues(a *arena.Arena, width, n, size int) Values {
+func NewValues(a *table.Arena, width, n, size int) Values {
 	if size > MaxBytes {
 		Fail("one block of rows holds more than the limit of %d GiB in this column", MaxBytes>>30)
 	}
-	v := Values{Width: width, Data: arena.Make[byte](a, size)[:0]}
+	v := Values{Width: width, Data: table.Make[byte](a, size)[:0]}
 	if width == 0 {
-		v.Offsets = append(arena.Make[int32](a, n+1)[:0], 0)
+		v.Offsets = append(table.Make[int32](a, n+1)[:0], 0)
 	}
 	return v
 }
@@ -144,7 +144,7 @@ func (v *Values) addAll(from Values) {
 }
 
 // Take returns the values at some positions.
-func (v Values) Take(a *arena.Arena, positions []uint32) Values {
+func (v Values) Take(a *table.Arena, positions []uint32) Values {
 	taken := NewValues(a, v.Width, len(positions), v.sizeOf(positions))
 	taken.addTaken(v, positions)
 	return taken

@@ -7,8 +7,8 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/polyslab/polyslab/ingest/internal/arena"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
 // maxDictionary is the size at which a chunk's dictionary stops taking pages.
@@ -32,7 +32,7 @@ type encoded struct {
 }
 
 // Draft begins the page for a run of whole rows. It is valid as long as a and the run are.
-func (l *Leaf) Draft(a *arena.Arena, r Run) *Draft {
+func (l *Leaf) Draft(a *table.Arena, r Run) *Draft {
 	d := &Draft{rows: r.Rows()}
 	n := r.Values.Len()
 	limit := max(n/2, 1<<10)
@@ -67,7 +67,7 @@ func (l *Leaf) Draft(a *arena.Arena, r Run) *Draft {
 	return d
 }
 
-func expand(a *arena.Arena, r Run) Run {
+func expand(a *table.Arena, r Run) Run {
 	if r.Dictionary != nil {
 		r.Values, r.Dictionary = r.Dictionary.Take(a, r.Values.Indices()), nil
 	}
@@ -75,9 +75,9 @@ func expand(a *arena.Arena, r Run) Run {
 }
 
 // encodeLevels encodes n levels after their size. Nil levels are all the greatest.
-func encodeLevels(a *arena.Arena, levels []uint8, n int, greatest uint8) []byte {
+func encodeLevels(a *table.Arena, levels []uint8, n int, greatest uint8) []byte {
 	width := uint(bits.Len8(greatest))
-	b := arena.Make[byte](a, 4+packedSize(len(levels), width))[:4]
+	b := table.Make[byte](a, 4+packedSize(len(levels), width))[:4]
 	switch {
 	case levels == nil:
 		b = appendRepeated(b, greatest, n)
@@ -91,17 +91,17 @@ func encodeLevels(a *arena.Arena, levels []uint8, n int, greatest uint8) []byte 
 	return b
 }
 
-func (l *Leaf) plainPage(a *arena.Arena, d *Draft) encoded {
+func (l *Leaf) plainPage(a *table.Arena, d *Draft) encoded {
 	values := expand(a, d.run).Values
-	b := append(arena.Make[byte](a, len(d.levels)+plainSize(values))[:0], d.levels...)
+	b := append(table.Make[byte](a, len(d.levels)+plainSize(values))[:0], d.levels...)
 	return encodePage(a, dataPage, plain, d.run.Len, l.appendPlain(a, b, values))
 }
 
-func encodePage(a *arena.Arena, kind, encoding, entries int, b []byte) encoded {
+func encodePage(a *table.Arena, kind, encoding, entries int, b []byte) encoded {
 	if len(b) > MaxBytes {
 		Fail("one block of rows holds more than the limit of %d GiB in this column", MaxBytes>>30)
 	}
-	body := s2.EncodeSnappy(arena.Make[byte](a, s2.MaxEncodedLen(len(b))), b)
+	body := s2.EncodeSnappy(table.Make[byte](a, s2.MaxEncodedLen(len(b))), b)
 	own := []thrift.Field{thrift.I32(dataEntries, entries), thrift.I32(dataEncoding, encoding)}
 	part := thrift.Nested(pageDictionary, own...)
 	if kind == dataPage {
@@ -146,7 +146,7 @@ func (w *Writer) Size() int64 {
 }
 
 // Add adds a page to the chunk in hand.
-func (w *Writer) Add(a *arena.Arena, d *Draft) {
+func (w *Writer) Add(a *table.Arena, d *Draft) {
 	c, page := &w.chunk, d.page
 	full := c.dictionary != nil && len(c.dictionary.values.Data) > maxDictionary && !w.leaf.Categorical
 	if d.run.Dictionary != nil && !c.plain && !full {
@@ -161,20 +161,20 @@ func (w *Writer) Add(a *arena.Arena, d *Draft) {
 	w.pages.add(page.body)
 }
 
-func (c *chunk) codedPage(a *arena.Arena, d *Draft) encoded {
+func (c *chunk) codedPage(a *table.Arena, d *Draft) encoded {
 	if c.dictionary == nil {
 		c.dictionary = newInterner(d.run.Dictionary.Width)
 	}
 	if d.categories != nil && d.categories != c.categories {
 		c.categories = d.categories
-		c.dictionary.intern(*d.categories, arena.Make[uint32](a, d.categories.Len()))
+		c.dictionary.intern(*d.categories, table.Make[uint32](a, d.categories.Len()))
 	}
-	numbers, indices := arena.Make[uint32](a, d.run.Dictionary.Len()), d.run.Values.Indices()
+	numbers, indices := table.Make[uint32](a, d.run.Dictionary.Len()), d.run.Values.Indices()
 	c.dictionary.intern(*d.run.Dictionary, numbers)
 	gather(indices, numbers, indices)
 
 	width := uint(bits.Len(uint(max(len(c.dictionary.keys)-1, 1))))
-	b := append(arena.Make[byte](a, len(d.levels)+1+packedSize(len(indices), width))[:0], d.levels...)
+	b := append(table.Make[byte](a, len(d.levels)+1+packedSize(len(indices), width))[:0], d.levels...)
 	return encodePage(a, dataPage, hybridIndices, d.run.Len, appendPacked(append(b, byte(width)), indices, width))
 }
 
@@ -185,10 +185,10 @@ func (w *Writer) Flush(out io.Writer, offset int64) (meta, index thrift.Struct) 
 	w.chunk = chunk{}
 	encodings := []int64{plain, hybrid}
 	if c.dictionary != nil {
-		a := arena.New()
+		a := table.NewArena()
 		defer a.Release()
 		values := c.dictionary.values
-		page := encodePage(a, dictionaryPage, plain, values.Len(), w.leaf.appendPlain(a, arena.Make[byte](a, plainSize(values))[:0], values))
+		page := encodePage(a, dictionaryPage, plain, values.Len(), w.leaf.appendPlain(a, table.Make[byte](a, plainSize(values))[:0], values))
 		write(out, page.header)
 		write(out, page.body)
 		meta, encodings = append(meta, thrift.I64(MetaDictionaryOffset, offset)), append(encodings, hybridIndices)
