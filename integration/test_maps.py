@@ -265,13 +265,59 @@ def test_shapefile_encoding_deleted_record_and_subfolder(encoding: str, tmp_path
 
 
 @pytest.mark.parametrize("name", ["a.gpkg", "a.fgb"])
-def test_curves_are_refused_by_name(name: str, tmp_path: Path) -> None:
+def test_curves_are_refused_by_name_without_gdal(name: str, tmp_path: Path) -> None:
     circle = struct.pack("<BIIBII6d", 1, 10, 1, 1, 8, 3, 0, 0, 2, 0, 0, 0)
     table = pyarrow.table({"shape": [circle]})
     pyogrio.write_arrow(table, tmp_path / name, geometry_name="shape", geometry_type="Unknown")
-    done = subprocess.run(["polyslab", "inspect", tmp_path / name], capture_output=True, text=True)
+    command = [str(shutil.which("polyslab")), "inspect", str(tmp_path / name)]
+    done = subprocess.run(command, capture_output=True, text=True, env={"PATH": ""})
     assert done.returncode == 1
     assert name in done.stderr and "CurvePolygon" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("driver", "name"), [("KML", "a.kml"), ("LIBKML", "a.kml"), ("LIBKML", "a.kmz")]
+)
+def test_kml_agrees_with_gdal(driver: str, name: str, tmp_path: Path) -> None:
+    countries = geopandas.read_file(DATA / "formats/shapefile/naturalearth_lowres.shp")
+    countries["code"] = [f"{i:03} <&> 東京" for i in range(len(countries))]
+    countries["rank"] = numpy.arange(len(countries), dtype="int32")
+    countries["share"] = countries["rank"] / 8
+    path = tmp_path / name
+    countries.to_file(path, driver=driver, layer="world")
+    attributes, shapes = read_with_gdal(path)
+    assert len(shapes) == len(countries)
+
+    random = numpy.random.default_rng(3)
+    vertices = random.choice(shapely.get_coordinates(shapes), 1000)
+    xy = numpy.vstack([random.uniform((-180, -90), (180, 90), (4000, 2)), vertices])
+    xy = xy[abs(xy[:, 0]) < 179.99]  # on the seam, lon/lat differs from GEOS's plane
+    numpy.savetxt(tmp_path / "p.csv", xy, "%.17g", ",", header="x,y", comments="")
+    keep = ["--keep", "name,folder,code,rank,share"]
+    got = classify(path, tmp_path / "p.csv", "--id", "--prefix", "_", *keep)
+    owners = owners_by_geos(shapes, xy)
+    assert got["_polygon"].to_pylist() == owners
+    want = attributes.take(pyarrow.array(owners, "int64"))
+    for column in "Name", "code", "rank", "share":
+        check_column(column, got["_" + column.lower()], want[column])
+    assert set(got["_folder"].to_pylist()) == {"world", None}
+
+
+@pytest.mark.parametrize(
+    ("driver", "codec"),
+    [(0x6A, "cp737"), (0x6B, "cp857"), (0x67, "cp861"), (0x7D, "cp1255"), (0x96, "mac_cyrillic")],
+)
+def test_dbase_language_driver(driver: int, codec: str, tmp_path: Path) -> None:
+    letters = "".join(filter(str.isalpha, bytes(range(128, 256)).decode(codec, "ignore")))
+    blank = "?" * len(letters)
+    frame = geopandas.GeoDataFrame({"n": [blank]}, geometry=[shapely.Point(1, 1)], crs=4326)
+    frame.to_file(tmp_path / "a.shp")
+    (tmp_path / "a.cpg").unlink()
+    table = bytearray((tmp_path / "a.dbf").read_bytes())
+    table[29] = driver
+    (tmp_path / "a.dbf").write_bytes(table.replace(blank.encode(), letters.encode(codec)))
+    (tmp_path / "area.wkt").write_text("POLYGON ((0 0, 9 0, 0 9))")
+    assert classify(tmp_path / "area.wkt", tmp_path / "a.shp")["n"].to_pylist() == [letters]
 
 
 @pytest.mark.parametrize("name", ["naturalearth_lowres.shp", "nybb_16a.zip"])

@@ -47,9 +47,7 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 	if err = cmp.Or(group.Wait(), err); err != nil {
 		return nil, err
 	}
-	if t.Notes != nil {
-		layer.Notes = t.Notes()
-	}
+	layer.Notes = t.Notes()
 	return layer, nil
 }
 

@@ -36,13 +36,13 @@ func CheckColumns(names *table.Names) error {
 
 // Table is an open layer of a map file. It is a format.Source whose last column is the geometry.
 type Table struct {
-	Fields []arrow.Field // the attributes
-	CRS    string
-	Count  int64 // of features; an estimate, or 0
-	Size   int64 // bytes that hold the geometries, or 0 if unknown
-	Runs   iter.Seq2[*Run, error]
-	Notes  func() []string // nil, or what to tell the user once all has been read
-	Closer func() error    // nil if nothing is held open
+	Fields  []arrow.Field // the attributes
+	CRS     string
+	Count   int64 // of features; an estimate, or 0
+	Size    int64 // bytes that hold the geometries, or 0 if unknown
+	Runs    iter.Seq2[*Run, error]
+	Remarks func() []string // nil, or what to tell the user once Runs has ended
+	Closer  func() error    // nil if nothing is held open
 
 	request format.Request // set before Runs is called
 }
@@ -84,6 +84,14 @@ func (t *Table) Schema() *arrow.Schema {
 
 // Rows estimates the number of features, or 0 if it is unknown.
 func (t *Table) Rows() int64 { return t.Count }
+
+// Notes returns the Remarks.
+func (t *Table) Notes() []string {
+	if t.Remarks == nil {
+		return nil
+	}
+	return t.Remarks()
+}
 
 // Close lets go of what the table holds open.
 func (t *Table) Close() error {

@@ -12,6 +12,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
@@ -193,7 +195,11 @@ func (f *file) settleTimes(first []byte, in format.Input) {
 		}
 	}
 	for i, t := range f.types {
-		if t == typeDateTime {
+		switch {
+		case t != typeDateTime:
+		case in.File == nil && times[i] == table.Times{}: // there is no telling what will come
+			f.Fields[i].Type = arrow.BinaryTypes.String
+		default:
 			f.Fields[i].Type = times[i].Type()
 		}
 	}

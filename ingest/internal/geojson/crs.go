@@ -98,6 +98,21 @@ func CRS(declared string, extent index.Box) string {
 	return declared
 }
 
+// Extent returns the box around a layer's areas or, if it has none, around the
+// points and closed lines that may yet become areas.
+func Extent(polygons *index.Polygons) index.Box {
+	box := polygons.Bounds()
+	if !box.Empty() {
+		return box
+	}
+	for mark := range polygons.Marks() {
+		for xy := range slices.Chunk(mark.XY, 2) {
+			box = box.Union(index.Box{MinX: xy[0], MinY: xy[1], MaxX: xy[0], MaxY: xy[1]})
+		}
+	}
+	return box
+}
+
 // crsMember returns the member that names a coordinate system as GDAL reads it,
 // or none for GeoJSON's own and for one that is unknown.
 func crsMember(name string) [][]byte {

@@ -40,7 +40,7 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	if layer.CRS, err = file.system(layer.Polygons.Bounds()); err != nil {
+	if layer.CRS, err = file.system(Extent(layer.Polygons)); err != nil {
 		return nil, err
 	}
 	layer.Notes = file.notes()

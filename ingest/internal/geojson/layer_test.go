@@ -152,7 +152,9 @@ func TestCoordinateSystem(t *testing.T) {
 	const named = `'crs':{'type':'name','properties':{'name':'EPSG:2263'}}`
 	for text, want := range map[string]string{
 		`AREA`: crs.LonLat,
-		`{'type':'Polygon','coordinates':[[[0,0],[400,0],[0,400]]]}`:                                       "",
+		`{'type':'Polygon','coordinates':[[[0,0],[400,0],[0,400]]]}`: "",
+		`SPOT`: crs.LonLat,
+		`{'type':'Point','coordinates':[500,700]}`:                                                         "",
 		`{'crs':null,LIST:[AREA]}`:                                                                         crs.LonLat,
 		`{LIST:[AREA],` + named + `}`:                                                                      "EPSG:2263",
 		`{` + named + `,'type':'Polygon','coordinates':[RING]}`:                                            "EPSG:2263",

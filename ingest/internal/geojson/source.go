@@ -81,13 +81,10 @@ func (s *source) survey(data io.Reader, o format.Options) error {
 	if err != nil {
 		return err
 	}
-	s.Fields = s.columns.Fields()
+	s.Fields, s.Remarks = s.columns.Fields(), s.file.notes
 	s.CRS, err = s.file.system(extent)
 	return err
 }
-
-// Notes says whether a server left features out.
-func (s *source) Notes() []string { return s.file.notes() }
 
 func summarize(k *chunk) (*summary, error) {
 	defer k.Release()

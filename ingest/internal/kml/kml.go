@@ -102,7 +102,7 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 			return nil, err
 		}
 	}
-	t := &features.Table{Fields: names.Fields(), CRS: crs.LonLat, Count: int64(len(d.placemarks)), Notes: d.notes}
+	t := &features.Table{Fields: names.Fields(), CRS: crs.LonLat, Count: int64(len(d.placemarks)), Remarks: d.notes}
 	t.Runs = func(yield func(*features.Run, error) bool) {
 		first := 0
 		for run := range slices.Chunk(d.placemarks, t.RunRows()) {

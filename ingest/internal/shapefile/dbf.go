@@ -9,7 +9,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"golang.org/x/text/encoding"
@@ -25,7 +24,7 @@ type dbf struct {
 	columns []column
 
 	encoding encoding.Encoding // nil if the file does not say
-	guessed  atomic.Bool       // it does not say, and some text was not UTF-8
+	guessed  bool              // it does not say, and some text was not UTF-8
 }
 
 type column struct {
@@ -69,6 +68,7 @@ func openDBF(open func() (io.Reader, error), fileSize int64, chosenEncoding, cod
 		if err != nil {
 			return nil, err
 		}
+		d.guessed = names.guessed
 		c := describe(string(name), descriptor[11], int(descriptor[16]), int(descriptor[17]))
 		c.start, c.end = end, end+c.end
 		d.columns, end = append(d.columns, c), c.end

@@ -26,6 +26,7 @@ import (
 type rowReader struct {
 	*dbf
 	decoder *encoding.Decoder
+	guessed bool   // as the dbf's, but of what this reader has seen
 	decoded []byte // all the text that has needed it
 }
 
@@ -34,6 +35,23 @@ func (d *dbf) rowReader() rowReader {
 		return rowReader{dbf: d, decoder: charmap.Windows1252.NewDecoder()}
 	}
 	return rowReader{dbf: d, decoder: d.encoding.NewDecoder()}
+}
+
+// noteGuess looks in some columns of some rows for text whose encoding must be
+// guessed. The workers would find it only after the notes have been asked for.
+func (d *dbf) noteGuess(rows []byte, columns []int) {
+	if d.encoding != nil || d.guessed || utf8.Valid(rows) {
+		return
+	}
+	r := d.rowReader()
+	for row := range slices.Chunk(rows, d.width) {
+		for _, i := range columns {
+			if i < len(d.columns) {
+				_, _ = r.value(&d.columns[i], row[d.columns[i].start:d.columns[i].end]) // a worker reports the error
+			}
+		}
+	}
+	d.guessed = r.guessed
 }
 
 // decode sets the attributes that are wanted.
@@ -116,7 +134,7 @@ func (r *rowReader) text(value []byte) (_ []byte, err error) {
 		case r.encoding != nil:
 			return nil, text.NotUTF8(value)
 		}
-		r.guessed.Store(true)
+		r.guessed = true
 	}
 	start := len(r.decoded)
 	r.decoded, _, err = transform.Append(r.decoder, r.decoded, value)

@@ -54,7 +54,7 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 	if err := s.open(f, o); err != nil {
 		return nil, errors.Join(err, f.close())
 	}
-	s.Runs, s.Notes, s.Closer = s.runs, s.notes, f.close
+	s.Runs, s.Remarks, s.Closer = s.runs, s.notes, f.close
 	return &s.Table, nil
 }
 
@@ -101,7 +101,7 @@ func (s *shapefile) notes() (notes []string) {
 	switch {
 	case s.dbf == nil:
 		notes = append(notes, "there is no .dbf, so the features have no attributes")
-	case s.dbf.guessed.Load():
+	case s.dbf.guessed:
 		notes = append(notes, "the .dbf names no encoding and is not UTF-8, so its text was read as Windows-1252")
 	}
 	if s.deleted > 0 {
@@ -132,6 +132,7 @@ func (s *shapefile) runs(yield func(*features.Run, error) bool) {
 		first := int(record) - s.deleted
 		if record += int64(len(extents)); s.dbf != nil {
 			extents = s.dropDeleted(extents, rows.Data)
+			s.dbf.noteGuess(rows.Data[:len(extents)*s.dbf.width], s.Columns())
 		}
 		decode := func(to *features.Rows) error { return s.decode(extents, rows, to) }
 		if len(extents) > 0 && !yield(&features.Run{First: first, Len: len(extents), Size: s.shapes.total - before, Decode: decode, Data: rows}, nil) {

@@ -120,6 +120,22 @@ func TestPoints(t *testing.T) {
 {"name":"東京","big":-3,"share":-1.5,"open":false,"geometry":"POINT Z (-4 3.25 8)"}`)
 }
 
+func TestGuessedEncodingOfPointsIsNoted(t *testing.T) {
+	p := sample(t, "spots")
+	p.replace(".dbf", "Zoë", "\xebZo ")
+	delete(p, ".cpg")
+	source, err := Open(formattest.Stream(p.zipped("a")), format.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer source.Close()
+	for range source.Blocks(t.Context(), format.Everything(source.Schema())) { // none is decoded yet
+	}
+	if notes := source.(format.Noter).Notes(); len(notes) != 1 || !strings.Contains(notes[0], "Windows-1252") {
+		t.Errorf("got %q, want the guess", notes)
+	}
+}
+
 func TestLayersOfAZip(t *testing.T) {
 	p := sample(t, "areas")
 	for _, tc := range []struct {

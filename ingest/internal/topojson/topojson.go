@@ -43,7 +43,7 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	if r.Err != nil {
 		return nil, fmt.Errorf("line %d: feature %d: %w", 1+r.Line(), max(polygons.Len()-1, 0), r.Err)
 	}
-	layer := &polyslab.Layer{Polygons: polygons, CRS: geojson.CRS(t.crs, polygons.Bounds())}
+	layer := &polyslab.Layer{Polygons: polygons, CRS: geojson.CRS(t.crs, geojson.Extent(polygons))}
 	layer.Attributes, err = r.attributes.Record()
 	return layer, err
 }
