@@ -19,7 +19,6 @@ const (
 	plain     compression = ""
 	gzipped   compression = "gzip"
 	zstandard compression = "zstd"
-	zipped    compression = "zip"
 )
 
 // A file that is held in memory may grow to freeSize when it is decompressed,

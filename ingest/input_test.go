@@ -116,7 +116,7 @@ func TestRecastChangesOnlyTheLayout(t *testing.T) {
 	}{
 		{from: large, to: text, values: texts},
 		{from: text, to: view, values: texts},
-		{from: &arrow.DictionaryType{IndexType: number, ValueType: large}, to: text, values: texts},
+		{from: &arrow.DictionaryType{IndexType: number, ValueType: text}, to: text, values: texts},
 		{from: arrow.BinaryTypes.LargeBinary, to: arrow.BinaryTypes.Binary, values: `["AA==", "AQI=", null]`},
 		{from: arrow.LargeListOf(large), to: arrow.ListOf(text), values: `[["cut"], ["a", null], null, []]`},
 		{from: arrow.ListOf(number), to: arrow.LargeListOf(number), values: `[[1], [2, 3], null]`},

@@ -139,7 +139,10 @@ func (t *Table) positions(s *source) []int {
 
 // isAlike reports whether the bytes of s can follow those of the first file.
 func (t *Table) isAlike(s *source) bool {
-	return s.in.kind.codec == t.first.in.kind.codec && slices.EqualFunc(s.Schema().Fields(), t.first.Schema().Fields(), func(a, b arrow.Field) bool {
+	if c := s.in.kind.codec; c != t.first.in.kind.codec || c.joins != nil && !c.joins(t.first.Source, s.Source) {
+		return false
+	}
+	return slices.EqualFunc(s.Schema().Fields(), t.first.Schema().Fields(), func(a, b arrow.Field) bool {
 		named := a.Name == b.Name || s.in.kind.cells && strings.EqualFold(a.Name, b.Name)
 		return named && arrow.TypeEqual(a.Type, b.Type) && a.Nullable == b.Nullable
 	})

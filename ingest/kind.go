@@ -29,6 +29,7 @@ type codec struct {
 	create     format.SinkCreator
 	createAt   func(names coords.Names, crs, assumed string) format.SinkCreator // for a format that must know where the coordinates are
 	writeLayer format.LayerWriter
+	joins      func(first, next format.Source) bool // whether a copy can hold both, if equal columns are not enough
 }
 
 // foreign reports whether only GDAL reads the format.

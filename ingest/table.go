@@ -19,11 +19,11 @@ type Table struct {
 	options  Options
 	first    *source
 	schema   *arrow.Schema
-	compared *comparison   // nil until the later files have been looked at
-	surveyed bool          // every row has been
-	assumed  []arrow.Field // the columns of an empty table
-	written  bool          // every column goes to the output, so that no file may have more
-	copy     format.Follower
+	compared *comparison     // nil until the later files have been looked at
+	surveyed bool            // every row has been
+	assumed  []arrow.Field   // the columns of an empty table
+	written  bool            // every column goes to the output, so that no file may have more
+	copy     format.CopySink // set if they are copied there
 }
 
 // OpenPoints opens files and folders of points as one table. In a folder it

@@ -69,18 +69,15 @@ func (t *Table) Copies(ctx context.Context, to *Target, repeated bool) (bool, er
 // followed by added. Its sink is given each block along with the added columns.
 func (t *Table) Copy(w io.Writer, to *Target, added *arrow.Schema, filtered bool) (Sink, error) {
 	keys := t.schema.Fields()[t.first.Schema().NumFields()+len(t.assumed):]
-	s, err := to.start(w, func(w io.Writer) (copy Sink, err error) {
-		err = t.first.read(func() error {
-			copy, err = t.first.Source.(format.Copier).Copy(w, arrow.NewSchema(slices.Concat(keys, added.Fields()), nil), filtered)
+	s, err := to.start(w, func(w io.Writer) (Sink, error) {
+		err := t.first.read(func() (err error) {
+			t.copy, err = t.first.Source.(format.Copier).Copy(w, arrow.NewSchema(slices.Concat(keys, added.Fields()), nil), filtered)
 			return err
 		})
-		return copy, err
+		return t.copy, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	s.keys, t.copy, t.written = keys, s.Sink.(format.Follower), true
-	return s, nil
+	s.keys, t.written = keys, true
+	return s, err
 }
 
 // Conversion says how a table's rows are written once they are decoded.

@@ -1,8 +1,8 @@
 package ingest
 
 import (
-	"errors"
 	"fmt"
+	"io"
 	"path"
 	"slices"
 	"strings"
@@ -14,11 +14,11 @@ import (
 )
 
 // unzip puts the table or map that a zip holds in its place. A zip of
-// Shapefiles is left as it is, for their reader, which also reports a damaged one.
+// Shapefiles is left as it is, for their reader.
 func (in *input) unzip() error {
-	archive, err := zip.NewReader(in.File, in.Size)
-	if err != nil && !errors.Is(err, zip.ErrInsecurePath) { // no name is used to write
-		return nil
+	archive, err := features.OpenZip(io.NewSectionReader(in.File, 0, in.Size))
+	if archive == nil {
+		return err
 	}
 	var names []string
 	for _, file := range archive.File {
@@ -51,25 +51,16 @@ func (in *input) unzip() error {
 	if in.kind, _ = kindOf(in.dataset.Member, in.options.Format, in.role); isGeodatabase(in.dataset.Member) {
 		return nil
 	}
-	return in.openMember(archive.File[slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == in.dataset.Member })])
+	member := archive.File[slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == in.dataset.Member })]
+	in.Input = format.Input{}
+	if in.Reader, err = features.OpenMember(member); err != nil {
+		return fmt.Errorf("%s: %w", member.Name, err)
+	}
+	return nil
 }
 
 // isReadMe reports whether a name is that of the notes that come with a download.
 func isReadMe(name string) bool {
 	name = strings.ToLower(path.Base(name))
 	return slices.ContainsFunc([]string{"readme", "license", "licence"}, func(word string) bool { return strings.HasPrefix(name, word) })
-}
-
-func (in *input) openMember(file *zip.File) error {
-	const encrypted = 1
-	if file.Flags&encrypted != 0 {
-		return fmt.Errorf("%s is encrypted; unzip it first", file.Name)
-	}
-	r, err := file.Open()
-	if err != nil {
-		return fmt.Errorf("%s: %w; unzip it first", file.Name, err)
-	}
-	d := &decompressor{compression: zipped, decoder: r, packed: counter{n: max(1, min(int64(file.CompressedSize64), in.Size))}, bounded: in.isHeldWhole()}
-	in.Input, in.closers = format.Input{Reader: d}, append(in.closers, d)
-	return nil
 }

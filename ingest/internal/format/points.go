@@ -38,12 +38,6 @@ type Surveyor interface {
 	Adopt(first Source)
 }
 
-// Noter is a Source that may have something to tell of its rows.
-type Noter interface {
-	// Notes is called when Blocks has yielded every block.
-	Notes() []string
-}
-
 // Request says what Block.Decode must return.
 type Request struct {
 	// Columns are the top-level columns to decode, by position in the schema, ascending.
@@ -121,11 +115,9 @@ type Copier interface {
 	Copy(w io.Writer, added *arrow.Schema, filtered bool) (CopySink, error)
 }
 
-// CopySink is a Sink that is also a Follower.
-type CopySink = Sink
-
-// Follower is a Copier's sink that can take the blocks of further files.
-type Follower interface {
+// CopySink is a sink that copies, and can take the blocks of further files.
+type CopySink interface {
+	Sink
 	// Follow is called before the Blocks of each later source, which has the
 	// same format and columns as the first.
 	Follow(Source) error
