@@ -11,7 +11,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
@@ -30,7 +29,7 @@ func show(rows int, set func(row int, values []table.Value), types ...arrow.Data
 			return nil
 		}}, nil)
 	}
-	shown := maptest.Points(func(format.Input, format.Options) (format.Source, error) { return file, nil }, format.Input{}, format.Options{})
+	shown := formattest.Points(func(format.Input, format.Options) (format.Source, error) { return file, nil }, format.Input{}, format.Options{})
 	return strings.ReplaceAll(shown, `,"geometry":null`, "")
 }
 
@@ -61,7 +60,7 @@ func TestValuesTakeTheirColumnsType(t *testing.T) {
 		{words, text(""), `{"a":""}`},
 	} {
 		got := show(1, func(_ int, values []table.Value) { values[0] = tc.value }, tc.kind)
-		maptest.Check(t, fmt.Sprintf("%s as %v", tc.value.Text(), tc.kind), got, tc.want)
+		formattest.Check(t, fmt.Sprintf("%s as %v", tc.value.Text(), tc.kind), got, tc.want)
 	}
 }
 
@@ -77,7 +76,7 @@ func TestRowsKeepTheirValuesAndNulls(t *testing.T) {
 		}
 		want = append(want, fmt.Sprintf(`{"a":%s,"b":%s}`, a, b))
 	}, arrow.BinaryTypes.String, arrow.FixedWidthTypes.Boolean)
-	maptest.Check(t, "rows", got, strings.Join(want, "\n"))
+	formattest.Check(t, "rows", got, strings.Join(want, "\n"))
 }
 
 func TestFirstBadRowIsNamed(t *testing.T) {
@@ -89,7 +88,7 @@ func TestFirstBadRowIsNamed(t *testing.T) {
 			values[0] = text("many")
 		}
 	}, arrow.PrimitiveTypes.Int64, arrow.BinaryTypes.String)
-	maptest.Check(t, "halves", got, `error: feature 700: attribute "b": the text "\xc3" is not UTF-8`)
+	formattest.Check(t, "halves", got, `error: feature 700: attribute "b": the text "\xc3" is not UTF-8`)
 }
 
 func TestSeekableKeepsAStreamOfAnyLength(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/ingest/internal/table"
+	"github.com/polyslab/polyslab/internal/ordered"
 	"github.com/polyslab/polyslab/internal/wkb"
 )
 
@@ -71,7 +71,7 @@ func (t *Table) decodeAll(ctx context.Context, o format.Options, runs chan<- dec
 	schema := t.schemaOf(columns)
 	var batches []arrow.RecordBatch
 	rows, missing := 0, 0
-	err := parallel.InOrder(t.Runs, o.Workers, func(run *Run) (d decoded, err error) {
+	err := ordered.Each(t.Runs, o.Workers, func(run *Run) (d decoded, err error) {
 		d.Block, d.areas = &Block{run, t, columns, schema}, spareAreas.Get().(*areas)
 		if d.attributes, err = d.decode(d.areas); err != nil {
 			d.Release()

@@ -12,62 +12,61 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
 func asLayer(data []byte) string {
-	return maptest.Layer(ReadLayer, formattest.Stream(data), format.Options{})
+	return formattest.Layer(ReadLayer, formattest.Stream(data), format.Options{})
 }
 func asPoints(data []byte) string {
-	return maptest.Points(Open, formattest.Stream(data), format.Options{})
+	return formattest.Points(Open, formattest.Stream(data), format.Options{})
 }
 
 func TestSamples(t *testing.T) {
-	maptest.Check(t, "areas", asLayer(maptest.Sample(t, "areas.fgb")),
+	formattest.Check(t, "areas", asLayer(formattest.Sample(t, "areas.fgb")),
 		`[(0 0,8 0,8 8,0 8,0 0)(2 2,2 6,6 6,6 2,2 2)]{"name":"Zoë","big":1152921504606846977,"share":0.25,"open":true,"seen":"2024-02-29T13:30:00.000000Z"}
 {"name":null,"big":null,"share":null,"open":null,"seen":null}
 [(3 3,5 3,5 5,3 3)][(10 0,12 0,12 2,10 0)]{"name":"東京","big":-3,"share":-1.5,"open":false,"seen":null}`)
-	maptest.Check(t, "spots", asPoints(maptest.Sample(t, "spots.fgb")),
+	formattest.Check(t, "spots", asPoints(formattest.Sample(t, "spots.fgb")),
 		`{"name":"Zoë","big":1152921504606846977,"share":0.25,"open":true,"seen":"2024-02-29T13:30:00.000000Z","geometry":"POINT Z (1 1.5 7)"}
 {"name":null,"big":null,"share":null,"open":null,"seen":null,"geometry":null}
 {"name":"東京","big":-3,"share":-1.5,"open":false,"seen":null,"geometry":"POINT Z (-4 3.25 8)"}`)
 
-	if layer, err := ReadLayer(formattest.Stream(maptest.Sample(t, "areas.fgb")), format.Options{}); err != nil || layer.CRS != "EPSG:2263" {
+	if layer, err := ReadLayer(formattest.Stream(formattest.Sample(t, "areas.fgb")), format.Options{}); err != nil || layer.CRS != "EPSG:2263" {
 		t.Errorf("got %v, %v; want EPSG:2263", layer, err)
 	}
 }
 
 func TestIndexOfSeveralLevelsIsPassed(t *testing.T) {
-	if got := asPoints(maptest.Sample(t, "indexed.fgb")); strings.Count(got, "POINT") != 17 || !strings.Contains(got, "POINT (16 0)") {
+	if got := asPoints(formattest.Sample(t, "indexed.fgb")); strings.Count(got, "POINT") != 17 || !strings.Contains(got, "POINT (16 0)") {
 		t.Errorf("got %s, want 17 points", got)
 	}
 }
 
 func TestStreamMayArriveAByteAtATime(t *testing.T) {
-	data := maptest.Sample(t, "indexed.fgb")
+	data := formattest.Sample(t, "indexed.fgb")
 	slow := format.Input{Reader: iotest.DataErrReader(iotest.OneByteReader(bytes.NewReader(data)))}
-	maptest.Check(t, "slow", maptest.Points(Open, slow, format.Options{}), asPoints(data))
+	formattest.Check(t, "slow", formattest.Points(Open, slow, format.Options{}), asPoints(data))
 }
 
 func TestFeaturesBeyondOneRun(t *testing.T) {
 	const copies = 1000
-	data := maptest.Sample(t, "areas.fgb")
+	data := formattest.Sample(t, "areas.fgb")
 	header := &buffer{data: data[12:][:binary.LittleEndian.Uint32(data[8:])]}
 	want := strings.Repeat("\n"+asLayer(data), copies)[1:]
 	binary.LittleEndian.PutUint64(header.data[header.root().find(headerCount):], 3*copies)
 	start := 12 + len(header.data)
-	maptest.Check(t, "copies", asLayer(append(data[:start:start], bytes.Repeat(data[start:], copies)...)), want)
+	formattest.Check(t, "copies", asLayer(append(data[:start:start], bytes.Repeat(data[start:], copies)...)), want)
 }
 
 func TestPointsAreMarks(t *testing.T) {
-	if got := asLayer(maptest.Sample(t, "spots.fgb")); !strings.HasPrefix(got, "<1 1.5>{") || strings.Count(got, "<") != 2 {
+	if got := asLayer(formattest.Sample(t, "spots.fgb")); !strings.HasPrefix(got, "<1 1.5>{") || strings.Count(got, "<") != 2 {
 		t.Errorf("got %s, want two marks", got)
 	}
 }
 
 func TestLateTimeWithoutAZone(t *testing.T) {
 	const copies = 2000
-	data := maptest.Sample(t, "spots.fgb")
+	data := formattest.Sample(t, "spots.fgb")
 	header := &buffer{data: data[12:][:binary.LittleEndian.Uint32(data[8:])]}
 	binary.LittleEndian.PutUint64(header.data[header.root().find(headerCount):], 3*copies)
 	start := 12 + len(header.data)
@@ -76,15 +75,15 @@ func TestLateTimeWithoutAZone(t *testing.T) {
 	const local = "2024-02-29T13:30:00"
 	data[bytes.LastIndex(data, []byte(local))-4]--
 
-	got := maptest.Points(Open, formattest.File(t, formattest.Save(t, "a.fgb", data)), format.Options{})
+	got := formattest.Points(Open, formattest.File(t, formattest.Save(t, "a.fgb", data)), format.Options{})
 	if !strings.Contains(got, `"seen":"`+local+`"`) {
 		t.Errorf("got %.300s, want %s as it was written", got, local)
 	}
-	maptest.Check(t, "stream", asPoints(data), "error: only some of its times have a zone")
+	formattest.Check(t, "stream", asPoints(data), "error: only some of its times have a zone")
 }
 
 func TestBlocksKeepToMaxRows(t *testing.T) {
-	source, err := Open(formattest.Stream(maptest.Sample(t, "indexed.fgb")), format.Options{})
+	source, err := Open(formattest.Stream(formattest.Sample(t, "indexed.fgb")), format.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,20 +93,20 @@ func TestBlocksKeepToMaxRows(t *testing.T) {
 		got += fmt.Sprintf("%d from %s, ", batch.NumRows(), block.Place(0))
 		return nil
 	})
-	maptest.Check(t, "blocks", fmt.Sprint(got, err), "7 from feature 0, 7 from feature 7, 3 from feature 14, <nil>")
+	formattest.Check(t, "blocks", fmt.Sprint(got, err), "7 from feature 0, 7 from feature 7, 3 from feature 14, <nil>")
 }
 
 func TestDamage(t *testing.T) {
-	maptest.CheckDamage(t, maptest.Sample(t, "areas.fgb"), 2, asLayer)
-	maptest.CheckDamage(t, maptest.Sample(t, "spots.fgb"), 7, asPoints)
+	formattest.CheckDamage(t, formattest.Sample(t, "areas.fgb"), 2, asLayer)
+	formattest.CheckDamage(t, formattest.Sample(t, "spots.fgb"), 7, asPoints)
 }
 
 func FuzzFlatGeobuf(f *testing.F) {
 	for _, name := range []string{"areas.fgb", "spots.fgb", "indexed.fgb"} {
-		f.Add(maptest.Sample(f, name))
+		f.Add(formattest.Sample(f, name))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if layer, table := asLayer(data), asPoints(data); !maptest.Failed(layer) && maptest.Failed(table) {
+		if layer, table := asLayer(data), asPoints(data); !formattest.Failed(layer) && formattest.Failed(table) {
 			t.Errorf("it is a sound layer but not a sound table: %s", table)
 		}
 	})

@@ -1,8 +1,8 @@
-// Package formattest gives the tests of every format their inputs, and drives a
-// source or a sink as a job would. Packages maptest, tabletest and texttest add
-// what one family of formats needs.
+// Package formattest gives the tests of every format their inputs, drives a
+// source or a sink as a job would, and shows as text what a reader made of a file.
 //
-// It may import ingest/internal/format and Arrow v18, and only tests may import it.
+// It may import polyslab, index, ingest/arrow18, ingest/internal/format,
+// ingest/internal/text and Arrow v18, and only tests may import it.
 package formattest
 
 import (

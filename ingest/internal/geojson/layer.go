@@ -13,8 +13,8 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/ingest/internal/table"
+	"github.com/polyslab/polyslab/internal/ordered"
 )
 
 // ReadLayer reads each feature as a polygon, with its properties and its id as attributes.
@@ -25,7 +25,7 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 		attributes = table.Builder{Wanted: o.Attributes}
 		room       = features.Room{Bytes: in.Size, LeastVertex: int64(len("[0,0],"))}
 	)
-	err := parallel.InOrder(file.chunks(in, o.Encoding), o.Workers, func(k *chunk) (*piece, error) {
+	err := ordered.Each(file.chunks(in, o.Encoding), o.Workers, func(k *chunk) (*piece, error) {
 		return readPiece(k, o)
 	}, func(p *piece) error {
 		if layer.Polygons.Len() == 0 {

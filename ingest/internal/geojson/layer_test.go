@@ -12,7 +12,6 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 	"github.com/polyslab/polyslab/internal/crs"
 )
 
@@ -81,21 +80,21 @@ var layers = map[string]string{
 
 func TestReadLayer(t *testing.T) {
 	for text, want := range layers {
-		maptest.Check(t, text, maptest.Layer(ReadLayer, formattest.Stream(expand(text)), format.Options{}), want)
+		formattest.Check(t, text, formattest.Layer(ReadLayer, formattest.Stream(expand(text)), format.Options{}), want)
 	}
 }
 
 func TestEveryPlaceMayFallAtTheEndOfAChunk(t *testing.T) {
 	text := expand(`{'name':'x\'{','n':-Infinity,LIST:[{FEAT,'properties':{'a':'é'},'geometry':AREA} , AREA],'b':true}[SPOT]AREA`)
-	want := maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{})
+	want := formattest.Layer(ReadLayer, formattest.Stream(text), format.Options{})
 	if strings.Count(want, shape) != 3 {
 		t.Fatal(want)
 	}
 	slow := format.Input{Reader: iotest.DataErrReader(iotest.OneByteReader(strings.NewReader(text)))}
-	maptest.Check(t, "a byte at a time", maptest.Layer(ReadLayer, slow, format.Options{}), want)
+	formattest.Check(t, "a byte at a time", formattest.Layer(ReadLayer, slow, format.Options{}), want)
 	for i := range len(text) + 1 {
 		padded := strings.Repeat(" ", chunkSize-i) + text
-		maptest.Check(t, text[:i], maptest.Layer(ReadLayer, formattest.Stream(padded), format.Options{}), want)
+		formattest.Check(t, text[:i], formattest.Layer(ReadLayer, formattest.Stream(padded), format.Options{}), want)
 	}
 }
 
@@ -132,20 +131,20 @@ func TestLargeFilesAgreeWithTheStandardLibrary(t *testing.T) {
 	}
 	lines := make([]string, want.Len())
 	for i := range lines {
-		lines[i] = fmt.Sprintf(`%s{"id":%d}`, maptest.Shape(&want, i), i)
+		lines[i] = fmt.Sprintf(`%s{"id":%d}`, formattest.Shape(&want, i), i)
 	}
 	compact, _ := json.Marshal(map[string]any{"features": features})
 	indented, _ := json.MarshalIndent(map[string]any{"features": features}, "", " ")
 	for workers, text := range map[int][]byte{1: compact, 3: indented} {
-		got := maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{Workers: workers})
-		maptest.Check(t, fmt.Sprint(workers, " workers"), got, strings.Join(lines, "\n"))
+		got := formattest.Layer(ReadLayer, formattest.Stream(text), format.Options{Workers: workers})
+		formattest.Check(t, fmt.Sprint(workers, " workers"), got, strings.Join(lines, "\n"))
 	}
 
 	at := len(indented) / 2
 	at += strings.Index(string(indented[at:]), ".")
 	indented[at] = '?'
 	place := fmt.Sprintf("error: line %d: feature 300: ", 1+strings.Count(string(indented[:at]), "\n"))
-	maptest.Check(t, "damaged", maptest.Layer(ReadLayer, formattest.Stream(indented), format.Options{}), place)
+	formattest.Check(t, "damaged", formattest.Layer(ReadLayer, formattest.Stream(indented), format.Options{}), place)
 }
 
 func TestCoordinateSystem(t *testing.T) {
@@ -169,17 +168,17 @@ func TestCoordinateSystem(t *testing.T) {
 		`{'crs':{},LIST:[]}`:                                                                               "error: names no coordinate system",
 	} {
 		if layer, err := ReadLayer(formattest.Stream(expand(text)), format.Options{}); err != nil {
-			maptest.Check(t, text, "error: "+err.Error(), want)
+			formattest.Check(t, text, "error: "+err.Error(), want)
 		} else {
-			maptest.Check(t, text, layer.CRS, want)
+			formattest.Check(t, text, layer.CRS, want)
 		}
 	}
 }
 
 func TestOnlyWantedAttributesAreKept(t *testing.T) {
 	o := format.Options{Attributes: func(name string) bool { return name == "b" }}
-	got := maptest.Layer(ReadLayer, formattest.Stream(expand(`{FEAT,'id':1,'properties':{'a':'x','b':2}}`)), o)
-	maptest.Check(t, "b", got, `{"a":null,"b":2,"id":null}`)
+	got := formattest.Layer(ReadLayer, formattest.Stream(expand(`{FEAT,'id':1,'properties':{'a':'x','b':2}}`)), o)
+	formattest.Check(t, "b", got, `{"a":null,"b":2,"id":null}`)
 }
 
 func TestAddParts(t *testing.T) {
@@ -195,17 +194,17 @@ func TestAddParts(t *testing.T) {
 		var p index.Polygons
 		p.AddPolygon()
 		system, err := AddParts(&p, []byte(expand(text)))
-		got := maptest.Shape(&p, 0) + system
+		got := formattest.Shape(&p, 0) + system
 		if err != nil {
 			got = "error: " + err.Error()
 		}
-		maptest.Check(t, text, got, want)
+		formattest.Check(t, text, got, want)
 	}
 }
 
 func TestDamage(t *testing.T) {
 	text := expand(`{LIST:[{FEAT,'id':1,'geometry':AREA},{FEAT,'id':2,'properties':{'a':'b'},'geometry':AREA}]}`)
-	maptest.CheckDamage(t, []byte(text), 1, func(b []byte) string { return maptest.Layer(ReadLayer, formattest.Stream(b), format.Options{}) })
+	formattest.CheckDamage(t, []byte(text), 1, func(b []byte) string { return formattest.Layer(ReadLayer, formattest.Stream(b), format.Options{}) })
 }
 
 func FuzzReadLayer(f *testing.F) {
@@ -213,11 +212,11 @@ func FuzzReadLayer(f *testing.F) {
 		f.Add([]byte(expand(text)))
 	}
 	f.Fuzz(func(t *testing.T, text []byte) {
-		got := maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{})
+		got := formattest.Layer(ReadLayer, formattest.Stream(text), format.Options{})
 		// White space must not matter, except within an attribute that holds JSON.
 		var indented bytes.Buffer
-		if json.Indent(&indented, text, "", "\t") == nil && !maptest.Failed(got) && !strings.Contains(got, `\"`) {
-			maptest.Check(t, "indented", maptest.Layer(ReadLayer, formattest.Stream(indented.Bytes()), format.Options{}), got)
+		if json.Indent(&indented, text, "", "\t") == nil && !formattest.Failed(got) && !strings.Contains(got, `\"`) {
+			formattest.Check(t, "indented", formattest.Layer(ReadLayer, formattest.Stream(indented.Bytes()), format.Options{}), got)
 		}
 	})
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/ordered"
 	"github.com/polyslab/polyslab/kernel"
 )
 
@@ -72,7 +72,7 @@ type summary struct {
 
 func (s *source) survey(data io.Reader, o format.Options) error {
 	extent := nothing()
-	err := parallel.InOrder(s.file.chunks(data, o.Encoding), o.Workers, summarize, func(part *summary) error {
+	err := ordered.Each(s.file.chunks(data, o.Encoding), o.Workers, summarize, func(part *summary) error {
 		s.columns.Join(&part.Names)
 		extent = extent.Union(part.extent)
 		s.Count += int64(part.features)

@@ -14,7 +14,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
 var points = map[string]string{
@@ -29,7 +28,7 @@ var points = map[string]string{
 
 func TestOpen(t *testing.T) {
 	for text, want := range points {
-		maptest.Check(t, text, maptest.Points(Open, formattest.Stream(expand(text)), format.Options{}), want)
+		formattest.Check(t, text, formattest.Points(Open, formattest.Stream(expand(text)), format.Options{}), want)
 	}
 }
 
@@ -46,14 +45,14 @@ func TestOtherShapesMayBeNull(t *testing.T) {
 		}
 		return nil
 	})
-	maptest.Check(t, "nulls", fmt.Sprint(null, err), "[true false true] <nil>")
+	formattest.Check(t, "nulls", fmt.Sprint(null, err), "[true false true] <nil>")
 }
 
 func TestPropertyOfTheLastFeatureIsAColumn(t *testing.T) {
 	const rows = 10000
 	text := strings.Repeat(expand(`{FEAT,'properties':{'a':1},'geometry':SPOT}`+"\n"), rows) + expand(`{FEAT,'properties':{'b':true,'a':'007'}}`)
 	want := strings.Repeat(`{"a":"1","b":null,"geometry":"POINT (1 2)"}`+"\n", rows) + `{"a":"007","b":true,"geometry":null}`
-	maptest.Check(t, "late", maptest.Points(Open, formattest.Stream(text), format.Options{}), want)
+	formattest.Check(t, "late", formattest.Points(Open, formattest.Stream(text), format.Options{}), want)
 }
 
 func TestBlocksOfWideRowsAreShortAndNumberedThroughTheFile(t *testing.T) {
@@ -142,7 +141,7 @@ func TestCopyKeepsEveryByteOfAFeature(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		maptest.Check(t, tc.text, got, expand(tc.want))
+		formattest.Check(t, tc.text, got, expand(tc.want))
 	}
 }
 
@@ -151,13 +150,13 @@ func FuzzPoints(f *testing.F) {
 		f.Add(expand(text))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		before := maptest.Points(Open, formattest.Stream(text), format.Options{})
+		before := formattest.Points(Open, formattest.Stream(text), format.Options{})
 		copied, err := copyOf(t, text, nil)
-		if err != nil || maptest.Failed(before) {
+		if err != nil || formattest.Failed(before) {
 			return
 		}
-		after := maptest.Points(Open, formattest.Stream(copied), format.Options{})
-		if maptest.Failed(after) || strings.Count(after, "\n") != strings.Count(before, "\n") || json.Valid([]byte(text)) && !json.Valid([]byte(copied)) {
+		after := formattest.Points(Open, formattest.Stream(copied), format.Options{})
+		if formattest.Failed(after) || strings.Count(after, "\n") != strings.Count(before, "\n") || json.Valid([]byte(text)) && !json.Valid([]byte(copied)) {
 			t.Errorf("the copy %s gives %s, not %s", copied, after, before)
 		}
 	})

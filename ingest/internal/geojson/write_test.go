@@ -15,7 +15,6 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/wkb"
@@ -42,7 +41,7 @@ func TestWriteLayerPutsRingsInOrder(t *testing.T) {
 	if err := Collection.WriteLayer(&got, layer, rows); err != nil {
 		t.Fatal(err)
 	}
-	maptest.Check(t, "layer", got.String(), expand(`{'type':'FeatureCollection','crs':{'type':'name','properties':{'name':'EPSG:2263'}},'features':[
+	formattest.Check(t, "layer", got.String(), expand(`{'type':'FeatureCollection','crs':{'type':'name','properties':{'name':'EPSG:2263'}},'features':[
 {FEAT,'properties':{'polygon':2,'name':'a\'b'},'geometry':{'type':'MultiPolygon','coordinates':[[[[0,0],[9,0],[0,9],[0,0]],[[1,1],[1,2],[2,1],[1,1]]],[[[20,0],[21,0],[20,1],[20,0]]]]}},
 {FEAT,'properties':{'polygon':0,'name':null},'geometry':{'type':'Polygon','coordinates':[[[0,0],[4,0],[0,4],[0,0]]]}},
 {FEAT,'properties':{'polygon':1,'name':null},'geometry':null},
@@ -54,7 +53,7 @@ func TestWriteLayerPutsRingsInOrder(t *testing.T) {
 	if err := Sequence.WriteLayer(&got, layer, rows.NewSlice(2, 4)); err != nil {
 		t.Fatal(err)
 	}
-	maptest.Check(t, "sequence", got.String(), expand(`{FEAT,'crs':{'type':'name','properties':{'name':'EPSG:2263'}},'properties':{'polygon':1,'name':null},'geometry':null}
+	formattest.Check(t, "sequence", got.String(), expand(`{FEAT,'crs':{'type':'name','properties':{'name':'EPSG:2263'}},'properties':{'polygon':1,'name':null},'geometry':null}
 {FEAT,'crs':{'type':'name','properties':{'name':'EPSG:2263'}},'properties':{'polygon':null,'name':null},'geometry':null}
 `))
 }
@@ -83,7 +82,7 @@ func TestCreate(t *testing.T) {
 		if err != nil || write() != nil || sink.Close() != nil {
 			t.Fatal("writing failed: ", err)
 		}
-		maptest.Check(t, "points", got.String(), expand("{LIST:[\n{FEAT,'properties':"+tc.want+"}\n]}\n"))
+		formattest.Check(t, "points", got.String(), expand("{LIST:[\n{FEAT,'properties':"+tc.want+"}\n]}\n"))
 	}
 }
 

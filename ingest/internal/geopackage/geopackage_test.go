@@ -13,7 +13,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
 const areas = `[(0 0,8 0,8 8,0 8,0 0)(2 2,2 6,6 6,6 2,2 2)]{"fid":1,"name":"Zoë","big":1152921504606846977,"share":0.25,"open":true,"seen":"2024-02-29T13:30:00.000000Z"}
@@ -22,7 +21,7 @@ const areas = `[(0 0,8 0,8 8,0 8,0 0)(2 2,2 6,6 6,6 2,2 2)]{"fid":1,"name":"Zoë
 
 // edited returns the path of the sample after a script, and the editor, which is still open.
 func edited(t *testing.T, script string) (string, *sql.DB) {
-	path := formattest.Save(t, "both.gpkg", maptest.Sample(t, "both.gpkg"))
+	path := formattest.Save(t, "both.gpkg", formattest.Sample(t, "both.gpkg"))
 	return path, edit(t, path, script)
 }
 
@@ -39,7 +38,7 @@ func edit(t testing.TB, path, script string) *sql.DB {
 }
 
 func show(t *testing.T, path, name string) string {
-	return maptest.Layer(ReadLayer, formattest.File(t, path), format.Options{Layer: name})
+	return formattest.Layer(ReadLayer, formattest.File(t, path), format.Options{Layer: name})
 }
 
 func TestReadLayer(t *testing.T) {
@@ -62,7 +61,7 @@ func TestReadLayer(t *testing.T) {
 		{"DROP TABLE areas; CREATE VIEW areas AS WITH RECURSIVE r(geom) AS (SELECT 1 UNION ALL SELECT geom FROM r) SELECT * FROM r", "areas", "error: is a view"},
 	} {
 		path, _ := edited(t, tc.script)
-		maptest.Check(t, tc.script, show(t, path, tc.layer), tc.want)
+		formattest.Check(t, tc.script, show(t, path, tc.layer), tc.want)
 	}
 }
 
@@ -75,7 +74,7 @@ func TestPointsComeInOrderOfTheirIDs(t *testing.T) {
 		fmt.Fprintf(&want, `{"fid":%d,"name":null,"big":null,"share":null,"open":null,"seen":null,"geometry":null}`+"\n", -i*i)
 	}
 	want.WriteString(`{"fid":3,"name":"東京","big":-3,"share":-1.5,"open":false,"seen":null,"geometry":"POINT Z (-4 3.25 8)"}`)
-	maptest.Check(t, "spots", maptest.Points(Open, formattest.File(t, path), format.Options{Layer: "spots"}), want.String())
+	formattest.Check(t, "spots", formattest.Points(Open, formattest.File(t, path), format.Options{Layer: "spots"}), want.String())
 }
 
 func TestRowsAgreeWithSQLiteAfterManyEdits(t *testing.T) {
@@ -90,16 +89,16 @@ func TestRowsAgreeWithSQLiteAfterManyEdits(t *testing.T) {
 	if err := db.QueryRow(`SELECT group_concat(json_object('id', id, 'n', n, 's', s, 'geometry', NULL), char(10) ORDER BY id) FROM spots`).Scan(&want); err != nil {
 		t.Fatal(err)
 	}
-	maptest.Check(t, "spots", maptest.Points(Open, formattest.File(t, path), format.Options{Layer: "spots"}), want)
+	formattest.Check(t, "spots", formattest.Points(Open, formattest.File(t, path), format.Options{Layer: "spots"}), want)
 }
 
 func TestWriteAheadLog(t *testing.T) {
 	path, editor := edited(t, "PRAGMA journal_mode = wal; UPDATE areas SET name = 'Ann' WHERE fid = 1")
 	want := strings.Replace(areas, "Zoë", "Ann", 1)
-	maptest.Check(t, "while the editor is open", show(t, path, "areas"), want)
+	formattest.Check(t, "while the editor is open", show(t, path, "areas"), want)
 
 	editor.Close()
-	maptest.Check(t, "after", show(t, path, "areas"), want)
+	formattest.Check(t, "after", show(t, path, "areas"), want)
 	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
 		t.Errorf("reading left %v", files)
 	}
@@ -143,7 +142,7 @@ func TestEditDuringARunIsNeverHalfSeen(t *testing.T) {
 		if source.Close(); err != nil {
 			got = "error: " + err.Error()
 		}
-		maptest.Check(t, tc.name, got, tc.want)
+		formattest.Check(t, tc.name, got, tc.want)
 	}
 }
 
@@ -164,7 +163,7 @@ func TestTimesAreTextIfOnlySomeHaveAZone(t *testing.T) {
 func TestOnlyWantedAttributesAreRead(t *testing.T) {
 	path, _ := edited(t, "DELETE FROM areas WHERE fid > 1; UPDATE areas SET big = 'many'")
 	o := format.Options{Layer: "areas", Attributes: func(name string) bool { return name == "share" }}
-	maptest.Check(t, "share", maptest.Layer(ReadLayer, formattest.File(t, path), o),
+	formattest.Check(t, "share", formattest.Layer(ReadLayer, formattest.File(t, path), o),
 		`[(0 0,8 0,8 8,0 8,0 0)(2 2,2 6,6 6,6 2,2 2)]{"fid":null,"name":null,"big":null,"share":0.25,"open":null,"seen":null}`)
 }
 
@@ -188,9 +187,9 @@ func areasOf(t *testing.T, data []byte) string {
 }
 
 func TestDamage(t *testing.T) {
-	sample := maptest.Sample(t, "both.gpkg")
-	maptest.Check(t, "sound", areasOf(t, sample), areas)
-	maptest.CheckDamage(t, sample, 521, func(data []byte) string { return areasOf(t, data) })
+	sample := formattest.Sample(t, "both.gpkg")
+	formattest.Check(t, "sound", areasOf(t, sample), areas)
+	formattest.CheckDamage(t, sample, 521, func(data []byte) string { return areasOf(t, data) })
 }
 
 // FuzzReadLayer starts from the least that is a GeoPackage to us, so that changes fall on what we read.
@@ -206,7 +205,7 @@ func FuzzReadLayer(f *testing.F) {
 		f.Fatal(err)
 	}
 	in := formattest.File(f, path)
-	maptest.Check(f, "seed", maptest.Layer(ReadLayer, in, format.Options{}), `[(0 0,0 0)]{"id":1,"t":"2024-02-29T13:30:00.000000Z","s":"s","n":7}`)
+	formattest.Check(f, "seed", formattest.Layer(ReadLayer, in, format.Options{}), `[(0 0,0 0)]{"id":1,"t":"2024-02-29T13:30:00.000000Z","s":"s","n":7}`)
 	// One file for all inputs, never emptied: some file systems flush a file that is emptied and closed.
 	file, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
@@ -219,6 +218,6 @@ func FuzzReadLayer(f *testing.F) {
 		if _, err := file.WriteAt(data, 0); err != nil || file.Truncate(in.Size) != nil {
 			t.Fatal("cannot write the input: ", err)
 		}
-		maptest.Layer(ReadLayer, in, format.Options{})
+		formattest.Layer(ReadLayer, in, format.Options{})
 	})
 }

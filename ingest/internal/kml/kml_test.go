@@ -10,7 +10,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
 const shape = "[(0 0,4 0,0 4,0 0)]"
@@ -23,7 +22,7 @@ var expand = strings.NewReplacer(
 ).Replace
 
 func show(text string, o format.Options) string {
-	return maptest.Layer(ReadLayer, formattest.Stream(expand(text)), o)
+	return formattest.Layer(ReadLayer, formattest.Stream(expand(text)), o)
 }
 
 func ring(coordinates string) string {
@@ -71,25 +70,25 @@ var layers = map[string]string{
 
 func TestReadLayer(t *testing.T) {
 	for text, want := range layers {
-		maptest.Check(t, text, show(text, format.Options{}), want)
+		formattest.Check(t, text, show(text, format.Options{}), want)
 	}
 	const mislabelled = `<?xml version="1.0" encoding="ISO-8859-1"?><P><name>` + "\xeb</name></P>"
-	maptest.Check(t, "encoding", show(mislabelled, format.Options{Encoding: "windows-1251"}), `{"name":"л"}`)
+	formattest.Check(t, "encoding", show(mislabelled, format.Options{Encoding: "windows-1251"}), `{"name":"л"}`)
 }
 
 func TestFoldersAreLayers(t *testing.T) {
 	names, err := Layers(formattest.Stream(expand(town)), format.Options{})
-	maptest.Check(t, "names", fmt.Sprint(names, err), "[North Park] <nil>")
-	maptest.Check(t, "inner", show(town, format.Options{Layer: "park"}), `{"folder":"Park","n":7,"b":true}`)
+	formattest.Check(t, "names", fmt.Sprint(names, err), "[North Park] <nil>")
+	formattest.Check(t, "inner", show(town, format.Options{Layer: "park"}), `{"folder":"Park","n":7,"b":true}`)
 	if got := show(town, format.Options{Layer: "North"}); strings.Count(got, "{") != 2 {
 		t.Errorf("got %s, want the folder's placemark and its subfolder's", got)
 	}
-	maptest.Check(t, "other", show(town, format.Options{Layer: "South"}), `error: has no layer "South"`)
+	formattest.Check(t, "other", show(town, format.Options{Layer: "South"}), `error: has no layer "South"`)
 }
 
 func TestPoints(t *testing.T) {
 	text := expand(`<kml><P><name>a</name><Point><coordinates>1,2,3</coordinates></Point></P><P></P></kml>`)
-	maptest.Check(t, "pins", maptest.Points(Open, formattest.Stream(text), format.Options{}),
+	formattest.Check(t, "pins", formattest.Points(Open, formattest.Stream(text), format.Options{}),
 		`{"name":"a","geometry":"POINT Z (1 2 3)"}`+"\n"+`{"name":null,"geometry":null}`)
 }
 
@@ -106,7 +105,7 @@ func zipped(members ...string) []byte {
 }
 
 func asLayer(data []byte) string {
-	return maptest.Layer(ReadLayer, formattest.Stream(data), format.Options{})
+	return formattest.Layer(ReadLayer, formattest.Stream(data), format.Options{})
 }
 
 func TestKMZ(t *testing.T) {
@@ -123,11 +122,11 @@ func TestKMZ(t *testing.T) {
 		{[]string{"doc.kml", "<kml>"}, "error: doc.kml: line 1: not valid XML"},
 		{[]string{"a.png", ""}, "error: holds no .kml"},
 	} {
-		maptest.Check(t, fmt.Sprint(tc.members), asLayer(zipped(tc.members...)), tc.want)
+		formattest.Check(t, fmt.Sprint(tc.members), asLayer(zipped(tc.members...)), tc.want)
 	}
 }
 
-func TestDamage(t *testing.T) { maptest.CheckDamage(t, []byte(expand(town)), 3, asLayer) }
+func TestDamage(t *testing.T) { formattest.CheckDamage(t, []byte(expand(town)), 3, asLayer) }
 
 func FuzzReadLayer(f *testing.F) {
 	for text := range layers {
@@ -135,7 +134,7 @@ func FuzzReadLayer(f *testing.F) {
 	}
 	f.Add(zipped("doc.kml", town))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if got := asLayer(data); !bytes.HasPrefix(data, []byte("PK")) && !maptest.Failed(got) && !bytes.Contains(data, []byte("href")) {
+		if got := asLayer(data); !bytes.HasPrefix(data, []byte("PK")) && !formattest.Failed(got) && !bytes.Contains(data, []byte("href")) {
 			if inZip := asLayer(zipped("doc.kml", string(data))); expand(string(data)) == string(data) && inZip != got {
 				t.Errorf("as KML it gives %s, and as KMZ %s", got, inZip)
 			}

@@ -17,7 +17,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
 const (
@@ -31,7 +30,7 @@ const (
 type parts map[string][]byte
 
 func sample(t testing.TB, name string) parts {
-	data := maptest.Sample(t, name+".shp.zip")
+	data := formattest.Sample(t, name+".shp.zip")
 	z, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
 	if err != nil {
 		t.Fatal(err)
@@ -64,7 +63,7 @@ func (p parts) replace(extension, old, with string) {
 }
 
 func (p parts) layer(o format.Options) string {
-	return maptest.Layer(ReadLayer, formattest.Stream(p.zipped("a")), o)
+	return formattest.Layer(ReadLayer, formattest.Stream(p.zipped("a")), o)
 }
 
 func TestReadLayer(t *testing.T) {
@@ -109,12 +108,12 @@ func TestReadLayer(t *testing.T) {
 	} {
 		p := sample(t, "areas")
 		tc.edit(p)
-		maptest.Check(t, tc.name, p.layer(format.Options{Encoding: tc.encoding}), tc.want)
+		formattest.Check(t, tc.name, p.layer(format.Options{Encoding: tc.encoding}), tc.want)
 	}
 }
 
 func TestPoints(t *testing.T) {
-	maptest.Check(t, "spots", maptest.Points(Open, formattest.Stream(maptest.Sample(t, "spots.shp.zip")), format.Options{}),
+	formattest.Check(t, "spots", formattest.Points(Open, formattest.Stream(formattest.Sample(t, "spots.shp.zip")), format.Options{}),
 		`{"name":"Zoë","big":1152921504606846977,"share":0.25,"open":true,"geometry":"POINT Z (1 1.5 7)"}
 {"name":null,"big":null,"share":null,"open":null,"geometry":null}
 {"name":"東京","big":-3,"share":-1.5,"open":false,"geometry":"POINT Z (-4 3.25 8)"}`)
@@ -147,7 +146,7 @@ func TestLayersOfAZip(t *testing.T) {
 		{[]string{"x/a", `y\a`, "z/b"}, "y/a", areas},
 		{nil, "", "error: holds no .shp"},
 	} {
-		maptest.Check(t, fmt.Sprint(tc.stems), maptest.Layer(ReadLayer, formattest.Stream(p.zipped(tc.stems...)), format.Options{Layer: tc.layer}), tc.want)
+		formattest.Check(t, fmt.Sprint(tc.stems), formattest.Layer(ReadLayer, formattest.Stream(p.zipped(tc.stems...)), format.Options{Layer: tc.layer}), tc.want)
 	}
 }
 
@@ -158,12 +157,12 @@ func TestZipBombIsRefusedUnread(t *testing.T) {
 		t.Fatal(err)
 	}
 	z.Close()
-	maptest.Check(t, "bomb", maptest.Layer(ReadLayer, formattest.Stream(b.Bytes()), format.Options{}), "error: more than the limit")
+	formattest.Check(t, "bomb", formattest.Layer(ReadLayer, formattest.Stream(b.Bytes()), format.Options{}), "error: more than the limit")
 }
 
 func TestChecksumOfTheTableIsChecked(t *testing.T) {
 	data := bytes.Replace(sample(t, "areas").zipped("a"), []byte("0.25"), []byte("0.26"), 1)
-	maptest.Check(t, "changed", maptest.Layer(ReadLayer, formattest.Stream(data), format.Options{}), "error: its .dbf is damaged: zip: checksum")
+	formattest.Check(t, "changed", formattest.Layer(ReadLayer, formattest.Stream(data), format.Options{}), "error: its .dbf is damaged: zip: checksum")
 }
 
 func TestFilesBesideTheShp(t *testing.T) {
@@ -175,22 +174,22 @@ func TestFilesBesideTheShp(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	maptest.Check(t, "plain", maptest.Layer(ReadLayer, formattest.File(t, shp), format.Options{}), areas)
+	formattest.Check(t, "plain", formattest.Layer(ReadLayer, formattest.File(t, shp), format.Options{}), areas)
 	if layer, err := ReadLayer(formattest.File(t, shp), format.Options{}); err != nil || layer.CRS != string(p[".prj"]) {
 		t.Errorf("got %v, %v; want the .prj", layer, err)
 	}
-	maptest.Check(t, "stream", maptest.Layer(ReadLayer, formattest.Stream(p[".shp"]), format.Options{}), "error: needs the files beside it")
+	formattest.Check(t, "stream", formattest.Layer(ReadLayer, formattest.Stream(p[".shp"]), format.Options{}), "error: needs the files beside it")
 	if err := os.Mkdir(beside("a.b.cpg"), 0o700); err != nil {
 		t.Fatal(err)
 	}
-	maptest.Check(t, "folder", maptest.Layer(ReadLayer, formattest.File(t, shp), format.Options{}), "error: its .cpg: is not a regular file")
+	formattest.Check(t, "folder", formattest.Layer(ReadLayer, formattest.File(t, shp), format.Options{}), "error: its .cpg: is not a regular file")
 }
 
 func TestDamage(t *testing.T) {
 	for _, tc := range []struct{ extension, without string }{{".shp", ""}, {".shp", ".shx"}, {".shx", ""}, {".dbf", ""}} {
 		p := sample(t, "areas")
 		delete(p, tc.without)
-		maptest.CheckDamage(t, bytes.TrimSuffix(p[tc.extension], []byte{0x1a}), 3, func(data []byte) string {
+		formattest.CheckDamage(t, bytes.TrimSuffix(p[tc.extension], []byte{0x1a}), 3, func(data []byte) string {
 			p[tc.extension] = data
 			return p.layer(format.Options{})
 		})
@@ -205,8 +204,8 @@ func FuzzShapefile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, shp, shx, dbf, cpg []byte) {
 		p := parts{".shp": shp, ".shx": shx, ".dbf": dbf, ".cpg": cpg}
 		maps.DeleteFunc(p, func(_ string, data []byte) bool { return len(data) == 0 })
-		table := maptest.Points(Open, formattest.Stream(p.zipped("a")), format.Options{})
-		if !maptest.Failed(p.layer(format.Options{})) && maptest.Failed(table) {
+		table := formattest.Points(Open, formattest.Stream(p.zipped("a")), format.Options{})
+		if !formattest.Failed(p.layer(format.Options{})) && formattest.Failed(table) {
 			t.Errorf("it is a sound layer but not a sound table: %s", table)
 		}
 	})

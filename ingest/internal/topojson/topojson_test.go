@@ -6,7 +6,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
 // Two squares that share arc 0, their border.
@@ -41,20 +40,20 @@ func TestReadLayer(t *testing.T) {
 		{single(`{"type":"Sphere"}`, ""), "", `error: "Sphere" is not`},
 		{`{"type":"Polygon","coordinates":[[[1,1],[4,1],[1,4]]]}`, "", "[(1 1,4 1,1 4,1 1)]"},
 	} {
-		maptest.Check(t, tc.text, maptest.Layer(ReadJSON, formattest.Stream(tc.text), format.Options{Layer: tc.layer}), tc.want)
+		formattest.Check(t, tc.text, formattest.Layer(ReadJSON, formattest.Stream(tc.text), format.Options{Layer: tc.layer}), tc.want)
 	}
 }
 
 func TestArcsUsedWithoutEndAreRefused(t *testing.T) {
 	text := `{"type":"Topology","arcs":[[` + strings.Repeat("[1,2],", 5000) + `[3,4]]],"objects":{"a":{"type":"Polygon","arcs":[[` + strings.Repeat("0,", 5000) + `0]]}}}`
-	maptest.Check(t, "bomb", maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{}), "error: more than the limit")
+	formattest.Check(t, "bomb", formattest.Layer(ReadLayer, formattest.Stream(text), format.Options{}), "error: more than the limit")
 }
 
 func states(text []byte) string {
-	return maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{Layer: "states"})
+	return formattest.Layer(ReadLayer, formattest.Stream(text), format.Options{Layer: "states"})
 }
 
-func TestDamage(t *testing.T) { maptest.CheckDamage(t, []byte(neighbours), 1, states) }
+func TestDamage(t *testing.T) { formattest.CheckDamage(t, []byte(neighbours), 1, states) }
 
 func FuzzReadLayer(f *testing.F) {
 	f.Add([]byte(neighbours))

@@ -5,7 +5,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	"github.com/polyslab/polyslab/ingest/internal/maptest"
 )
 
 func TestReadLayer(t *testing.T) {
@@ -18,7 +17,7 @@ func TestReadLayer(t *testing.T) {
 		"SRID=4326;POINT(1 2)\nSRID=2263;POINT(1 2)":                                                     "error: SRID=2263 follows SRID=4326",
 		"\n": "error: is empty",
 	} {
-		maptest.Check(t, text, maptest.Layer(ReadLayer, formattest.Stream(text), format.Options{}), want)
+		formattest.Check(t, text, formattest.Layer(ReadLayer, formattest.Stream(text), format.Options{}), want)
 	}
 }
 

@@ -1,9 +1,4 @@
-// Package maptest is what the tests of the map formats share: samples written by
-// GDAL, and text that shows all that a reader made of a file.
-//
-// It may import index, ingest/internal/format, ingest/arrow18, ingest/internal and Arrow
-// v18, and only tests may import it.
-package maptest
+package formattest
 
 import (
 	"bytes"
@@ -18,7 +13,6 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
@@ -84,7 +78,7 @@ func Points(open format.SourceOpener, in format.Input, o format.Options) string 
 	}
 	defer source.Close()
 	var lines []string
-	err = formattest.Each(source, format.Everything(source.Schema()), func(_ format.Block, batch arrow.RecordBatch) error {
+	err = Each(source, format.Everything(source.Schema()), func(_ format.Block, batch arrow.RecordBatch) error {
 		lines = append(lines, rows(batch)...)
 		return nil
 	})
