@@ -115,11 +115,13 @@ func (s syntax) header(rows []row, line int) header {
 		h.below = rows
 		return h
 	} else if line == 0 && h.values < wholePoint {
-		// With no points to go by, it is the first row as wide as the table.
-		width := min(h.usualWidth(), len(rows[len(rows)-1].cells))
-		i := slices.IndexFunc(rows, func(r row) bool { return len(r.cells) >= width && r.filled() >= min(width, 2) && !r.comment })
-		if i > 0 && (!rows[0].comment || len(rows[0].cells) != width || rows[1].afterBlank) {
-			h.row, h.below = rows[i], rows[i+1:]
+		// With no points to go by, only what is plainly a title is passed over.
+		for width := h.usualWidth(); len(h.below) > 0; h.row, h.below = h.below[0], h.below[1:] {
+			// Any two of these signs make one.
+			signs := count(len(h.cells) != width) + count(h.comment) + count(h.below[0].afterBlank)
+			if h.filled() >= min(width, 2) && signs < 2 {
+				break
+			}
 		}
 		return h
 	}

@@ -76,7 +76,7 @@ func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.L
 		return nil, err
 	}
 	if bytes.HasPrefix(firstValue(pieces, column), []byte("{")) {
-		layer.CRS = geojson.CRS(layer.CRS, layer.Polygons.Bounds())
+		layer.CRS = geojson.CRS(layer.CRS, geojson.Extent(layer.Polygons))
 	}
 	layer.Attributes, err = attributes(s.schema, pieces, column, options.Attributes).Record()
 	return layer, err

@@ -95,6 +95,7 @@ func TestBadRows(t *testing.T) {
 		{"x,y\n1,5,2,5\n", `line 2: the header has 2 fields and this row has 4`, ""},
 		{"a,b,x,y,c\nMill,2,1,2,\nBarn, east,3,1,2,\n", "line 3: the header has 5 fields and this row has 6", ""},
 		{"z x y\n1 2 3\n1 2 3\n4 5 \n", "line 4: the header has 3 fields and this row has 2", "[(null) (null)]"},
+		{"a,b\nc,c(1, 2)\nd,c(3, 4)\n", "line 2: the header has 2 fields and this row has 3", ""},
 		{"x,y\nm,m\n1,2\n", `line 2: column "x": "m" is not a number`, "[1 2]"},
 		{"x,y\n40N,74W\n", `"40N" is a latitude`, "[(null) (null)]"},
 		{"x,y,z\n1,2,a\n3,4,\"cut\nshort", `line 3: column "z": a quote opens here and never closes`, ""},
@@ -305,30 +306,33 @@ func TestBlocksAgreeWithTheStandardLibrary(t *testing.T) {
 
 // FuzzCut checks the quick search for a block's end against reading field by field.
 func FuzzCut(f *testing.F) {
-	f.Add("a,\"b\n\"\"c\",d\"\n \"e\nf\"\ng", 20)
-	f.Add("\"\"\"\n\"\"\"\n\",\"\n", 9)
-	f.Fuzz(func(t *testing.T, content string, length int) {
-		s, data := syntax{separator: ',', eol: '\n'}, slices.Grow([]byte(content+"\n"), 8)
+	f.Add("a,\"b\n\"\"c\",d\"\n \"e\nf\"\ng", 20, uint8(0))
+	f.Add("\"\"\"\n\"\"\"\n\",\"\n", 9, uint8(0))
+	f.Add("a  \"b\nc\" d\ne \"f\"\n", 14, uint8(1))
+	f.Add("a\t\"b\nc\td\ne\t\"f\ng\"\n", 14, uint8(2))
+	f.Fuzz(func(t *testing.T, content string, length int, which uint8) {
+		s, data := []syntax{{',', '\n', 0}, {' ', '\n', 0}, {'\t', '\n', 1}}[which%3], slices.Grow([]byte(content+"\n"), 8)
 		length = int(uint(length) % uint(len(data)+1))
-		want := 0
+		ends := []int{0}
 		for at := 0; at < length; {
 			field, err := s.field(data, at)
 			if err != nil {
 				return
 			}
 			if at = field.stop + 1; data[field.stop] == '\n' && at <= length {
-				want = at
+				ends = append(ends, at)
 			}
 		}
-		if got := s.cut(data[:length]); got != want {
-			t.Errorf("cut(%q) = %d, want %d", data[:length], got, want)
+		// In TSV a row may have to wait for the lines that show what its quote is.
+		if got := s.cut(data[:length]); !slices.Contains(ends, got) || s.tabs == 0 && got != slices.Max(ends) {
+			t.Errorf("cut(%q) = %d, but rows end at %d", data[:length], got, ends)
 		}
 	})
 }
 
 // FuzzOpen checks that whatever can be read has as many rows whole, and can be copied.
 func FuzzOpen(f *testing.F) {
-	for _, seed := range []string{"x,y\n1,2\n", "Title\r\nid;x;y\r\n\"a\r\nb\";1,5;NA", "x\ty\t\r1\t2\r", utf16("x,y\n1,2"), "a,x,y\n,1,2\n,3,4\nTotal,4,6"} {
+	for _, seed := range []string{"x,y\n1,2\n", "Title\r\nid;x;y\r\n\"a\r\nb\";1,5;NA", "x\ty\t\r1\t2\r", utf16("x,y\n1,2"), "z x  y\n\"\" 1°2'N 3 \n", "x\ty\tz\n1\t2\t\"a\n3\t4\n", "a,x,y\n,1,2\n,3,4\nTotal,4,6"} {
 		f.Add(seed, false)
 	}
 	f.Fuzz(func(t *testing.T, content string, asNull bool) {

@@ -201,6 +201,7 @@ func TestWholeDocuments(t *testing.T) {
 		`[{"x":1},2]`:                      "object 2: expected an object",
 		`[{"x":1},`:                        "the JSON array never closes",
 		`[{"x":1}] {}`:                     "text follows",
+		`{"n":1,"data":[{"x":1,"y":2}]}`:   `the rows seem to lie in the array "data"`,
 		`{"rows":[{"x":1}]}`:               `the rows seem to lie in the array "rows" of one object; take them out, as jq -c '.rows[]' does`,
 		"{\n\"n\":1,\"';\":[{}]}":          `the rows seem to lie in the array "';" of one object; take them out, as jq -c '.NAME[]' does`,
 		`{"z":` + strings.Repeat("[", 300): "line 1: nested deeper than the limit of 256",

@@ -58,8 +58,8 @@ func Open(in format.Input, options format.Options) (format.Source, error) {
 		sample := newScanner(head[:bytes.LastIndexByte(head, '\n')+1])
 		s.shape = observeRows(&sample)
 		before := head[:sample.start]
-		if alone := len(bytes.TrimSpace(before)) == 0; alone && (sample.at() > sample.end || whole && len(s.shape.members) == 1) {
-			if err := s.shape.wrapped(); err != nil {
+		if alone := len(bytes.TrimSpace(before)) == 0; alone && (whole || sample.at() > sample.end) {
+			if err := s.shape.wrapped(sample.at() > sample.end); err != nil {
 				return nil, err
 			}
 		}
@@ -97,10 +97,13 @@ func (s *source) start() (err error) {
 	return s.lines.Filter(func(r io.Reader) io.Reader { return &arrayLines{r: r} })
 }
 
-// wrapped returns an error if the first object is no row, but has the rows in an array.
-func (sh *shape) wrapped() error {
+// wrapped returns an error if a lone object is no row, but has the rows in an array.
+func (sh *shape) wrapped(indented bool) error {
 	for i, member := range sh.members {
-		if member.kinds == isList && member.item.kinds == isObject && !text.HasPoints(sh.fields()) {
+		if member.kinds != isList || member.item.kinds != isObject {
+			continue
+		}
+		if (indented || len(sh.members) == 1 || text.HasPoints(member.item.fields())) && !text.HasPoints(sh.fields()) {
 			name := sh.names.list[i]
 			if !token.IsIdentifier(name) { // it goes into a command
 				name = "NAME"
