@@ -19,6 +19,7 @@ type shapes struct {
 	polygons *index.Polygons
 	srid     int       // that the geometries name, or 0
 	xy       []float64 // scratch
+	rings    wkb.Rings // scratch
 }
 
 // add adds one geometry to the last polygon.
@@ -43,7 +44,7 @@ func (s *shapes) add(column arrow.Array, i int, encoding string) error {
 		}
 	case "wkb":
 		if values, ok := column.(interface{ Value(int) []byte }); ok {
-			return cmp.Or(wkb.AddParts(s.polygons, values.Value(i)), s.declare(wkb.SRID(values.Value(i))))
+			return s.addWKB(values.Value(i))
 		}
 	case "wkt":
 		if values, ok := column.(array.StringLike); ok {
@@ -67,6 +68,15 @@ func (s *shapes) add(column arrow.Array, i int, encoding string) error {
 		return fmt.Errorf("the encoding %q is not supported; write the geometries as WKB", encoding)
 	}
 	return wrongType(column, encoding)
+}
+
+// addWKB is wkb.AddParts with no visit to its pool, which counts for small shapes.
+func (s *shapes) addWKB(b []byte) error {
+	s.rings.Reset()
+	if err := s.rings.Read(b); err != nil {
+		return err
+	}
+	return cmp.Or(wkb.AddRings(s.polygons, s.rings.List), s.declare(wkb.SRID(b)))
 }
 
 func (s *shapes) declare(srid int) error {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
 )
 
 var (
@@ -29,32 +28,32 @@ func arrowWrites(t testing.TB, batches []arrow.RecordBatch, options ...ipc.Optio
 	var f, s bytes.Buffer
 	options = append(options, ipc.WithSchema(batches[0].Schema()))
 	fileWriter, err := ipc.NewFileWriter(&f, options...)
-	table.Must(t, err)
+	formattest.Must(t, err)
 	streamWriter := ipc.NewWriter(&s, options...)
 	for _, batch := range batches {
-		table.Must(t, fileWriter.Write(batch))
-		table.Must(t, streamWriter.Write(batch))
+		formattest.Must(t, fileWriter.Write(batch))
+		formattest.Must(t, streamWriter.Write(batch))
 	}
-	table.Must(t, fileWriter.Close())
-	table.Must(t, streamWriter.Close())
+	formattest.Must(t, fileWriter.Close())
+	formattest.Must(t, streamWriter.Close())
 	return f.Bytes(), s.Bytes()
 }
 
 // arrowReads returns the rows that Arrow's own reader finds in a file.
 func arrowReads(t *testing.T, file []byte) (rows []string) {
 	reader, err := ipc.NewFileReader(bytes.NewReader(file))
-	table.Must(t, err)
+	formattest.Must(t, err)
 	for i := range reader.NumRecords() {
 		batch, err := reader.RecordBatchAt(i)
-		table.Must(t, err)
-		table.Must(t, array.ValidateFull(batch.Column(0)))
-		rows = append(rows, table.Rows(t, batch)...)
+		formattest.Must(t, err)
+		formattest.Must(t, array.ValidateFull(batch.Column(0)))
+		rows = append(rows, formattest.BatchRows(t, batch)...)
 	}
 	return rows
 }
 
 func mixed(t testing.TB) arrow.RecordBatch {
-	return table.Column(t, arrow.StructOf(
+	return formattest.OneColumn(t, arrow.StructOf(
 		arrow.Field{Name: "x", Type: arrow.PrimitiveTypes.Float64, Nullable: true},
 		arrow.Field{Name: "kind", Type: category, Nullable: true},
 		arrow.Field{Name: "notes", Type: arrow.ListOf(view), Nullable: true},
@@ -65,9 +64,9 @@ func TestReadsWhatArrowWrites(t *testing.T) {
 	batches := []arrow.RecordBatch{mixed(t), mixed(t).NewSlice(0, 0), mixed(t).NewSlice(1, 3)}
 	for _, options := range [][]ipc.Option{nil, {ipc.WithLZ4()}, {ipc.WithZstd()}} {
 		file, stream := arrowWrites(t, batches, options...)
-		for _, in := range []format.Input{table.File(t, file), formattest.Stream(file), table.File(t, stream), formattest.Stream(stream)} {
-			_, rows := table.Read(t, Open, in)
-			table.Equal(t, rows, table.Rows(t, batches...))
+		for _, in := range []format.Input{formattest.OnDisk(t, file), formattest.Stream(file), formattest.OnDisk(t, stream), formattest.Stream(stream)} {
+			_, rows := formattest.ReadBatches(t, Open, in)
+			formattest.EqualRows(t, rows, formattest.BatchRows(t, batches...))
 		}
 	}
 }
@@ -83,29 +82,29 @@ func TestHugeBatchIsCutAndItsTextWrittenOnce(t *testing.T) {
 	file, _ := arrowWrites(t, []arrow.RecordBatch{whole})
 
 	var blocks []arrow.RecordBatch
-	_, err := table.Each(Open, formattest.Stream(file), func(block arrow.RecordBatch) {
+	_, err := formattest.EachBatch(Open, formattest.Stream(file), func(block arrow.RecordBatch) {
 		block.Retain()
 		blocks = append(blocks, block)
 	})
-	table.Must(t, err)
-	written, err := table.Write(Create, blocks...)
-	table.Must(t, err)
+	formattest.Must(t, err)
+	written, err := formattest.WriteBatches(Create, blocks...)
+	formattest.Must(t, err)
 	if len(blocks) != 4 || len(written) > len(file)+4096 {
 		t.Errorf("%d blocks took %d bytes; want 4 blocks and about %d", len(blocks), len(written), len(file))
 	}
-	table.Equal(t, arrowReads(t, written), table.Rows(t, whole))
+	formattest.EqualRows(t, arrowReads(t, written), formattest.BatchRows(t, whole))
 }
 
 func TestDroppedRowsLeaveNoText(t *testing.T) {
 	for _, create := range []format.SinkCreator{Create, CreateStream} {
 		rest := mixed(t).NewSlice(1, 3)
-		written, err := table.Write(create, rest)
-		table.Must(t, err)
+		written, err := formattest.WriteBatches(create, rest)
+		formattest.Must(t, err)
 		if bytes.Contains(written, []byte("than twelve")) {
 			t.Error("the text of a row that was left out is in the file")
 		}
-		_, rows := table.Read(t, Open, formattest.Stream(written))
-		table.Equal(t, rows, table.Rows(t, rest))
+		_, rows := formattest.ReadBatches(t, Open, formattest.Stream(written))
+		formattest.EqualRows(t, rows, formattest.BatchRows(t, rest))
 	}
 }
 
@@ -118,30 +117,30 @@ func TestFileMergesDictionaries(t *testing.T) {
 	} {
 		var batches []arrow.RecordBatch
 		for _, v := range values {
-			batches = append(batches, table.Column(t, dataType, v))
+			batches = append(batches, formattest.OneColumn(t, dataType, v))
 		}
-		file, err := table.Write(Create, batches...)
-		table.Must(t, err)
-		table.Equal(t, arrowReads(t, file), table.Rows(t, batches...))
-		_, rows := table.Read(t, Open, table.File(t, file))
-		table.Equal(t, rows, table.Rows(t, batches...))
+		file, err := formattest.WriteBatches(Create, batches...)
+		formattest.Must(t, err)
+		formattest.EqualRows(t, arrowReads(t, file), formattest.BatchRows(t, batches...))
+		_, rows := formattest.ReadBatches(t, Open, formattest.OnDisk(t, file))
+		formattest.EqualRows(t, rows, formattest.BatchRows(t, batches...))
 	}
 }
 
 func TestDictionariesThatCannotMerge(t *testing.T) {
 	var many []arrow.RecordBatch
 	for i := range 129 {
-		many = append(many, table.Column(t, category, fmt.Sprintf(`["%d"]`, i)))
+		many = append(many, formattest.OneColumn(t, category, fmt.Sprintf(`["%d"]`, i)))
 	}
 	ordered := &arrow.DictionaryType{IndexType: category.IndexType, ValueType: text, Ordered: true}
-	for _, batches := range [][]arrow.RecordBatch{many, {table.Column(t, ordered, `["a", "b"]`), table.Column(t, ordered, `["b", "a"]`)}} {
-		if _, err := table.Write(Create, batches...); err == nil || !strings.Contains(err.Error(), `column "c"`) {
+	for _, batches := range [][]arrow.RecordBatch{many, {formattest.OneColumn(t, ordered, `["a", "b"]`), formattest.OneColumn(t, ordered, `["b", "a"]`)}} {
+		if _, err := formattest.WriteBatches(Create, batches...); err == nil || !strings.Contains(err.Error(), `column "c"`) {
 			t.Errorf("got %v, want an error that names the column", err)
 		}
-		stream, err := table.Write(CreateStream, batches...)
-		table.Must(t, err)
-		_, rows := table.Read(t, Open, formattest.Stream(stream))
-		table.Equal(t, rows, table.Rows(t, batches...))
+		stream, err := formattest.WriteBatches(CreateStream, batches...)
+		formattest.Must(t, err)
+		_, rows := formattest.ReadBatches(t, Open, formattest.Stream(stream))
+		formattest.EqualRows(t, rows, formattest.BatchRows(t, batches...))
 	}
 }
 
@@ -159,43 +158,43 @@ func TestStreamPassesEachBatchOn(t *testing.T) {
 		sink.Close()
 	}()
 	source, err := Open(format.Input{Reader: r}, format.Options{})
-	table.Must(t, err)
+	formattest.Must(t, err)
 	var places []string
 	for block, err := range source.Blocks(context.Background(), format.Everything(source.Schema())) {
-		table.Must(t, err)
+		formattest.Must(t, err)
 		places = append(places, block.Place(1))
 		received <- true
 	}
-	table.Equal(t, places, []string{"row 2", "row 5", "row 8"})
+	formattest.EqualRows(t, places, []string{"row 2", "row 5", "row 8"})
 }
 
 func TestMaxRows(t *testing.T) {
 	file, _ := arrowWrites(t, []arrow.RecordBatch{mixed(t), mixed(t)})
-	table.MaxRows(t, Open, file)
+	formattest.CheckMaxRows(t, Open, file)
 }
 
 func TestRangeIndexBecomesAColumn(t *testing.T) {
 	metadata := arrow.MetadataFrom(map[string]string{"pandas": `{"index_columns": [{"kind": "range", "name": "id", "start": 10, "stop": 14, "step": 1}]}`})
-	half := table.Column(t, text, `["a", "b"]`)
+	half := formattest.OneColumn(t, text, `["a", "b"]`)
 	half = array.NewRecordBatch(arrow.NewSchema(half.Schema().Fields(), &metadata), half.Columns(), 2)
 	file, stream := arrowWrites(t, []arrow.RecordBatch{half, half})
-	for _, in := range []format.Input{table.File(t, file), table.File(t, stream), formattest.Stream(stream)} {
-		_, rows := table.Read(t, Open, in)
-		table.Equal(t, rows, []string{`["a",10]`, `["b",11]`, `["a",12]`, `["b",13]`})
+	for _, in := range []format.Input{formattest.OnDisk(t, file), formattest.OnDisk(t, stream), formattest.Stream(stream)} {
+		_, rows := formattest.ReadBatches(t, Open, in)
+		formattest.EqualRows(t, rows, []string{`["a",10]`, `["b",11]`, `["a",12]`, `["b",13]`})
 	}
 
 	// A range of another length belongs to the table that these rows were cut from.
 	_, stream = arrowWrites(t, []arrow.RecordBatch{half})
-	_, rows := table.Read(t, Open, table.File(t, stream))
-	table.Equal(t, rows, []string{`["a"]`, `["b"]`})
-	if _, err := table.Count(t, Open, stream); err == nil || !strings.Contains(err.Error(), "ids for 4 rows, but it has 2") {
+	_, rows := formattest.ReadBatches(t, Open, formattest.OnDisk(t, stream))
+	formattest.EqualRows(t, rows, []string{`["a"]`, `["b"]`})
+	if _, err := formattest.CountRows(t, Open, stream); err == nil || !strings.Contains(err.Error(), "ids for 4 rows, but it has 2") {
 		t.Errorf("from a pipe: got %v", err)
 	}
 }
 
 func TestJoinedStreamsAreRefused(t *testing.T) {
 	_, stream := arrowWrites(t, []arrow.RecordBatch{mixed(t)})
-	if _, err := table.Each(Open, table.File(t, slices.Concat(stream, stream)), func(arrow.RecordBatch) {}); err == nil {
+	if _, err := formattest.EachBatch(Open, formattest.OnDisk(t, slices.Concat(stream, stream)), func(arrow.RecordBatch) {}); err == nil {
 		t.Error("the second stream was passed over")
 	}
 }
@@ -204,17 +203,17 @@ func TestDamage(t *testing.T) {
 	batches := []arrow.RecordBatch{mixed(t), mixed(t)}
 	file, _ := arrowWrites(t, batches)
 	_, stream := arrowWrites(t, batches, ipc.WithLZ4())
-	table.Damage(t, Open, file)
-	table.Damage(t, Open, stream)
+	formattest.DamageTable(t, Open, file)
+	formattest.DamageTable(t, Open, stream)
 }
 
 // Arrow's reader would take the bytes after the list for a count, and allocate that many buffers.
 func TestTooFewCountsOfViewBuffers(t *testing.T) {
-	_, stream := arrowWrites(t, []arrow.RecordBatch{table.Column(t, view, `["longer than twelve bytes"]`)})
+	_, stream := arrowWrites(t, []arrow.RecordBatch{formattest.OneColumn(t, view, `["longer than twelve bytes"]`)})
 	counts := []byte("\x01\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\x00") // a list of one, which is 1
 	at := bytes.Index(stream, counts)
 	stream[at], stream[at+9] = 0, 0x7F
-	if _, err := table.Count(t, Open, stream); err == nil {
+	if _, err := formattest.CountRows(t, Open, stream); err == nil {
 		t.Error("no error")
 	}
 }
@@ -226,7 +225,7 @@ func FuzzOpen(f *testing.F) {
 		f.Add(stream)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		table.Count(t, Open, data)
+		formattest.CountRows(t, Open, data)
 		ReadLayer(formattest.Stream(data), format.Options{})
 	})
 }

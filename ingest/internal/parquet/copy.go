@@ -1,12 +1,12 @@
 package parquet
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/column"
@@ -17,8 +17,8 @@ import (
 )
 
 // Copy starts a file with the source's own schema and metadata. Each row group's
-// chunks are copied byte for byte, and the added ones follow them. With a filter,
-// the chosen levels and physical values are encoded anew, and never interpreted.
+// chunks are copied byte for byte, and the added ones follow them. If rows are
+// left out or repeated, the levels and physical values are encoded anew, and never interpreted.
 func (s *source) Copy(w io.Writer, added *arrow.Schema, filtered bool) (format.CopySink, error) {
 	l, err := layOut(added)
 	if err != nil {
@@ -65,20 +65,25 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := func(leaf int) column.Run {
-		if own := len(c.first.leaves); leaf >= own {
-			return added[leaf-own]
-		}
-		return b.run(a, leaf, true)
-	}
+	own := len(c.first.leaves)
 	if c.first.filtered {
-		choice := choose(a, rows.Keep)
-		return c.writer.draftOwn(a, choice.Len(), func(leaf int) column.Run { return c.writer.leaves[leaf].Keep(a, entries(leaf), choice) })
+		kept, from := choose(a, rows)
+		return c.writer.draftOwn(a, len(kept), func(leaf int) column.Run {
+			if leaf < own {
+				return c.writer.leaves[leaf].Take(a, b.run(a, leaf, true), from)
+			}
+			return c.writer.leaves[leaf].Take(a, added[leaf-own], kept)
+		})
 	}
 	if err := b.verify(); err != nil {
 		return nil, err
 	}
-	add, err := c.writer.draft(a, int(b.end-b.start), b.group.source.chunks, entries)
+	add, err := c.writer.draft(a, int(b.end-b.start), b.group.source.chunks, func(leaf int) column.Run {
+		if leaf < own {
+			return b.run(a, leaf, true)
+		}
+		return added[leaf-own]
+	})
 	return func() error {
 		if err := add(); err != nil {
 			return err
@@ -87,14 +92,28 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 	}, err
 }
 
-func choose(a *table.Arena, keep *array.Boolean) column.Choice {
-	chosen := column.UnpackBits(a, keep.Data().Buffers()[1].Bytes(), keep.Offset(), keep.Len())
-	if keep.NullN() > 0 {
-		for i, valid := range column.UnpackBits(a, keep.NullBitmapBytes(), keep.Offset(), keep.Len()) {
-			chosen[i] &= valid
+// choose returns the rows to be written: of the added columns, and of the block.
+func choose(a *table.Arena, rows format.Rows) (kept, from []uint32) {
+	var chosen []uint8
+	if keep := rows.Keep; keep == nil {
+		chosen = bytes.Repeat([]uint8{1}, int(rows.Record.NumRows()))
+	} else {
+		chosen = column.UnpackBits(a, keep.Data().Buffers()[1].Bytes(), keep.Offset(), keep.Len())
+		if keep.NullN() > 0 {
+			for i, valid := range column.UnpackBits(a, keep.NullBitmapBytes(), keep.Offset(), keep.Len()) {
+				chosen[i] &= valid
+			}
 		}
 	}
-	return column.Choose(a, chosen)
+	kept, n := table.Make[uint32](a, len(chosen)), 0
+	for row, one := range chosen {
+		kept[n] = uint32(row)
+		n += int(one)
+	}
+	if kept = kept[:n]; rows.From == nil {
+		return kept, kept
+	}
+	return kept, column.Numbers(rows.From).Take(a, kept).Indices()
 }
 
 // copyThrough copies a block's share of its row group's bytes, so that the

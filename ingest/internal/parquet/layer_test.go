@@ -16,18 +16,17 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
-	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
 	"github.com/polyslab/polyslab/internal/geometa"
 	"github.com/polyslab/polyslab/internal/wkt"
 )
 
 // geometries returns a file with an attribute and a geometry column: a triangle and a null.
 func geometries(t *testing.T, encoding, metadata string, dataType arrow.DataType, triangle string) []byte {
-	names, shapes := table.Column(t, category, `["a", "b"]`), table.Column(t, dataType, "["+triangle+", null]")
+	names, shapes := formattest.OneColumn(t, category, `["a", "b"]`), formattest.OneColumn(t, dataType, "["+triangle+", null]")
 	shape := geometa.WithExtension(arrow.Field{Name: "shape", Type: dataType, Nullable: true}, "geoarrow."+encoding, metadata)
 	schema := arrow.NewSchema([]arrow.Field{names.Schema().Field(0), shape}, nil)
-	file, err := table.Write(Create, array.NewRecordBatch(schema, []arrow.Array{names.Column(0), shapes.Column(0)}, 2))
-	table.Must(t, err)
+	file, err := formattest.WriteBatches(Create, array.NewRecordBatch(schema, []arrow.Array{names.Column(0), shapes.Column(0)}, 2))
+	formattest.Must(t, err)
 	return file
 }
 
@@ -50,7 +49,7 @@ func TestPolygonsInEveryEncoding(t *testing.T) {
 	} {
 		file := geometries(t, tc.encoding, `{"crs": "EPSG:3857"}`, tc.dataType, tc.triangle)
 		layer, err := ReadLayer(formattest.Stream(file), format.Options{})
-		table.Must(t, err)
+		formattest.Must(t, err)
 		p := layer.Polygons
 		if p.Len() != 2 || p.Edges() != 3 || p.Bounds() != (index.Box{MaxX: 4, MaxY: 2}) || !strings.Contains(layer.CRS, "3857") {
 			t.Errorf("%s: %d polygons of %d edges in %v, %s", tc.encoding, p.Len(), p.Edges(), p.Bounds(), layer.CRS)
@@ -59,7 +58,7 @@ func TestPolygonsInEveryEncoding(t *testing.T) {
 			t.Errorf("%s: the attributes are %v", tc.encoding, layer.Attributes)
 		}
 		source, err := Open(formattest.Stream(file), format.Options{})
-		table.Must(t, err)
+		formattest.Must(t, err)
 		if listed := geometa.Primary(source.Schema()) == "shape"; listed != (tc.encoding != "wkt") {
 			t.Errorf("%s: GeoParquet metadata is %v", tc.encoding, source.Schema().Metadata())
 		}
@@ -72,7 +71,7 @@ func TestCurvedEdgesNeedConsent(t *testing.T) {
 		t.Errorf("got %v, want an error that names the option", err)
 	}
 	_, err := ReadLayer(formattest.Stream(file), format.Options{PlanarEdges: true})
-	table.Must(t, err)
+	formattest.Must(t, err)
 }
 
 func TestPointsAndLinesAreMarks(t *testing.T) {
@@ -89,7 +88,7 @@ func TestPointsAndLinesAreMarks(t *testing.T) {
 		{"multilinestring", arrow.ListOf(arrow.ListOf(vertex)), `[[[0, 0], [1, 1]], [[0, 0], [1, 0], [0, 1], [0, 0]]]`, "[{0 []} {0 [0 0 1 0 0 1 0 0]}]"},
 	} {
 		layer, err := ReadLayer(formattest.Stream(geometries(t, tc.encoding, "{}", tc.dataType, tc.shape)), format.Options{})
-		table.Must(t, err)
+		formattest.Must(t, err)
 		if got := fmt.Sprint(slices.Collect(layer.Polygons.Marks())); got != tc.want {
 			t.Errorf("%s %s: got %s, want %s", tc.encoding, tc.shape, got, tc.want)
 		}
@@ -99,7 +98,7 @@ func TestPointsAndLinesAreMarks(t *testing.T) {
 // The rows fill several blocks, and some share a polygon.
 func TestWrittenLayerComesBackWithTheWantedAttributes(t *testing.T) {
 	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: "EPSG:3857"}
-	table.Must(t, wkt.AddParts(layer.Polygons, []byte("MULTIPOLYGON(((1 1,2 1,1 2),(0 0,9 0,0 9)),((20 0,21 0,20 1)))")))
+	formattest.Must(t, wkt.AddParts(layer.Polygons, []byte("MULTIPOLYGON(((1 1,2 1,1 2),(0 0,9 0,0 9)),((20 0,21 0,20 1)))")))
 	layer.Polygons.AddPolygon()
 	const rows = 2*blockRows + 2
 	schema := arrow.NewSchema([]arrow.Field{{Name: "polygon", Type: arrow.PrimitiveTypes.Int32}, {Name: "name", Type: text, Nullable: true}, {Name: "geometry", Type: text}}, nil)
@@ -110,9 +109,9 @@ func TestWrittenLayerComesBackWithTheWantedAttributes(t *testing.T) {
 		counts.Field(2).AppendEmptyValue()
 	}
 	var file bytes.Buffer
-	table.Must(t, WriteLayer(&file, layer, counts.NewRecordBatch()))
+	formattest.Must(t, WriteLayer(&file, layer, counts.NewRecordBatch()))
 	got, err := ReadLayer(formattest.Stream(file.Bytes()), format.Options{Attributes: func(name string) bool { return name != "geometry" }})
-	table.Must(t, err)
+	formattest.Must(t, err)
 	if got.Polygons.Len() != rows || !strings.Contains(got.CRS, "3857") || got.Attributes.Column(2).DataType().Name() != "null" {
 		t.Fatalf("%d polygons in %s, with %v", got.Polygons.Len(), got.CRS, got.Attributes.Schema())
 	}
@@ -134,8 +133,8 @@ func TestWrittenLayerComesBackWithTheWantedAttributes(t *testing.T) {
 }
 
 func TestUnmarkedColumnIsChosenByName(t *testing.T) {
-	file, err := table.Write(Create, table.Column(t, text, `["POLYGON((0 0, 4 0, 0 2))", "POLYGON(("]`))
-	table.Must(t, err)
+	file, err := formattest.WriteBatches(Create, formattest.OneColumn(t, text, `["POLYGON((0 0, 4 0, 0 2))", "POLYGON(("]`))
+	formattest.Must(t, err)
 	for layer, want := range map[string]string{"": `Layer to the one with the polygons, of "c"`, "c": `row 2: column "c"`} {
 		if _, err := ReadLayer(formattest.Stream(file), format.Options{Layer: layer}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
@@ -144,21 +143,21 @@ func TestUnmarkedColumnIsChosenByName(t *testing.T) {
 }
 
 func TestDictionaryArraysMayStandForPlainColumns(t *testing.T) {
-	coded := table.Column(t, category, `["a", null, "b", "a"]`)
-	file, err := table.Write(func(w io.Writer, _ *arrow.Schema) (format.Sink, error) {
-		return Create(w, table.Column(t, text, `[]`).Schema())
+	coded := formattest.OneColumn(t, category, `["a", null, "b", "a"]`)
+	file, err := formattest.WriteBatches(func(w io.Writer, _ *arrow.Schema) (format.Sink, error) {
+		return Create(w, formattest.OneColumn(t, text, `[]`).Schema())
 	}, coded)
-	table.Must(t, err)
-	schema, rows := table.Read(t, Open, formattest.Stream(file))
-	if table.Equal(t, rows, table.Rows(t, coded)); schema.Field(0).Type.ID() != arrow.STRING {
+	formattest.Must(t, err)
+	schema, rows := formattest.ReadBatches(t, Open, formattest.Stream(file))
+	if formattest.EqualRows(t, rows, formattest.BatchRows(t, coded)); schema.Field(0).Type.ID() != arrow.STRING {
 		t.Errorf("came back as %v", schema.Field(0).Type)
 	}
 }
 
 func TestShapesOfTwoSystemsAreRefused(t *testing.T) {
-	shapes := table.Column(t, text, `["SRID=4326;POLYGON ((0 0, 1 0, 0 1))", "POLYGON EMPTY", "SRID=3857;POLYGON ((0 0, 1 0, 0 1))"]`)
-	file, err := table.Write(Create, shapes)
-	table.Must(t, err)
+	shapes := formattest.OneColumn(t, text, `["SRID=4326;POLYGON ((0 0, 1 0, 0 1))", "POLYGON EMPTY", "SRID=3857;POLYGON ((0 0, 1 0, 0 1))"]`)
+	file, err := formattest.WriteBatches(Create, shapes)
+	formattest.Must(t, err)
 	_, err = ReadLayer(formattest.Stream(file), format.Options{Layer: "c"})
 	if want := `row 3: column "c": some shapes have SRID 4326 and others 3857`; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)

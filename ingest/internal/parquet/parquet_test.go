@@ -19,7 +19,6 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
-	table "github.com/polyslab/polyslab/ingest/internal/tabletest"
 	"github.com/polyslab/polyslab/internal/geometa"
 )
 
@@ -35,15 +34,15 @@ func fixtures(t testing.TB) (map[string][]byte, arrow.RecordBatch) {
 	files := map[string][]byte{}
 	for _, path := range paths {
 		file, err := os.ReadFile(path)
-		table.Must(t, err)
+		formattest.Must(t, err)
 		files[filepath.Base(path)] = file
 	}
 	twin, err := os.ReadFile("testdata/table.arrow")
-	table.Must(t, err)
+	formattest.Must(t, err)
 	reader, err := ipc.NewMappedFileReader(twin)
-	table.Must(t, err)
+	formattest.Must(t, err)
 	batch, err := reader.RecordBatchAt(0)
-	table.Must(t, err)
+	formattest.Must(t, err)
 	if len(files) == 0 {
 		t.Fatal("no files in testdata")
 	}
@@ -54,8 +53,8 @@ func TestReadsWhatPyarrowWrites(t *testing.T) {
 	files, want := fixtures(t)
 	for name, file := range files {
 		t.Run(name, func(t *testing.T) {
-			schema, rows := table.Read(t, Open, table.File(t, file))
-			table.Equal(t, rows, table.Rows(t, want))
+			schema, rows := formattest.ReadBatches(t, Open, formattest.OnDisk(t, file))
+			formattest.EqualRows(t, rows, formattest.BatchRows(t, want))
 			for i, f := range schema.Fields() {
 				if f.Type.Fingerprint() != want.Column(i).DataType().Fingerprint() {
 					t.Errorf("%s is %v, want %v", f.Name, f.Type, want.Column(i).DataType())
@@ -104,12 +103,12 @@ func TestEveryTypeComesBack(t *testing.T) {
 			`[{"a": {"b": "x"}, "must": 1}, null, {"a": null, "must": 2}, {"a": {"b": null}, "must": 3}]`, nil},
 	} {
 		t.Run(tc.written.String(), func(t *testing.T) {
-			whole := table.Column(t, tc.written, tc.values)
+			whole := formattest.OneColumn(t, tc.written, tc.values)
 			batches := []arrow.RecordBatch{whole.NewSlice(1, whole.NumRows()), whole.NewSlice(1, 1), whole}
-			file, err := table.Write(Create, batches...)
-			table.Must(t, err)
-			schema, rows := table.Read(t, Open, formattest.Stream(file))
-			table.Equal(t, rows, table.Rows(t, batches...))
+			file, err := formattest.WriteBatches(Create, batches...)
+			formattest.Must(t, err)
+			schema, rows := formattest.ReadBatches(t, Open, formattest.Stream(file))
+			formattest.EqualRows(t, rows, formattest.BatchRows(t, batches...))
 			if tc.read == nil {
 				tc.read = tc.written
 			}
@@ -128,7 +127,7 @@ func TestWhatCannotBeWrittenIsNamed(t *testing.T) {
 		arrow.FixedWidthTypes.Date64:                            `[1]`,
 		arrow.StructOf():                                        `[{}]`,
 	} {
-		if _, err := table.Write(Create, table.Column(t, dataType, values)); err == nil || !strings.Contains(err.Error(), `column "c"`) {
+		if _, err := formattest.WriteBatches(Create, formattest.OneColumn(t, dataType, values)); err == nil || !strings.Contains(err.Error(), `column "c"`) {
 			t.Errorf("%v: got %v, want an error that names the column", dataType, err)
 		}
 	}
@@ -155,7 +154,7 @@ func copyFiles(t testing.TB, keep func(row int) bool, inputs ...format.Input) ([
 				return nil, err
 			}
 			batch, err := block.Decode()
-			table.Must(t, err)
+			formattest.Must(t, err)
 			numbers, chosen := array.NewInt32Builder(allocator), array.NewBooleanBuilder(allocator)
 			for range batch.NumRows() {
 				numbers.Append(int32(row))
@@ -185,10 +184,10 @@ func checkCopies(t *testing.T, file []byte, rows []string, filters ...func(int) 
 				want = append(want, fmt.Sprintf("%s,%d]", row[:len(row)-1], i))
 			}
 		}
-		copied, err := copyFiles(t, keep, table.File(t, file), formattest.Stream(file))
-		table.Must(t, err)
-		_, got := table.Read(t, Open, formattest.Stream(copied))
-		table.Equal(t, got, want)
+		copied, err := copyFiles(t, keep, formattest.OnDisk(t, file), formattest.Stream(file))
+		formattest.Must(t, err)
+		_, got := formattest.ReadBatches(t, Open, formattest.Stream(copied))
+		formattest.EqualRows(t, got, want)
 	}
 }
 
@@ -196,18 +195,44 @@ func TestCopiesAndFilters(t *testing.T) {
 	files, want := fixtures(t)
 	for name, file := range files {
 		t.Run(name, func(t *testing.T) {
-			checkCopies(t, file, table.Rows(t, want), func(i int) bool { return i%3 == 1 }, func(int) bool { return false }, func(int) bool { return true })
+			checkCopies(t, file, formattest.BatchRows(t, want), func(i int) bool { return i%3 == 1 }, func(int) bool { return false }, func(int) bool { return true })
 		})
 	}
+}
+
+func TestCopyRepeatsRows(t *testing.T) {
+	files, whole := fixtures(t)
+	rows := formattest.BatchRows(t, whole)
+	opened, err := Open(formattest.Stream(files["snappy-dictionary.parquet"]), format.Options{})
+	formattest.Must(t, err)
+	var out bytes.Buffer
+	numbers := array.NewRecordBuilder(allocator, arrow.NewSchema([]arrow.Field{{Name: "match", Type: arrow.PrimitiveTypes.Int32}}, nil))
+	sink, err := opened.(*source).Copy(&out, numbers.Schema(), true)
+	formattest.Must(t, err)
+	var want []string
+	formattest.Must(t, formattest.Each(opened, format.Request{}, func(block format.Block, batch arrow.RecordBatch) error {
+		from := []int32{}
+		for row := range int32(batch.NumRows()) {
+			for match := range row % 4 {
+				numbers.Field(0).(*array.Int32Builder).Append(match)
+				from, want = append(from, row), append(want, fmt.Sprintf("%s,%d]", strings.TrimSuffix(rows[row], "]"), match))
+			}
+		}
+		rows = rows[batch.NumRows():]
+		return formattest.Write(sink, format.Rows{Record: numbers.NewRecordBatch(), Block: block, From: from})
+	}))
+	formattest.Must(t, sink.Close())
+	_, got := formattest.ReadBatches(t, Open, formattest.Stream(out.Bytes()))
+	formattest.EqualRows(t, got, want)
 }
 
 func TestCopyLeavesChunksUntouched(t *testing.T) {
 	files, _ := fixtures(t)
 	file := files["brotli-split.parquet"]
 	copied, err := copyFiles(t, nil, formattest.Stream(file))
-	table.Must(t, err)
+	formattest.Must(t, err)
 	opened, err := Open(formattest.Stream(file), format.Options{})
-	table.Must(t, err)
+	formattest.Must(t, err)
 	if !bytes.HasPrefix(copied, file[:opened.(*source).dataEnd]) {
 		t.Error("the chunks were changed")
 	}
@@ -220,7 +245,7 @@ func TestCopyNoticesDamage(t *testing.T) {
 		"lz4-small-pages.parquet":   func(chunk []byte) { clear(chunk[:8]) },
 	} {
 		opened, err := Open(formattest.Stream(files[name]), format.Options{})
-		table.Must(t, err)
+		formattest.Must(t, err)
 		s := opened.(*source)
 		g := &group{source: s, chunks: s.groups[0].Structs(groupChunks)}
 		for i, leaf := range s.leaves {
@@ -250,21 +275,21 @@ func TestBlocksSharePages(t *testing.T) {
 		}
 		batches = append(batches, builder.NewRecordBatch())
 	}
-	file, err := table.Write(Create, batches...)
-	table.Must(t, err)
+	file, err := formattest.WriteBatches(Create, batches...)
+	formattest.Must(t, err)
 	blocks := 0
-	_, err = table.Each(Open, formattest.Stream(file), func(arrow.RecordBatch) { blocks++ })
-	if table.Must(t, err); blocks != 2 {
+	_, err = formattest.EachBatch(Open, formattest.Stream(file), func(arrow.RecordBatch) { blocks++ })
+	if formattest.Must(t, err); blocks != 2 {
 		t.Errorf("got %d blocks, want 2", blocks)
 	}
-	checkCopies(t, file, table.Rows(t, batches...), func(i int) bool { return i%11 == 2 })
+	checkCopies(t, file, formattest.BatchRows(t, batches...), func(i int) bool { return i%11 == 2 })
 }
 
 func TestFilterLeavesNoTraceOfDroppedRows(t *testing.T) {
-	file, err := table.Write(Create, table.Column(t, text, `["kept", "secret", "kept"]`))
-	table.Must(t, err)
+	file, err := formattest.WriteBatches(Create, formattest.OneColumn(t, text, `["kept", "secret", "kept"]`))
+	formattest.Must(t, err)
 	filtered, err := copyFiles(t, func(row int) bool { return row != 1 }, formattest.Stream(file))
-	if table.Must(t, err); !bytes.Contains(file, []byte("secret")) || bytes.Contains(filtered, []byte("secret")) {
+	if formattest.Must(t, err); !bytes.Contains(file, []byte("secret")) || bytes.Contains(filtered, []byte("secret")) {
 		t.Error("the dropped value should be in the input and not in the output")
 	}
 }
@@ -293,24 +318,24 @@ func TestListsOfOlderWriters(t *testing.T) {
 		"list<a: int32, nullable>":     {list, element("bag", repeated, 1), element("a", optional, 0)},
 	} {
 		tree, err := parseSchema(append([]thrift.Struct{element("root", required, 1)}, elements...), nil, arrow.Metadata{})
-		if table.Must(t, err); !strings.HasPrefix(tree.columns[0].field.Type.String(), want) {
+		if formattest.Must(t, err); !strings.HasPrefix(tree.columns[0].field.Type.String(), want) {
 			t.Errorf("got %v, want %s", tree.columns[0].field.Type, want)
 		}
 	}
 }
 
 func TestUnknownLogicalTypeIsKept(t *testing.T) {
-	file, err := table.Write(Create, table.Column(t, arrow.BinaryTypes.Binary, `["AP8=", null]`))
-	table.Must(t, err)
+	file, err := formattest.WriteBatches(Create, formattest.OneColumn(t, arrow.BinaryTypes.Binary, `["AP8=", null]`))
+	formattest.Must(t, err)
 	opened, err := Open(formattest.Stream(file), format.Options{})
-	table.Must(t, err)
+	formattest.Must(t, err)
 	s, unknown := opened.(*source), thrift.Nested(elementLogical, thrift.Nested(99, thrift.String(1, "parameter")))
 	s.elements[1] = s.elements[1].With(unknown)
 	footer := s.footer.With(thrift.Structs(fileSchema, s.elements)).Append(nil)
 	file = append(binary.LittleEndian.AppendUint32(append(file[:s.dataEnd], footer...), uint32(len(footer))), magic...)
 	for _, keep := range []func(int) bool{nil, func(row int) bool { return row == 0 }} {
 		copied, err := copyFiles(t, keep, formattest.Stream(file))
-		if table.Must(t, err); !bytes.Contains(copied, s.elements[1].Append(nil)) {
+		if formattest.Must(t, err); !bytes.Contains(copied, s.elements[1].Append(nil)) {
 			t.Error("the column's type was changed")
 		}
 	}
@@ -333,27 +358,27 @@ func TestRangeIndexBecomesAColumn(t *testing.T) {
 			fields, arrays = append(fields, arrow.Field{Name: []string{"c", "id"}[i], Type: c.Column(0).DataType(), Nullable: true}), append(arrays, c.Column(0))
 		}
 		metadata := arrow.MetadataFrom(map[string]string{"pandas": `{"index_columns": [` + index + `]}`})
-		file, err := table.Write(Create, array.NewRecordBatch(arrow.NewSchema(fields, &metadata), arrays, 2))
-		table.Must(t, err)
+		file, err := formattest.WriteBatches(Create, array.NewRecordBatch(arrow.NewSchema(fields, &metadata), arrays, 2))
+		formattest.Must(t, err)
 		return file
 	}
-	values := table.Column(t, text, `["a", "b"]`)
+	values := formattest.OneColumn(t, text, `["a", "b"]`)
 	ranged := write(`{"kind": "range", "name": "id", "start": 10, "stop": 30, "step": 10}`, values)
-	stored := write(`"id"`, values, table.Column(t, arrow.PrimitiveTypes.Int64, `[7, 3]`))
+	stored := write(`"id"`, values, formattest.OneColumn(t, arrow.PrimitiveTypes.Int64, `[7, 3]`))
 	checkCopies(t, ranged, []string{`["a",10]`, `["b",20]`}, func(row int) bool { return row%2 == 1 })
 	joined, err := copyFiles(t, nil, formattest.Stream(stored), formattest.Stream(ranged), formattest.Stream(stored))
-	table.Must(t, err)
-	_, rows := table.Read(t, Open, formattest.Stream(joined))
-	table.Equal(t, rows, []string{`["a",7,0]`, `["b",3,1]`, `["a",10,2]`, `["b",20,3]`, `["a",7,4]`, `["b",3,5]`})
+	formattest.Must(t, err)
+	_, rows := formattest.ReadBatches(t, Open, formattest.Stream(joined))
+	formattest.EqualRows(t, rows, []string{`["a",7,0]`, `["b",3,1]`, `["a",10,2]`, `["b",20,3]`, `["a",7,4]`, `["b",3,5]`})
 
 	// A range of another length belongs to the table that these rows were cut from.
-	_, rows = table.Read(t, Open, formattest.Stream(write(`{"kind": "range", "name": "id", "start": 0, "stop": 5, "step": 1}`, values)))
-	table.Equal(t, rows, []string{`["a"]`, `["b"]`})
+	_, rows = formattest.ReadBatches(t, Open, formattest.Stream(write(`{"kind": "range", "name": "id", "start": 0, "stop": 5, "step": 1}`, values)))
+	formattest.EqualRows(t, rows, []string{`["a"]`, `["b"]`})
 }
 
 func TestMaxRows(t *testing.T) {
 	files, _ := fixtures(t)
-	table.MaxRows(t, Open, files["snappy-dictionary.parquet"])
+	formattest.CheckMaxRows(t, Open, files["snappy-dictionary.parquet"])
 }
 
 func TestEncryptedFilesAreRefused(t *testing.T) {
@@ -366,21 +391,21 @@ func TestEncryptedFilesAreRefused(t *testing.T) {
 }
 
 func small(t testing.TB) []byte {
-	batch := table.Column(t, arrow.StructOf(
+	batch := formattest.OneColumn(t, arrow.StructOf(
 		arrow.Field{Name: "x", Type: double, Nullable: true},
 		arrow.Field{Name: "l", Type: arrow.ListOf(category), Nullable: true},
 	), `[{"x": 1, "l": ["a", null]}, null, {"x": null, "l": []}]`)
-	file, err := table.Write(Create, batch, batch)
-	table.Must(t, err)
+	file, err := formattest.WriteBatches(Create, batch, batch)
+	formattest.Must(t, err)
 	return file
 }
 
-func TestDamage(t *testing.T) { table.Damage(t, Open, small(t)) }
+func TestDamage(t *testing.T) { formattest.DamageTable(t, Open, small(t)) }
 
 // eachColumn returns a small file for each column of a file's first row group.
 func eachColumn(t testing.TB, file []byte) (files [][]byte) {
 	opened, err := Open(formattest.Stream(file), format.Options{})
-	table.Must(t, err)
+	formattest.Must(t, err)
 	s := opened.(*source)
 	g := &group{Struct: s.groups[0], source: s, chunks: s.groups[0].Structs(groupChunks)}
 	elements := s.footer.Structs(fileSchema)[1:]
@@ -399,10 +424,10 @@ func eachColumn(t testing.TB, file []byte) (files [][]byte) {
 			w.Write(file[start:][:size])
 		}
 		w.pending = g.Int(groupRows)
-		table.Must(t, w.endGroup(nil, chunks))
-		table.Must(t, w.close(thrift.Struct{thrift.Structs(fileSchema, schema)}))
-		_, err := table.Count(t, Open, out.Bytes())
-		table.Must(t, err)
+		formattest.Must(t, w.endGroup(nil, chunks))
+		formattest.Must(t, w.close(thrift.Struct{thrift.Structs(fileSchema, schema)}))
+		_, err := formattest.CountRows(t, Open, out.Bytes())
+		formattest.Must(t, err)
 		files = append(files, out.Bytes())
 	}
 	return files
@@ -421,10 +446,10 @@ func FuzzOpen(f *testing.F) {
 	for job := range uint8(jobs) {
 		f.Add(small(f), job)
 	}
-	shapes := table.Column(f, text, `["POLYGON ((0 0, 1 0, 0 1))", null]`)
+	shapes := formattest.OneColumn(f, text, `["POLYGON ((0 0, 1 0, 0 1))", null]`)
 	named := arrow.NewSchema([]arrow.Field{geometa.WithExtension(shapes.Schema().Field(0), "geoarrow.wkt", "{}")}, nil)
-	layer, err := table.Write(Create, array.NewRecordBatch(named, shapes.Columns(), shapes.NumRows()))
-	table.Must(f, err)
+	layer, err := formattest.WriteBatches(Create, array.NewRecordBatch(named, shapes.Columns(), shapes.NumRows()))
+	formattest.Must(f, err)
 	f.Add(layer, uint8(readLayer))
 
 	f.Fuzz(func(t *testing.T, data []byte, job uint8) {
@@ -434,7 +459,7 @@ func FuzzOpen(f *testing.F) {
 		}
 		switch job % jobs {
 		case read:
-			table.Count(t, Open, data)
+			formattest.CountRows(t, Open, data)
 		case readLayer:
 			ReadLayer(formattest.Stream(data), format.Options{})
 		case copyAll:

@@ -119,41 +119,25 @@ func fill[T any](s []T, v T) {
 	}
 }
 
-// Choice is some of the rows of a run.
-type Choice struct {
-	chosen []uint8  // 1 or 0 for each row
-	rows   []uint32 // those that have a 1
-}
-
-// Choose returns the choice of the rows that have a 1.
-func Choose(a *table.Arena, chosen []uint8) Choice {
-	rows, n := table.Make[uint32](a, len(chosen)), 0
-	for row, one := range chosen {
-		rows[n] = uint32(row)
-		n += int(one)
+// Take returns some of the rows of a run of whole rows, each as often as it is listed.
+func (l *Leaf) Take(a *table.Arena, r Run, rows []uint32) Run {
+	entries := rows
+	if r.Rep != nil {
+		entries = r.entriesOf(a, rows)
 	}
-	return Choice{chosen, rows[:n]}
-}
-
-// Len returns the number of rows chosen.
-func (c Choice) Len() int { return len(c.rows) }
-
-// Keep returns the chosen rows of a run of whole rows.
-func (l *Leaf) Keep(a *table.Arena, r Run, c Choice) Run {
-	if len(c.rows) == len(c.chosen) {
-		return r
-	}
-	entries, values := c.rows, c.rows
-	if r.Rep != nil || r.Def != nil {
-		entries, values = table.Make[uint32](a, r.Len), table.Make[uint32](a, r.Len)
-		row, value, e, v := -1, 0, 0, 0
-		for i := range r.Len {
-			row += bit(r.Rep == nil || r.Rep[i] == 0)
-			chosen, defined := int(c.chosen[row]), bit(r.Def == nil || r.Def[i] == l.MaxDef)
-			entries[e], values[v] = uint32(i), uint32(value)
-			e, v, value = e+chosen, v+chosen&defined, value+defined
+	values := entries
+	if r.Def != nil {
+		before, n := table.Make[uint32](a, r.Len), 0 // the values before each entry
+		for i, def := range r.Def {
+			before[i] = uint32(n)
+			n += bit(def == l.MaxDef)
 		}
-		entries, values = entries[:e], values[:v]
+		values, n = table.Make[uint32](a, len(entries)), 0
+		for _, entry := range entries {
+			values[n] = before[entry]
+			n += bit(r.Def[entry] == l.MaxDef)
+		}
+		values = values[:n]
 	}
 	take := func(levels []uint8) []uint8 {
 		if levels == nil {
@@ -162,6 +146,29 @@ func (l *Leaf) Keep(a *table.Arena, r Run, c Choice) Run {
 		return Values{Width: 1, Data: levels}.Take(a, entries).Data
 	}
 	return Run{len(entries), take(r.Rep), take(r.Def), r.Values.Take(a, values), r.Dictionary}
+}
+
+// entriesOf returns the entries of some rows of a repeated leaf.
+func (r Run) entriesOf(a *table.Arena, rows []uint32) []uint32 {
+	starts, n := table.Make[uint32](a, r.Len+1), 0
+	for i, rep := range r.Rep {
+		starts[n] = uint32(i)
+		n += bit(rep == 0)
+	}
+	starts[n], n = uint32(r.Len), 0
+	for _, row := range rows {
+		n += int(starts[row+1] - starts[row])
+	}
+	if n > maxEntries {
+		Fail("one block of rows holds more than the limit of %d list items", maxEntries)
+	}
+	entries := table.Make[uint32](a, n)[:0]
+	for _, row := range rows {
+		for entry := starts[row]; entry < starts[row+1]; entry++ {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
 }
 
 func bit(b bool) int {
