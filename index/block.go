@@ -1,121 +1,121 @@
 package index
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/polyslab/polyslab/kernel"
 )
 
-// blockSize is how many points go through the cells together. Each pass does one
-// step for every point that still needs it, with no branch that depends on the
-// point, so the processor overlaps their cache misses and mispredicts nothing.
+// blockSize is how many points are answered together. Each pass does one step
+// for every point that still needs it, with no branch that depends on the point,
+// so the processor overlaps their cache misses and mispredicts little.
 const blockSize = 4096
 
-// block is the working memory of the passes.
+// block is some points on their way to answers, and the working memory for it.
 type block struct {
+	question
+	x, y   []float64
+	words  []kernel.Word // each ends as its point's owner or, with all, its last match
+	effort int           // about the nanoseconds spent
+
+	onBoundary []int32 // points, if located
+	hits       []hit   // with all: matches beside those in words, in any order and perhaps repeated
+
 	// By point:
-	words [blockSize]int32
-	u, v  [blockSize]uint32
-	carry [blockSize]int32 // the winding number so far; zero between parts
-	last  [blockSize]int32 // for Matches: the polygon of its latest hit
+	owners   [blockSize]int32 // for a caller that wants none
+	u, v     [blockSize]uint32
+	carry    [blockSize]int32 // the winding number so far; zero between parts
+	contacts [blockSize]contact
 
 	// Lists of points:
 	inGrids, inLeaves [blockSize]int32
-	onBoundary        []int32
-	hits              []hit
-	found             []int32 // for one point
+	toSlabs           []int32
+	spots             []spot
+	pairs             []pair
+	tileX, tileY      [tilePoints]float64
 
-	// By position in a list:
-	offsets  [blockSize]uint32
-	chains   [blockSize]kernel.Chain
-	x, y     [blockSize]float64
-	windings [blockSize]int32
+	// What the kernel is given at once:
+	offsets        [blockSize]uint32 // where each came from
+	chains         [blockSize]kernel.Chain
+	chainX, chainY [blockSize]float64
+	windings       [blockSize]int32
+
+	alone struct{ x, y [1]float64 } // for Locate
 }
 
-var blocks = sync.Pool{New: func() any { return &block{onBoundary: make([]int32, 0, blockSize)} }}
+// question says what is wanted beside the owners.
+type question struct {
+	located bool // the points on a boundary
+	all     bool // every match
+}
+
+// hit is a point of a block and a polygon that matches it.
+type hit struct{ point, polygon int32 }
+
+var blocks = sync.Pool{New: func() any {
+	return &block{toSlabs: make([]int32, 0, blockSize), spots: make([]spot, 0, blockSize), pairs: make([]pair, 0, blockSize/4)}
+}}
+
+// release is not deferred, since a fault on mapped points may leave a carry in the block.
+func (b *block) release() {
+	b.x, b.y, b.words = nil, nil, nil
+	blocks.Put(b)
+}
 
 // point tells the compiler that a point's number is within the block.
 func point(i int32) int32 { return i & (blockSize - 1) }
 
-// descend sets each point's word to that of its finest cell, and returns the
-// points that this leaves undecided.
-func (c *cells) descend(b *block, x, y []float64, words []int32) []int32 {
-	c.top.Lookup(x, y, b.u[:], b.v[:], words)
-	pending := kernel.Below(words, Invalid, b.inGrids[:])
-	leaves := b.inLeaves[:0]
-	for len(pending) > 0 {
-		pending, leaves = kernel.Descend(c.grids, b.u[:], b.v[:], words, pending, leaves, b.offsets[:])
+// listMatches appends each point's matches, ascending, and sets where they end.
+func (b *block) listMatches(ends, polygons []int32) []int32 {
+	next := b.inGrids[:len(b.words)] // a counting sort
+	clear(next)
+	for _, h := range b.hits {
+		next[h.point]++
 	}
-	return leaves
+	start, most := int32(len(polygons)), len(b.hits)+len(b.words)
+	polygons = slices.Grow(polygons, most)[:len(polygons)+most]
+	end := start
+	for i, word := range b.words {
+		next[i], end = end, end+next[i]
+		polygons[end] = int32(word) // If it is no polygon, the next match overwrites it.
+		end += bit(word > None)
+		ends[i] = end
+	}
+	for _, h := range b.hits {
+		polygons[next[h.point]] = h.polygon
+		next[h.point]++
+	}
+	if !ascending(polygons, start, ends) {
+		end = sortMatches(polygons, start, ends)
+	}
+	return polygons[:end]
 }
 
-// fetchChains does nothing but miss the cache, so that the processor can look far
-// enough ahead to have dozens of misses under way.
-//
-//go:noinline
-func fetchChains(chains []kernel.Chain, offsets []uint32, tests []test) {
-	for j, offset := range offsets[:len(chains)] {
-		chains[j] = tests[offset].chain
-	}
-}
-
-// testNext runs the next test of each pending point, and returns those points.
-// Their tests are at b.offsets, and the results in b.windings. A point that is
-// left to the R-tree goes to search instead.
-func (ix *Index) testNext(b *block, x, y []float64, words, pending []int32, search func(i int32)) []int32 {
-	n := int32(0)
-	for _, i := range pending {
-		if words[i] == askTree {
-			search(i)
-			continue
-		}
-		j := point(n)
-		b.inLeaves[j], b.offsets[j], b.x[j], b.y[j] = i, uint32(words[i]-firstLeaf), x[i], y[i]
-		n++
-	}
-	fetchChains(b.chains[:n], b.offsets[:], ix.cells.tests)
-	ix.vertices.Windings(b.chains[:n], b.x[:], b.y[:], b.windings[:])
-	return b.inLeaves[:n]
-}
-
-// holds adds a chain's winding number to the carry, and returns 1 if that ends
-// a part that has the point in its interior.
-func (t *test) holds(winding int32, carry *int32) int32 {
-	winding += *carry
-	*carry = winding & -bit(t.rule() == carryOn)
-	return bit(winding&interiorBits[t.rule()] != 0)
-}
-
-// testLeaves replaces the word of each pending point by its owner.
-func (ix *Index) testLeaves(b *block, x, y []float64, words, pending []int32) {
-	tests := ix.cells.tests
-	search := func(i int32) {
-		owner, location := ix.search(x[i], y[i], false)
-		b.settle(words, i, owner, location)
-	}
-	for len(pending) > 0 {
-		left := int32(0)
-		for j, i := range ix.testNext(b, x, y, words, pending, search) {
-			winding, carry := b.windings[j], &b.carry[point(i)]
-			if winding == kernel.OnEdge {
-				owner, location := ix.follow(cursor{words[i], winding}, x[i], y[i])
-				b.settle(words, i, owner, location)
-				*carry = 0
-				continue
+// ascending reports whether each point's matches rise, as they do from cells with the first pick.
+func ascending(polygons []int32, start int32, ends []int32) bool {
+	for _, end := range ends {
+		for i := start + 1; i < end; i++ {
+			if polygons[i-1] >= polygons[i] {
+				return false
 			}
-			t := &tests[b.offsets[j]]
-			// Go will not use a conditional move for a value that leads to a load.
-			word := t.miss ^ (t.miss^t.polygon())&-t.holds(winding, carry)
-			words[i], b.inLeaves[point(left)] = word, i
-			left += bit(word < Invalid)
 		}
-		pending = b.inLeaves[:left]
+		start = end
 	}
+	return true
 }
 
-// settle records an answer that was found for one point alone.
-func (b *block) settle(owners []int32, i, owner int32, location Location) {
-	if owners[i] = owner; location == OnBoundary {
-		b.onBoundary = append(b.onBoundary, i)
+// sortMatches sorts each point's matches, drops the repeats, and returns the new end of all.
+func sortMatches(polygons []int32, start int32, ends []int32) (kept int32) {
+	kept = start
+	for i, end := range ends {
+		own := polygons[start:end]
+		if len(own) > 1 {
+			slices.Sort(own)
+			own = slices.Compact(own)
+		}
+		kept += int32(copy(polygons[kept:], own))
+		start, ends[i] = end, kept
 	}
+	return kept
 }

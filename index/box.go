@@ -1,9 +1,15 @@
 package index
 
-import "math"
+import (
+	"math"
+
+	"github.com/polyslab/polyslab/kernel"
+)
 
 // Box is a closed, axis-aligned rectangle.
 type Box struct{ MinX, MinY, MaxX, MaxY float64 }
+
+var emptyBox = Box{math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)}
 
 // Empty reports whether the box holds no point, as the bounds of nothing do.
 func (b Box) Empty() bool { return b.MinX > b.MaxX }
@@ -13,9 +19,31 @@ func (b Box) Union(c Box) Box {
 	return Box{min(b.MinX, c.MinX), min(b.MinY, c.MinY), max(b.MaxX, c.MaxX), max(b.MaxY, c.MaxY)}
 }
 
-// share returns the fraction of b's area that c, which lies within it, covers.
-func (b Box) share(c Box) float64 {
-	return fraction(c.MinX, c.MaxX, b.MinX, b.MaxX) * fraction(c.MinY, c.MaxY, b.MinY, b.MaxY)
+// include is Union in place. Its branches are several times quicker than min and
+// max, which must care for NaN, when most boxes change nothing.
+func (b *Box) include(c *Box) {
+	if c.MinX < b.MinX {
+		b.MinX = c.MinX
+	}
+	if c.MinY < b.MinY {
+		b.MinY = c.MinY
+	}
+	if c.MaxX > b.MaxX {
+		b.MaxX = c.MaxX
+	}
+	if c.MaxY > b.MaxY {
+		b.MaxY = c.MaxY
+	}
+}
+
+// meets returns 1 if the boxes share a point, and otherwise 0.
+func (b *Box) meets(c *Box) int32 {
+	return bit(b.MinX <= c.MaxX) & bit(c.MinX <= b.MaxX) & bit(b.MinY <= c.MaxY) & bit(c.MinY <= b.MaxY)
+}
+
+// holds returns 1 if the point is in the box, and otherwise 0.
+func (b *Box) holds(x, y float64) int32 {
+	return bit(b.MinX <= x) & bit(x <= b.MaxX) & bit(b.MinY <= y) & bit(y <= b.MaxY)
 }
 
 // fraction returns the length from a to b as a part of that from lo to hi, at most 1.
@@ -28,15 +56,6 @@ func fraction(a, b, lo, hi float64) float64 {
 }
 
 func boxOf(x, y []float64) (b Box) {
-	b.MinX, b.MaxX = rangeOf(x)
-	b.MinY, b.MaxY = rangeOf(y)
+	b.MinX, b.MinY, b.MaxX, b.MaxY = kernel.Bounds(x, y)
 	return b
-}
-
-func rangeOf(values []float64) (lo, hi float64) {
-	lo, hi = math.Inf(1), math.Inf(-1)
-	for _, v := range values {
-		lo, hi = min(lo, v), max(hi, v)
-	}
-	return lo, hi
 }

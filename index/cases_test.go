@@ -46,7 +46,7 @@ func checkCases(t *testing.T, path string) {
 		}[c.Want]
 		// Enough copies to fill a vector and leave a remainder.
 		x, y, wants := slices.Repeat([]float64{c.X}, 17), slices.Repeat([]float64{c.Y}, 17), slices.Repeat([]answer{want}, 17)
-		slabs := index.New(polygons(t, c.WKT), index.Options{})
+		slabs := index.New(polygons(t, c.WKT), index.Options{SlabsOnly: true})
 		checkAnswers(t, c.WKT+", slabs", slabs, x, y, wants)
 		checkAnswers(t, c.WKT+", cells", slabs.WithPlan(1, 1024, 50_000), x, y, wants)
 	}
@@ -84,7 +84,7 @@ func TestABackdropBeyondOneByte(t *testing.T) {
 	for i := range x {
 		want = append(want, exactAnswer(p, options, x[i], y[i]))
 	}
-	checkAnswers(t, "256 laps", withCells(t, index.New(p, options)), x, y, want)
+	checkAnswers(t, "256 laps", withCells(t, p, options), x, y, want)
 }
 
 func TestExplainListsEachPartWhoseBoxHoldsThePoint(t *testing.T) {

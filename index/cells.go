@@ -3,30 +3,34 @@ package index
 import "github.com/polyslab/polyslab/kernel"
 
 // cells divides the plane so that most points need no edge at all. Each cell is
-// one word, which for a settled cell is simply its owner:
-//
-//	0 and up            interior to that polygon
-//	None                outside every polygon
-//	askTree             left to the R-tree, where the budget ran out
-//	firstLeaf + i       decided by tests[i] and those it leads to
-//	below firstLeaf     a finer grid: see kernel.Finer
+// one kernel.Word. A value never changes: growing makes a new one, with a copy
+// of the top grid and more grids and tests after those that it shares.
 type cells struct {
-	top   kernel.Grid
-	grids []int32
-	tests []test
+	top    kernel.Grid
+	grids  []kernel.Word
+	tests  []test
+	survey *survey // what it takes to cut top cells finer; nil at full size
 }
 
-const (
-	askTree   = Invalid - 1
-	firstLeaf = kernel.FirstLeaf
-)
+func (c *cells) bytes() int {
+	n := bytesOf(c.top.Words) + bytesOf(c.grids) + bytesOf(c.tests)
+	if c.survey != nil {
+		n += c.survey.bytes
+	}
+	return n
+}
+
+// cellAt returns the number of the top cell at a fixed-point position.
+func (c *cells) cellAt(u, v uint32) int {
+	return int(v>>kernel.CellBits)*c.top.X.Cells() + int(u>>kernel.CellBits)
+}
 
 // wordAt returns the word of the finest cell that holds a finite point.
-func (c *cells) wordAt(x, y float64) int32 {
+func (c *cells) wordAt(x, y float64) kernel.Word {
 	u, v := c.top.X.Fixed(x), c.top.Y.Fixed(y)
-	word := c.top.Words[int(v>>kernel.CellBits)*c.top.X.Cells()+int(u>>kernel.CellBits)]
-	for word < firstLeaf {
-		word = c.grids[kernel.Child(word, u, v)]
+	word := c.top.Words[c.cellAt(u, v)]
+	for word.IsGrid() {
+		word = c.grids[word.Child(u, v)]
 	}
 	return word
 }
@@ -36,8 +40,8 @@ func (c *cells) wordAt(x, y float64) int32 {
 // inside is owned by the part's polygon, and any other goes on to miss.
 type test struct {
 	chain kernel.Chain
-	hit   uint32 // the polygon, and the rule in the top two bits
-	miss  int32  // a word: the next test, or the owner when no listed part holds the point
+	hit   uint32      // the polygon, and the rule in the top two bits
+	miss  kernel.Word // the next test, or the owner when no listed part holds the point
 }
 
 type rule uint32
@@ -53,88 +57,106 @@ const (
 	ruleShift = 30
 )
 
+func (s *shapes) rule(p part) rule { return evenOdd + rule(bit(s.fill(p) == NonZero)) }
+
 func (t *test) polygon() int32 { return int32(t.hit & (1<<ruleShift - 1)) }
 func (t *test) rule() rule     { return rule(t.hit >> ruleShift) }
 
 // interiorBits are the bits of a winding number that, under each rule, mean interior.
 var interiorBits = [4]int32{carryOn: 0, evenOdd: 1, nonZero: -1, sharedBorder: 1}
 
-// cursor is a point's progress through a leaf, one point at a time. It handles
-// what the passes over blocks leave out: boundaries.
-type cursor struct {
-	word    int32
-	winding int32 // of the current part so far, or kernel.OnEdge
+// holds adds a chain's winding number to the carry, and returns 1 if that ends
+// a part that has the point in its interior.
+func (t *test) holds(winding int32, carry *int32) int32 {
+	winding += *carry
+	*carry = winding & -bit(t.rule() == carryOn)
+	return bit(winding&interiorBits[t.rule()] != 0)
 }
 
-// polygonAt returns the polygon that the cursor's next step is about.
-func (ix *Index) polygonAt(at cursor) int32 {
-	if at.word >= None {
-		return at.word
+// either returns b if choice is 1, and a if it is 0. Go will not use a
+// conditional move for a value that leads to a load.
+func either(a, b kernel.Word, choice int32) kernel.Word { return a ^ (a^b)&kernel.Word(-choice) }
+
+// lookUp answers for a block, but for the points that it adds to b.toSlabs.
+func (ix *Index) lookUp(c *cells, b *block) {
+	c.top.Lookup(b.x, b.y, b.u[:], b.v[:], b.words)
+	pending, inLeaves := kernel.Below(b.words, kernel.NotFinite, b.inGrids[:]), b.inLeaves[:0]
+	if c.survey != nil {
+		ix.countVisits(c, b, pending)
 	}
-	return ix.cells.tests[at.word-firstLeaf].polygon()
+	for len(pending) > 0 {
+		pending, inLeaves = kernel.Descend(c.grids, b.u[:], b.v[:], b.words, pending, inLeaves, b.offsets[:])
+	}
+	for len(inLeaves) > 0 {
+		inLeaves = ix.follow(c, b, ix.testNext(c, b, inLeaves))
+	}
 }
 
-// step locates the point in the cursor's part, and moves to the next.
-func (ix *Index) step(at cursor, x, y float64) (Location, cursor) {
-	for at.word < None {
-		t := &ix.cells.tests[at.word-firstLeaf]
-		if at.winding != kernel.OnEdge {
-			w := ix.vertices.Winding([]kernel.Chain{t.chain}, x, y)
-			if at.winding += w; w == kernel.OnEdge {
-				at.winding = w
-			}
+// testNext runs the next test of each point that is in a leaf, and returns those
+// points. Their tests are at b.offsets, and the results in b.windings.
+func (ix *Index) testNext(c *cells, b *block, pending []int32) []int32 {
+	n, x, y, words := int32(0), b.x, b.y, b.words
+	for _, i := range pending {
+		if words[i] == kernel.AskSlabs {
+			b.toSlabs = append(b.toSlabs, i)
+			continue
 		}
-		at.word = t.miss
-		switch r := t.rule(); {
-		case r == carryOn:
-		case at.winding == kernel.OnEdge && r == sharedBorder:
-			return OnBoundary, at
-		case at.winding == kernel.OnEdge:
-			return OnBoundary, cursor{word: t.miss}
-		case at.winding&interiorBits[r] == 0:
-			return Exterior, cursor{word: t.miss}
-		case r == sharedBorder:
-			return Interior, cursor{word: None}
-		default:
-			return Interior, cursor{word: t.miss}
-		}
+		j := point(n)
+		b.inLeaves[j], b.offsets[j], b.chainX[j], b.chainY[j] = i, words[i].Test(), x[i], y[i]
+		n++
 	}
-	if at.winding == kernel.OnEdge {
-		return OnBoundary, cursor{word: None}
-	}
-	return Interior, cursor{word: None}
+	fetchChains(b.chains[:n], b.offsets[:], c.tests)
+	ix.vertices.Windings(b.chains[:n], b.chainX[:], b.chainY[:], b.windings[:])
+	b.effort += testEffort * (int(n) + 2)
+	return b.inLeaves[:n]
 }
 
-// follow returns the owner and location of a point that no part before the cursor touches.
-func (ix *Index) follow(at cursor, x, y float64) (int32, Location) {
-	if at.word == askTree {
-		return ix.search(x, y, false)
+// fetchChains does nothing but miss the cache, so that the processor can look far
+// enough ahead to have dozens of misses under way.
+//
+//go:noinline
+func fetchChains(chains []kernel.Chain, offsets []uint32, tests []test) {
+	for j, offset := range offsets[:len(chains)] {
+		chains[j] = tests[offset].chain
 	}
-	found := noMatch
-	for at.word != None && found.holding == None {
-		polygon := ix.polygonAt(at)
-		if found.touching != None && found.touching != polygon && ix.options.Boundary == Include {
-			break
-		}
-		var location Location
-		if location, at = ix.step(at, x, y); location != Exterior && found.touching == None {
-			found.touching = polygon
-		}
-		if location == Interior {
-			found.holding = polygon
-		}
-	}
-	return found.decide(ix.options.Boundary)
 }
 
-// followAll appends the polygon of each part, from the cursor on, that matches the point.
-func (ix *Index) followAll(at cursor, x, y float64, polygons []int32) []int32 {
-	for at.word != None {
-		polygon := ix.polygonAt(at)
-		var location Location
-		if location, at = ix.step(at, x, y); ix.matches(location) {
-			polygons = append(polygons, polygon)
+// follow takes each tested point to where its result leads, and returns those still in a leaf.
+func (ix *Index) follow(c *cells, b *block, tested []int32) []int32 {
+	tests, words, all, left := c.tests, b.words, b.all, int32(0)
+	for j, i := range tested {
+		t, winding, carry := &tests[b.offsets[j]], b.windings[j], &b.carry[point(i)]
+		if winding == kernel.OnEdge {
+			*carry = 0
+			ix.touch(b, i, t.polygon())
+			continue
 		}
+		holds, inside := t.holds(winding, carry), kernel.Word(t.polygon())
+		if all {
+			b.hits = append(b.hits, hit{i, t.polygon()})[:len(b.hits)+int(holds)]
+			inside = either(t.miss, kernel.Outside, bit(t.rule() == sharedBorder))
+		}
+		word := either(t.miss, inside, holds)
+		words[i], b.inLeaves[point(left)] = word, i
+		left += bit(!word.Decided())
 	}
-	return polygons
+	return b.inLeaves[:left]
+}
+
+// touch handles a point on an edge of a polygon, which no earlier one touches.
+// That is its owner if boundaries match. For any more, it goes to the slabs.
+func (ix *Index) touch(b *block, i, polygon int32) {
+	if b.all || ix.options.Boundary == Exclude {
+		b.toSlabs = append(b.toSlabs, i)
+		return
+	}
+	if b.located {
+		// Another of its parts may have the point in its interior.
+		if first, end := span(ix.polygons.polygons, int(polygon), len(ix.polygons.parts)); end-first > 1 {
+			b.toSlabs = append(b.toSlabs, i)
+			return
+		}
+		b.onBoundary = append(b.onBoundary, i)
+	}
+	b.words[i] = kernel.Word(polygon)
 }

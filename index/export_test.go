@@ -2,17 +2,78 @@ package index
 
 import "context"
 
-// WithPlan builds cells of a forced size.
-func (ix *Index) WithPlan(workers, topCells, budget int) *Index {
-	with, err := ix.withPlan(context.Background(), workers, plan{topCells, budget})
+func must(err error) {
 	if err != nil {
 		panic(err)
+	}
+}
+
+// WithPlan returns a new index at full size, with cells of a forced size.
+func (ix *Index) WithPlan(workers, topCells, budget int) *Index {
+	with := ix.growing()
+	if with.growsCells() {
+		must(with.growFull(context.Background(), workers, plan{topCells, budget}))
 	}
 	return with
 }
 
+// WithTop returns a new index that has taken its first step, to a top grid of a forced size.
+func (ix *Index) WithTop(workers, topCells int) *Index {
+	with := ix.growing()
+	if with.growsCells() {
+		must(with.growTop(context.Background(), workers, topCells))
+	}
+	return with
+}
+
+func (ix *Index) growing() *Index {
+	options := ix.options
+	options.SlabsOnly = false
+	return New(ix.polygons, options)
+}
+
+// GrowFiner acts as if each point so far were to come so many times more.
+func (ix *Index) GrowFiner(factor float64) {
+	if c := ix.cells.Load(); c != nil && c.survey != nil {
+		must(ix.growFiner(context.Background(), 2, c, factor))
+	}
+}
+
+// Grade names how far the index has grown.
+func (ix *Index) Grade() string {
+	switch c := ix.cells.Load(); {
+	case c == nil:
+		return "slabs"
+	case c.survey == nil:
+		return "full"
+	case len(c.grids) > 0:
+		return "finer"
+	}
+	return "top"
+}
+
 // CellBytes returns what the finer grids and the leaves take.
-func (ix *Index) CellBytes() int { return bytesOf(ix.cells.grids) + bytesOf(ix.cells.tests) }
+func (ix *Index) CellBytes() int {
+	if c := ix.cells.Load(); c != nil {
+		return bytesOf(c.grids) + bytesOf(c.tests)
+	}
+	return 0
+}
+
+// HoldTurn acts as a call that is growing the index, until release is called.
+func (ix *Index) HoldTurn() (release func()) {
+	ix.growth.turn <- struct{}{}
+	return ix.growth.endTurn
+}
+
+// Damage makes building cells panic, once the profile is known.
+func (ix *Index) Damage() {
+	ix.profile()
+	ix.polygons.fills = nil
+}
+
+// Area returns the area by which Smallest picks.
+func (ix *Index) Area(polygon int) float64 { return new(areaSweep).area(ix.shapes, polygon) }
 
 // Search is Find without the patches.
 func (n *Nearest) Search(x, y float64) (int32, float64) { return n.within(x, y, n.limit, nil) }

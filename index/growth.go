@@ -2,47 +2,341 @@ package index
 
 import (
 	"context"
-	"sync"
+	"math"
+	"runtime"
+	"slices"
 	"sync/atomic"
+
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// This file decides when the index grows. Each step is taken once the points to
+// come are likely to repay it, and unless a caller has said more, as many are
+// expected as have been seen. The steps are:
+//
+//  1. a top grid, whose cells get plain leaves; later, perhaps a larger one;
+//  2. finer cells within those that many points visit;
+//  3. full size, in which every cell gets its share of the memory limit.
+
+// What things take, in about nanoseconds. Only the ratios matter.
+const (
+	lookupEffort = 2  // a point in the top grid
+	testEffort   = 10 // a chain
+	searchEffort = 50 // a point in the R-tree
+	pairEffort   = 30 // a point in a part's slab, before its entries
+
+	plantEffort    = 100 // a part in the R-tree
+	edgeEffort     = 3   // an edge in the top grid
+	partEffort     = 60  // a part there
+	crossingEffort = 60  // an edge there that leaves a cell
+	byteEffort     = 4   // a byte of finer cells
 )
 
 type growth struct {
-	mu    sync.Mutex
-	seen  atomic.Int64
-	grown atomic.Pointer[Index]
+	seen, effort atomic.Int64 // the points answered, and what they took
+	expected     atomic.Int64 // what seen will reach
+	nextReview   atomic.Int64 // an effort
+	profile      lazy[profile]
+
+	// turn is a lock that a query only tries for, and that Prepare waits for with a context.
+	// It guards the rest.
+	turn     chan struct{}
+	reviewed struct{ seen, effort int64 }
+	fault    error // stops all growth
 }
 
-// Expect says that so many more points are coming, so that the index can grow
-// at once, on up to workers goroutines, to the size that they repay.
+func (ix *Index) profile() *profile { return ix.growth.profile.get(ix.measure) }
+
+func (g *growth) tryTurn() bool {
+	select {
+	case g.turn <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (g *growth) endTurn() { <-g.turn }
+
+// Expect says that so many more points are coming, so that the index can grow at
+// once to what they repay, on up to workers goroutines, or all cores if that is 0.
+// It does not wait if another call is growing the index.
 func (ix *Index) Expect(ctx context.Context, points int64, workers int) error {
-	if points <= 0 || ix.growth.grown.Load() != nil || points < ix.breakEven()-ix.growth.seen.Load() {
+	g := &ix.growth
+	if c := ix.cells.Load(); points <= 0 || c != nil && c.survey == nil {
 		return nil
 	}
-	return ix.Prepare(ctx, workers)
+	seen := g.seen.Load()
+	total := seen + min(points, 1<<50)
+	if total <= g.expected.Load() {
+		return nil
+	}
+	// Small batches are left to the reviews that their effort brings.
+	if g.expected.Store(total); points < seen/2 {
+		return nil
+	}
+	return ix.review(ctx, workers)
 }
 
-// Prepare grows the index to its full size.
+// Prepare grows the index to its full size of at most 100 bytes an edge plus 4 MB,
+// on up to workers goroutines, or all cores if that is 0. Queries carry on meanwhile.
 func (ix *Index) Prepare(ctx context.Context, workers int) error {
-	ix.growth.mu.Lock()
-	defer ix.growth.mu.Unlock()
-	if ix.growth.grown.Load() != nil {
+	select {
+	case ix.growth.turn <- struct{}{}:
+		defer ix.growth.endTurn()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if c := ix.cells.Load(); c != nil && c.survey == nil || !ix.growsCells() {
 		return nil
 	}
-	grown, err := ix.withPlan(ctx, workers, ix.plan())
-	if err == nil {
-		ix.growth.grown.Store(grown)
+	return ix.growFull(ctx, allCoresIfZero(workers), ix.fullPlan())
+}
+
+func allCoresIfZero(workers int) int {
+	if workers <= 0 {
+		return runtime.GOMAXPROCS(0)
 	}
+	return workers
+}
+
+func (ix *Index) growsCells() bool { return len(ix.parts) > 0 && !ix.options.SlabsOnly }
+
+// firstCells returns any cells that are cheaper than the R-tree for the very first points.
+func (ix *Index) firstCells(points int) *cells {
+	if ix.growth.expected.Load() == 0 {
+		_ = ix.Expect(context.Background(), int64(points), 1) // A fault is kept for the next caller that can be told.
+	}
+	return ix.cells.Load()
+}
+
+// spent notes what some points took, and reviews the index when that has grown by a good part.
+func (ix *Index) spent(points, effort int) {
+	ix.growth.seen.Add(int64(points))
+	if ix.growth.effort.Add(int64(effort)) >= ix.growth.nextReview.Load() {
+		_ = ix.review(context.Background(), 1) // as in firstCells
+	}
+}
+
+// countVisits counts a sample of the points that their top cells have not answered.
+func (ix *Index) countVisits(c *cells, b *block, points []int32) {
+	if len(points) == 0 || !ix.growth.tryTurn() {
+		return
+	}
+	s := c.survey
+	stride := 1 + int(min(ix.growth.seen.Load()/int64(2*len(s.visits)), 63))
+	for ; s.skip < len(points); s.skip += stride {
+		i := point(points[s.skip])
+		s.visits[c.cellAt(b.u[i], b.v[i])] += float32(stride)
+	}
+	s.skip -= len(points)
+	ix.growth.endTurn()
+}
+
+// review takes the next step if it would be repaid, unless another call has the turn.
+func (ix *Index) review(ctx context.Context, workers int) error {
+	g := &ix.growth
+	if !ix.growsCells() || !g.tryTurn() {
+		return nil
+	}
+	defer g.endTurn()
+	if g.fault != nil {
+		return g.fault
+	}
+	err := ix.step(ctx, allCoresIfZero(workers))
+	if ctx.Err() == nil {
+		g.fault = err
+	}
+	// A review looks at every top cell, and may copy them.
+	effort, wait := g.effort.Load(), 4096
+	if c := ix.cells.Load(); c != nil {
+		wait += 4 * len(c.top.Words)
+	}
+	g.nextReview.Store(effort + effort/2 + int64(wait))
 	return err
 }
 
-func (ix *Index) grownFor(points int) *Index {
-	if ix.cells != nil {
-		return ix
+func (ix *Index) step(ctx context.Context, workers int) error {
+	g, c := &ix.growth, ix.cells.Load()
+	if c != nil && c.survey == nil {
+		return nil
 	}
-	ix.Expect(context.Background(), int64(points), 1)
-	if grown := ix.growth.grown.Load(); grown != nil {
-		return grown
+	seen, effort := g.seen.Load(), g.effort.Load()
+	coming := float64(max(g.expected.Load()-seen, seen))
+	perPoint := float64(searchEffort + pairEffort + 2*testEffort)
+	if seen > g.reviewed.seen {
+		perPoint = float64(effort-g.reviewed.effort) / float64(seen-g.reviewed.seen)
 	}
-	ix.growth.seen.Add(int64(points))
-	return ix
+	g.reviewed.seen, g.reviewed.effort = seen, effort
+
+	// Full size is little faster than cells that have followed the points, so it waits until it is cheap.
+	if coming*lookupEffort > 8*byteEffort*float64(ix.limit()) {
+		return ix.growFull(ctx, workers, ix.fullPlan())
+	}
+	asItIs := coming * perPoint
+	if c == nil && ix.tree.made.Load() == nil {
+		asItIs += plantEffort * float64(len(ix.parts))
+	}
+	if asItIs > ix.leastSurveyEffort() {
+		n, effort := ix.bestTop(coming)
+		if effort < asItIs && (c == nil || n >= 4*c.survey.asked) {
+			return ix.growTop(ctx, workers, n)
+		}
+	}
+	if c == nil || seen == 0 {
+		return nil
+	}
+	// Where points have fallen says little of the far future, as they may come in order.
+	return ix.growFiner(ctx, workers, c, min(coming/float64(seen), 8))
+}
+
+func (ix *Index) leastSurveyEffort() float64 {
+	return float64(20_000 + edgeEffort*ix.edges + partEffort*len(ix.parts))
+}
+
+// bestTop returns the size of top grid that answers so many points soonest, and its effort with theirs.
+func (ix *Index) bestTop(points float64) (best int, least float64) {
+	p, chains := ix.profile(), float64(ix.edges/kernel.ChainEdges+len(ix.parts))
+	for n := ix.largestTop(ix.limit() / 4); ; n /= 2 {
+		_, _, crossings := p.shape(n)
+		build := ix.leastSurveyEffort() + crossingEffort*crossings + (3+2*p.covered)*float64(n)
+		if effort := build + points*(lookupEffort+testEffort*(chains+crossings)/float64(n)); best == 0 || effort < least {
+			best, least = n, effort
+		}
+		if n < 2*fewestCells*fewestCells {
+			return best, least
+		}
+	}
+}
+
+// limit returns the bytes that cells may take. It leaves room for the R-tree and
+// every slab, and gives small sets less than they may have, so that they build at once.
+func (ix *Index) limit() int {
+	slabs := 9*ix.edges + 60*len(ix.parts)
+	return min(max(99*ix.edges+min(300_000+100*ix.edges, 3_800_000)-slabs, 0), 1<<33)
+}
+
+// largestTop returns the most top cells whose leaves would take about half of so many
+// bytes. For all but huge sets it stops at 1 MB of words: from a quarter of that
+// to twice it, what a larger grid settles it loses in cache misses.
+func (ix *Index) largestTop(bytes int) int {
+	p := ix.profile()
+	n := min(1<<14+8*ix.edges, max(1<<18, len(ix.parts)/2))
+	for ; n > fewestCells*fewestCells; n /= 2 {
+		_, _, leaves := p.shape(n)
+		if ix.options.Overlaps {
+			leaves += p.covered * float64(n) / 2
+		}
+		if 2*testBytes*leaves <= float64(bytes) && p.covered*float64(n) <= 2*float64(bytes) {
+			break
+		}
+	}
+	return n
+}
+
+// plan sets the size of full cells. It changes speed and memory, never an answer.
+type plan struct {
+	topCells int
+	budget   int // bytes for the finer grids and the leaves
+}
+
+func (ix *Index) fullPlan() plan {
+	n := ix.largestTop(ix.limit())
+	return plan{n, max(ix.limit()-4*n, 0)}
+}
+
+// maxExtra is the most bytes beyond plain leaves. It keeps every grid's offset within its word.
+const maxExtra = 2 * kernel.MaxFinerWords
+
+func (ix *Index) growFull(ctx context.Context, workers int, p plan) error {
+	c, err := ix.surveyed(ctx, workers, p.topCells)
+	if err != nil {
+		return err
+	}
+	all := purse{left: p.budget}
+	for _, b := range c.survey.bands {
+		for i := range b.sites {
+			all.need, all.weight = all.need+ix.need(&b.sites[i]), all.weight+b.sites[i].weight()
+		}
+	}
+	leaves, extra := min(all.need, p.budget), min(max(p.budget-all.need, 0), maxExtra)
+	commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) {
+		s := &b.sites[i]
+		return order{need: share(leaves, ix.need(s), all.need), extra: share(extra, s.weight(), all.weight)}, true
+	})
+	c.survey = nil
+	return ix.publish(ix.refined(ctx, workers, *c, commissions))
+}
+
+func (ix *Index) need(s *site) int { return s.need(ix.slabsCost(s)) }
+
+func (ix *Index) growTop(ctx context.Context, workers, asked int) error {
+	for n := asked; ; n /= 4 {
+		c, err := ix.surveyed(ctx, workers, n)
+		if err != nil {
+			return err
+		}
+		// The sample of edges may have made them seem shorter than they are.
+		if 2*c.bytes() > ix.limit() && n > fewestCells*fewestCells {
+			continue
+		}
+		c.survey.asked, c.survey.visits = asked, make([]float32, len(c.top.Words))
+		commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) { return order{need: ix.need(&b.sites[i])}, true })
+		return ix.publish(ix.refined(ctx, workers, *c, commissions))
+	}
+}
+
+// growFiner cuts the top cells finer whose visits, times a factor, repay it.
+func (ix *Index) growFiner(ctx context.Context, workers int, c *cells, factor float64) error {
+	bytes := 0
+	commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) {
+		s := &b.sites[i]
+		visits, chains := factor*float64(c.survey.visits[b.firstCell+s.cell]), float64(s.chains)
+		if visits < 8 {
+			return order{}, false
+		}
+		// Finer cells save less and less, so their bytes grow as the root of the visits.
+		extra, saved := min(2*testBytes*chains+100+40*math.Sqrt(visits*chains), maxExtra), testEffort*(chains-0.5)
+		if b.extras[i] > 0 {
+			saved = testEffort / 2
+		}
+		if extra < 3*float64(b.extras[i]) || visits*saved < byteEffort*extra {
+			return order{}, false
+		}
+		b.extras[i], bytes = int32(extra), bytes+ix.need(s)+int(extra)
+		return order{need: ix.need(s), extra: int(extra)}, true
+	})
+	switch grown := 3 * (4*len(c.grids) + testBytes*len(c.tests) + bytes) / 2; {
+	case bytes == 0:
+		return nil
+	case c.survey.bytes+bytesOf(c.top.Words)+grown > ix.limit() || 4*len(c.grids)+bytes > maxExtra:
+		return ix.growFull(ctx, workers, ix.fullPlan())
+	}
+	next := *c
+	next.top.Words = slices.Clone(c.top.Words)
+	return ix.publish(ix.refined(ctx, workers, next, commissions))
+}
+
+// commissionsFor gathers the orders that choose gives for each site of each band.
+func commissionsFor(s *survey, choose func(b *band, site int) (order, bool)) (commissions []commission) {
+	for i := range s.bands {
+		c := commission{band: &s.bands[i]}
+		for j := range c.band.sites {
+			if o, ok := choose(c.band, j); ok {
+				o.site = &c.band.sites[j]
+				c.orders = push(c.orders, o)
+			}
+		}
+		if len(c.orders) > 0 {
+			commissions = append(commissions, c)
+		}
+	}
+	return commissions
+}
+
+func (ix *Index) publish(c *cells, err error) error {
+	if err == nil {
+		ix.cells.Store(c)
+	}
+	return err
 }

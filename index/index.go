@@ -1,18 +1,17 @@
 // Package index finds the polygons that hold a point, exactly.
 //
-// There are two routes to the same answers. Each part's edges are bucketed into
-// horizontal slabs, and the parts are held in an R-tree: that is quick to build
-// and answers any point. For large jobs the plane is also cut into cells, most
-// of which know their answer without looking at an edge.
+// The base is the slabs: each part's edges are bucketed by height, and the parts
+// are held in an R-tree. As points come, cells are laid over the plane and cut
+// finer where the points fall; most know their answer without looking at an edge,
+// and the rest test a few or ask the slabs. Nothing is built before it is needed.
 //
 // It may import kernel, tidwall/rtree and errgroup, and knows nothing of Arrow or files.
 package index
 
 import (
+	"cmp"
 	"slices"
-	"unsafe"
-
-	"github.com/tidwall/rtree"
+	"sync/atomic"
 
 	"github.com/polyslab/polyslab/kernel"
 )
@@ -38,10 +37,10 @@ const (
 
 func (l Location) String() string { return [...]string{"exterior", "boundary", "interior"}[l] }
 
-// The owners that are not polygons.
+// The owners that are not polygons. They equal the words kernel.Outside and kernel.NotFinite.
 const (
-	None    = -1               // the point matches no polygon
-	Invalid = kernel.NotFinite // the point has a NaN or infinite coordinate
+	None    = -1 // the point matches no polygon
+	Invalid = -2 // the point has a NaN or infinite coordinate
 )
 
 // Options are the rules that an index answers by.
@@ -51,112 +50,92 @@ type Options struct {
 	Pick     Pick
 	// Overlaps has cells keep the polygons that others hide, so that Matches is fast. Pick All implies it.
 	Overlaps bool
+	// SlabsOnly keeps the index from growing cells, so that the slabs can be timed alone.
+	SlabsOnly bool
 }
 
 // Index answers queries on a set of polygons. It grows as points come, which
 // changes its speed and never an answer. It is safe for concurrent use.
 type Index struct {
-	options   Options
-	polygons  *Polygons
-	vertices  kernel.Vertices
-	bounds    Box
-	parts     []part               // in the order in which their polygons are picked
-	tree      *rtree.RTreeG[int32] // positions in parts
-	slabs     slabs
-	work      float64 // the chains that the R-tree route tests for a typical point
-	cells     *cells  // nil until it has grown
-	growth    *growth
-	ranks     []int32
-	byPolygon map[int32][]int32
+	*shapes
+	parts  []part // in the order in which their polygons are picked
+	bounds Box
+	edges  int
+
+	tree   lazy[tree]
+	cells  atomic.Pointer[cells] // nil until the points repay them
+	growth growth
+}
+
+// shapes is what an index shares with those that Among makes of it.
+type shapes struct {
+	options  Options
+	polygons *Polygons
+	vertices kernel.Vertices
+	ranks    []int32 // by polygon, for Smallest
+
+	slabs     lazy[[]atomic.Pointer[slabs]] // by a part's number
+	slabBytes atomic.Int64
 }
 
 // part is a Part that has a ring.
 type part struct {
-	polygon, number    int32  // number is its position in Polygons
-	firstSlab, endSlab uint32 // its range in slabs
-	fill               Fill
+	polygon int32
+	number  int32 // its position in Polygons
 }
 
-// New builds the slabs and the R-tree. The index shares p's vertices.
+// position is a part's place in Index.parts. Of the parts that hold a point, the one at the least owns it.
+type position int32
+
+// New returns an index that shares p's vertices. It looks at none of them yet.
 func New(p *Polygons, options Options) *Index {
 	options.Overlaps = options.Overlaps || options.Pick == All
-	order := options.Pick.order(p)
-	ix := build(p, options, order)
-	ix.ranks = make([]int32, len(order))
-	for rank, polygon := range order {
-		ix.ranks[polygon] = int32(rank)
+	s := &shapes{options: options, polygons: p}
+	if n := len(p.x); n > 0 {
+		s.vertices = kernel.Vertices{X: p.x[:n+kernel.Padding], Y: p.y[:n+kernel.Padding]}
 	}
+	ix := s.index(s.order(), len(p.parts))
+	ix.edges = p.Edges()
 	return ix
 }
-
-// Rank returns a polygon's place in the order of picking: of several matches, the least owns a point.
-func (ix *Index) Rank(polygon int32) int32 { return ix.ranks[polygon] }
 
 // Among returns an index of some of the polygons, which keep their numbers and their rules.
 func (ix *Index) Among(polygons []int32) *Index {
-	among := build(ix.polygons, ix.options, slices.SortedFunc(slices.Values(polygons), func(a, b int32) int { return int(ix.Rank(a) - ix.Rank(b)) }))
-	among.ranks = ix.ranks
+	byRank := slices.SortedFunc(slices.Values(polygons), func(a, b int32) int { return cmp.Compare(ix.Rank(a), ix.Rank(b)) })
+	among := ix.index(byRank, len(polygons))
+	for _, p := range among.parts {
+		among.edges += among.source(p).edges()
+	}
 	return among
 }
 
-// LocateIn returns where a finite point lies in one polygon, whatever the others do.
-func (ix *Index) LocateIn(polygon int32, x, y float64) (location Location) {
-	for _, position := range ix.byPolygon[polygon] {
-		p := &ix.parts[position]
-		location = max(location, p.fill.locate(ix.winding(p, x, y)))
-	}
-	return location
-}
-
-func build(p *Polygons, options Options, order []int32) *Index {
-	ix := &Index{growth: new(growth), byPolygon: map[int32][]int32{}, options: options, polygons: p, bounds: boxOf(nil, nil), tree: new(rtree.RTreeG[int32])}
-	if n := len(p.x); n > 0 {
-		ix.vertices = kernel.Vertices{X: p.x[:n+kernel.Padding], Y: p.y[:n+kernel.Padding]}
-	}
-	ix.parts = make([]part, 0, len(order))
-	cutter, typical := slabCutter{slabs: &ix.slabs}, make([]float32, 0, len(order))
-	for _, polygon := range order {
-		for source := range p.Parts(int(polygon)) {
-			box, first := source.Bounds(), len(ix.slabs.floors)
-			if box.Empty() {
-				continue
+func (s *shapes) index(polygons []int32, parts int) *Index {
+	ix := &Index{shapes: s, parts: make([]part, 0, parts), bounds: emptyBox}
+	ix.growth.turn = make(chan struct{}, 1)
+	for _, polygon := range polygons {
+		for source := range s.polygons.Parts(int(polygon)) {
+			if box := &s.polygons.boxes[source.number]; !box.Empty() {
+				ix.parts = append(ix.parts, part{polygon, int32(source.number)})
+				ix.bounds.include(box)
 			}
-			chains := cutter.add(source)
-			fill := source.Fill()
-			if options.Fill != 0 {
-				fill = options.Fill
-			}
-			ix.tree.Insert([2]float64{box.MinX, box.MinY}, [2]float64{box.MaxX, box.MaxY}, int32(len(ix.parts)))
-			ix.byPolygon[polygon] = append(ix.byPolygon[polygon], int32(len(ix.parts)))
-			ix.parts = append(ix.parts, part{polygon, int32(source.number), uint32(first), uint32(len(ix.slabs.floors)), fill})
-			ix.bounds, typical = ix.bounds.Union(box), append(typical, float32(chains))
 		}
 	}
-	ix.tree.Scan(func(lo, hi [2]float64, position int32) bool {
-		ix.work += float64(typical[position]) * ix.bounds.share(Box{lo[0], lo[1], hi[0], hi[1]})
-		return true
-	})
-	ix.slabs.finish()
 	return ix
 }
 
-// Bytes returns the memory that the index takes, beside the vertices. The
+func (s *shapes) source(p part) Part { return Part{s.polygons, int(p.number)} }
+func (s *shapes) box(p part) *Box    { return &s.polygons.boxes[p.number] }
+func (s *shapes) fill(p part) Fill   { return cmp.Or(s.options.Fill, s.polygons.fills[p.number]) }
+
+// Bytes returns the memory that the index takes now, beside the polygons. The
 // R-tree's share is an estimate.
 func (ix *Index) Bytes() int {
-	if grown := ix.growth.grown.Load(); grown != nil {
-		ix = grown
+	n := bytesOf(ix.parts) + bytesOf(ix.ranks) + int(ix.slabBytes.Load())
+	if t := ix.tree.made.Load(); t != nil {
+		n += t.bytes()
 	}
-	// A node of the R-tree has room for 64 boxes and values, and is about half full.
-	const perTreeItem = 2 * (32 + 4)
-	n := bytesOf(ix.parts) + perTreeItem*len(ix.parts) +
-		bytesOf(ix.slabs.floors) + bytesOf(ix.slabs.starts) + bytesOf(ix.slabs.chains)
-	if c := ix.cells; c != nil {
-		n += bytesOf(c.top.Words) + bytesOf(c.grids) + bytesOf(c.tests)
+	if c := ix.cells.Load(); c != nil {
+		n += c.bytes()
 	}
 	return n
-}
-
-func bytesOf[T any](s []T) int {
-	var item T
-	return cap(s) * int(unsafe.Sizeof(item))
 }

@@ -7,39 +7,60 @@ import (
 	"github.com/polyslab/polyslab/kernel"
 )
 
-// layOut chooses the top grid's axes: about the given number of cells, or fewer
-// if filling them would take more than budget bytes or out-of-scale time.
-func (ix *Index) layOut(cells, budget int) (x, y kernel.Axis) {
-	p := ix.polygons
-	var extent Box
-	extent.MinX, extent.MaxX = bulk(p.x, ix.bounds.MinX, ix.bounds.MaxX)
-	extent.MinY, extent.MaxY = bulk(p.y, ix.bounds.MinY, ix.bounds.MaxY)
-
+// profile is what the size and shape of the top grid are chosen by. It comes from
+// the parts' boxes and a sample of the edges, and changes speed, never an answer.
+type profile struct {
+	extent Box // of the bulk of the vertices
 	// How far the edges run across and up, and how much the parts' boxes cover,
 	// all as multiples of the extent.
-	across, up, covered := 1.0, 1.0, 0.0
-	for _, part := range ix.parts {
-		for x, y := range (Part{p, int(part.number)}).Rings() {
-			for i := 1; i < len(x); i++ {
-				across += fraction(x[i-1], x[i], extent.MinX, extent.MaxX)
-				up += fraction(y[i-1], y[i], extent.MinY, extent.MaxY)
+	across, up, covered float64
+}
+
+func (ix *Index) measure() *profile {
+	const samples = 256
+	x, y := ix.polygons.x, ix.polygons.y
+	stride := max(float64(ix.edges)/samples, 1)
+	sample, passed, next := make([]int, 0, samples+1), 0, 0
+	for _, p := range ix.parts {
+		for first, end := range ix.source(p).spans() {
+			for passed += end - first - 1; next < passed; {
+				sample = append(sample, end-1-(passed-next))
+				// An uneven step, as a regular one could meet the same side of every building.
+				_, jitter := math.Modf(float64(len(sample)) * math.Phi)
+				next = max(int((float64(len(sample))+jitter)*stride), next+1)
 			}
 		}
 	}
-	ix.tree.Scan(func(lo, hi [2]float64, _ int32) bool {
-		covered += extent.share(Box{lo[0], lo[1], hi[0], hi[1]})
-		return true
-	})
-
-	for n := float64(cells); ; n /= 2 {
-		// Of all grids of n cells, the edges cross the fewest in this one.
-		columns := min(max(math.Sqrt(n*up/across), fewestCells), kernel.MaxCells, max(n/fewestCells, fewestCells))
-		rows := min(max(n/columns, fewestCells), kernel.MaxCells)
-		crossings := across*columns + up*rows
-		if n <= fewestCells*fewestCells || 2*testBytes*crossings <= float64(budget) && covered*n <= 2*float64(budget) {
-			return axis(extent.MinX, extent.MaxX, int(columns)), axis(extent.MinY, extent.MaxY, int(rows))
-		}
+	p, e := new(profile), ix.bounds
+	e.MinX, e.MaxX = bulk(x, sample, e.MinX, e.MaxX)
+	e.MinY, e.MaxY = bulk(y, sample, e.MinY, e.MaxY)
+	for _, i := range sample {
+		p.across += stride * fraction(x[i], x[i+1], e.MinX, e.MaxX)
+		p.up += stride * fraction(y[i], y[i+1], e.MinY, e.MaxY)
 	}
+	// A sample may miss a few long edges, but each part runs there and back across its box.
+	across, up := 1.0, 1.0
+	for _, part := range ix.parts {
+		box := ix.box(part)
+		width, height := fraction(box.MinX, box.MaxX, e.MinX, e.MaxX), fraction(box.MinY, box.MaxY, e.MinY, e.MaxY)
+		across, up, p.covered = across+2*width, up+2*height, p.covered+width*height
+	}
+	p.extent, p.across, p.up = e, max(p.across, across), max(p.up, up)
+	return p
+}
+
+// shape returns the grid of about n cells in which the edges cross the fewest, and how many that is.
+func (p *profile) shape(n int) (columns, rows, crossings float64) {
+	cells := float64(n)
+	columns = min(max(math.Sqrt(cells*p.up/p.across), fewestCells), kernel.MaxCells, max(cells/fewestCells, fewestCells))
+	rows = min(max(cells/columns, fewestCells), kernel.MaxCells)
+	return columns, rows, p.across*columns + p.up*rows
+}
+
+func (p *profile) grid(n int) kernel.Grid {
+	columns, rows, _ := p.shape(n)
+	x, y := axis(p.extent.MinX, p.extent.MaxX, int(columns)), axis(p.extent.MinY, p.extent.MaxY, int(rows))
+	return kernel.Grid{X: x, Y: y, Words: make([]kernel.Word, x.Cells()*y.Cells())}
 }
 
 const (
@@ -59,11 +80,11 @@ func axis(lo, hi float64, cells int) kernel.Axis {
 // bulk returns the range lo to hi of the values, unless a few lie so far out
 // that the rest would share a handful of cells. Those few are then left to the
 // outermost cells.
-func bulk(values []float64, lo, hi float64) (float64, float64) {
-	const samples, flattened, reach = 1000, 128, 2
-	sample := make([]float64, 0, samples)
-	for i := range min(samples, len(values)) {
-		sample = append(sample, values[i*len(values)/min(samples, len(values))])
+func bulk(values []float64, vertices []int, lo, hi float64) (float64, float64) {
+	const flattened, reach = 128, 2
+	sample := make([]float64, len(vertices))
+	for i, vertex := range vertices {
+		sample[i] = values[vertex]
 	}
 	slices.Sort(sample)
 	skip := (len(sample) + 98) / 100 * int(bit(len(sample) > 2))

@@ -9,35 +9,29 @@ import (
 const testBytes = 16
 
 // nextTest is the miss of a test that leads to the one after it, until the leaf is stored.
-const nextTest = firstLeaf
-
-func (p *part) rule() rule {
-	if p.fill == NonZero {
-		return nonZero
-	}
-	return evenOdd
-}
+const nextTest = kernel.AskSlabs
 
 // leaf appends the tests that decide a region. If there are none, every point
 // in it has the returned owner.
-func (g *geometry) leaf(r *region, tests []test) ([]test, int32) {
+func (ix *Index) leaf(r *region, tests []test) ([]test, kernel.Word) {
+	polygonOf := func(p piece) kernel.Word { return kernel.Word(ix.parts[p.part].polygon) }
 	rest, pieces := r.rest, r.pieces
-	if last := pieces[len(pieces)-1]; last.edge == noEdge {
-		rest, pieces = g.parts[last.part].polygon, pieces[:len(pieces)-1]
+	if last := pieces[len(pieces)-1]; last.edges == 0 {
+		rest, pieces = polygonOf(last), pieces[:len(pieces)-1]
 	}
 	// A polygon that covers the region has no use for the edges of its other parts.
-	for len(pieces) > 0 && g.parts[pieces[len(pieces)-1].part].polygon == rest {
+	for rest != kernel.Outside && len(pieces) > 0 && polygonOf(pieces[len(pieces)-1]) == rest {
 		pieces = pieces[:len(pieces)-1]
 	}
 	for len(pieces) > 0 {
 		var own []piece
 		own, pieces = firstPart(pieces)
-		part := &g.parts[own[0].part]
-		rule := part.rule()
-		if rest == None && g.faces(own, pieces) {
-			rule, rest, pieces = sharedBorder, g.parts[pieces[0].part].polygon, nil
+		part := ix.parts[own[0].part]
+		rule := ix.rule(part)
+		tests = appendTests(tests, own, part.polygon, own[0].backdrop&interiorBits[rule])
+		if rest == kernel.Outside && len(pieces) == len(own) && ix.faces(own, pieces) {
+			rule, rest, pieces = sharedBorder, polygonOf(pieces[0]), nil
 		}
-		tests = g.chains(r, own, tests)
 		tests[len(tests)-1].hit |= uint32(rule) << ruleShift
 	}
 	if len(tests) > 0 {
@@ -46,27 +40,26 @@ func (g *geometry) leaf(r *region, tests []test) ([]test, int32) {
 	return tests, rest
 }
 
-// chains appends tests that add up to the winding number of one part.
-func (g *geometry) chains(r *region, pieces []piece, tests []test) []test {
-	part := &g.parts[pieces[0].part]
-	blank := test{hit: uint32(part.polygon), miss: nextTest}
-	first := len(tests)
+// appendTests appends tests that add up to the winding number of one part.
+func appendTests(tests []test, pieces []piece, polygon, backdrop int32) []test {
+	blank, first := test{hit: uint32(polygon), miss: nextTest}, len(tests)
 	for _, p := range pieces {
-		if p.edge == noEdge {
-			break
+		leaves := p.steps & stepAtFirst
+		for edge, end := uint32(p.first), uint32(p.first)+uint32(p.edges); edge < end; leaves = 0 {
+			if len(tests) == first || edge >= tests[len(tests)-1].chain.Start+kernel.ChainEdges {
+				blank.chain.Start = edge
+				tests = append(tests, blank)
+			}
+			chain := &tests[len(tests)-1].chain
+			lane, endLane := (edge-chain.Start)&7, min(end-chain.Start, kernel.ChainEdges)
+			edge = chain.Start + endLane
+			chain.Lanes |= uint8(1<<endLane - 1<<lane)
+			chain.Leaves |= leaves << lane
+			chain.Arrives |= uint8(bit(edge == end)&bit(p.steps&stepAtLast != 0)) << ((endLane - 1) & 7)
 		}
-		if len(tests) == first || uint32(p.edge) >= tests[len(tests)-1].chain.Start+kernel.ChainEdges {
-			tests = append(tests, blank)
-			tests[len(tests)-1].chain.Start = uint32(p.edge)
-		}
-		chain := &tests[len(tests)-1].chain
-		lane := (uint32(p.edge) - chain.Start) & 7
-		chain.Lanes |= 1 << lane
-		chain.Leaves |= uint8(bit(r.hasStep(g.vertices[p.edge]))) << lane
-		chain.Arrives |= uint8(bit(r.hasStep(g.vertices[p.edge+1]))) << lane
 	}
 	// The backdrop is spread over as many tests as it needs, with or without edges.
-	for i, backdrop := first, pieces[0].backdrop&interiorBits[part.rule()]; backdrop != 0; i++ {
+	for i := first; backdrop != 0; i++ {
 		if i == len(tests) {
 			tests = append(tests, blank)
 		}
@@ -76,20 +69,26 @@ func (g *geometry) chains(r *region, pieces []piece, tests []test) []test {
 	return tests
 }
 
-// faces reports whether b is a single part that has exactly the edges of a,
-// reversed, and holds just the points that a does not. The same edges give the
-// same crossings and steps but for sign, so only the backdrops' parity can differ.
-func (g *geometry) faces(a, b []piece) bool {
+// faces reports whether b, which has as many pieces as a, is a single part that
+// has exactly the edges of a, reversed, and holds just the points that a does not.
+// The same edges give the same crossings and steps but for sign, so only the
+// backdrops' parity can differ.
+func (ix *Index) faces(a, b []piece) bool {
 	n := len(a)
-	if len(b) != n || b[0].part != b[n-1].part || (a[0].backdrop^b[0].backdrop)&1 == 0 ||
-		a[0].edge == noEdge || b[0].edge == noEdge || g.parts[a[0].part].fill != EvenOdd || g.parts[b[0].part].fill != EvenOdd {
+	if b[0].part != b[n-1].part || (a[0].backdrop^b[0].backdrop)&1 == 0 || a[0].edges == 0 ||
+		ix.fill(ix.parts[a[0].part]) != EvenOdd || ix.fill(ix.parts[b[0].part]) != EvenOdd {
 		return false
 	}
-	x, y := g.polygons.x, g.polygons.y
-	for i := range a {
-		e, f := a[i].edge, b[n-1-i].edge
-		if x[e] != x[f+1] || y[e] != y[f+1] || x[e+1] != x[f] || y[e+1] != y[f] {
+	x, y := ix.polygons.x, ix.polygons.y
+	for i, p := range a {
+		q := b[n-1-i]
+		if p.edges != q.edges {
 			return false
+		}
+		for e, f := p.first, q.first+int32(q.edges); f >= q.first; e, f = e+1, f-1 {
+			if x[e] != x[f] || y[e] != y[f] {
+				return false
+			}
 		}
 	}
 	return true

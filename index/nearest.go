@@ -10,9 +10,9 @@ import (
 // Nearest finds the polygon whose boundary is nearest to a point, within a limit.
 // It is safe for concurrent use.
 //
-// The R-tree gives the parts in reach. A part's slabs order its chains by height;
-// when a point first comes near, they are cut across as well and packed into
-// nested boxes, so that a search opens only the boxes nearer than its best edge.
+// The R-tree gives the parts in reach. When a point first comes near a part, its
+// chains are packed into nested boxes, so that a search
+// opens only the boxes nearer than its best edge.
 // Where many points come, patches spare them that search.
 type Nearest struct {
 	ix      *Index
@@ -41,7 +41,7 @@ func (ix *Index) prepare(n *Nearest) *Nearest {
 	side := max(ix.bounds.MaxX/2-ix.bounds.MinX/2, ix.bounds.MaxY/2-ix.bounds.MinY/2, 0)
 	n.ix, n.step = ix, side*n.perUnit()/math.Sqrt(float64(len(ix.parts)+1))
 	n.packed = make([]atomic.Pointer[chainTree], len(ix.parts))
-	n.patches.cover(ix.bounds, n.limit/n.perUnit())
+	n.patches.cover(ix.bounds, n.limit/n.perUnit(), min(patchesPerEdge*ix.edges, topPatches))
 	return n
 }
 
@@ -101,9 +101,9 @@ func (n *Nearest) within(x, y, limit float64, accept func(polygon int32) bool) (
 	}
 	for radius := min(limit, cmp.Or(n.step, limit)); ; radius = min(limit, 4*radius) {
 		s.best = s.key(radius)
-		s.around(radius*(1+0x1p-20), func(low, high [2]float64, position int32) bool {
-			if polygon := n.ix.parts[position].polygon; (accept == nil || accept(polygon)) && s.begin(polygon) && s.toBox(Box{low[0], low[1], high[0], high[1]}) <= s.bound {
-				tree := n.treeOf(position)
+		s.around(radius*(1+0x1p-20), func(at position, box *Box) bool {
+			if polygon := n.ix.parts[at].polygon; (accept == nil || accept(polygon)) && s.begin(polygon) && s.toBox(*box) <= s.bound {
+				tree := n.treeOf(at)
 				s.open(tree, len(tree.levels)-1, 0)
 			}
 			return true
@@ -114,12 +114,12 @@ func (n *Nearest) within(x, y, limit float64, accept func(polygon int32) bool) (
 	}
 }
 
-func (n *Nearest) treeOf(position int32) *chainTree {
-	tree := n.packed[position].Load()
+func (n *Nearest) treeOf(at position) *chainTree {
+	tree := n.packed[at].Load()
 	if tree == nil {
 		// Workers that race here build equal trees.
-		tree = n.ix.packChains(&n.ix.parts[position])
-		n.packed[position].Store(tree)
+		tree = packChains(n.ix.source(n.ix.parts[at]))
+		n.packed[at].Store(tree)
 	}
 	return tree
 }

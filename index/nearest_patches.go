@@ -22,10 +22,11 @@ type patches struct {
 }
 
 const (
-	topPatches  = 1 << 16
-	patchBudget = 32 << 20 // bytes
-	finerASide  = 4
-	finest      = 4 // times that a patch may be cut
+	topPatches     = 1 << 16
+	patchesPerEdge = 8        // for a small set
+	patchBudget    = 32 << 20 // bytes
+	finerASide     = 4
+	finest         = 4 // times that a patch may be cut
 
 	// Each step is taken once the points have cost about as much as it will.
 	listAfter = 4
@@ -44,12 +45,12 @@ type finer [finerASide * finerASide]patch
 
 // cover lays the patches over a box and its surroundings, unless the finest would
 // be so small beside their coordinates that rounding could misplace a point.
-func (p *patches) cover(b Box, reach float64) {
+func (p *patches) cover(b Box, reach float64, count int) {
 	span, farthest := max(b.MaxX-b.MinX, b.MaxY-b.MinY), max(-b.MinX, b.MaxX, -b.MinY, b.MaxY)
 	if span > 0x1p-20*farthest && span > 0x1p-900 && farthest < 0x1p900 {
 		border := min(max(2*reach, span/64), span/2)
 		width, height := b.MaxX-b.MinX+2*border, b.MaxY-b.MinY+2*border
-		p.x, p.y, p.perUnit = b.MinX-border, b.MinY-border, math.Sqrt(topPatches*(height/width))/height
+		p.x, p.y, p.perUnit = b.MinX-border, b.MinY-border, math.Sqrt(float64(count)*(height/width))/height
 		p.columns, p.rows = int(width*p.perUnit)+1, int(height*p.perUnit)+1
 	}
 	p.top, p.far = make([]patch, p.columns*p.rows), make([]atomic.Uint64, p.columns*p.rows/64+1)

@@ -59,9 +59,9 @@ func gap(v, low, high float64) float64 {
 }
 
 // around visits the parts whose boxes may come within a radius.
-func (s *nearSearch) around(radius float64, visit func(low, high [2]float64, position int32) bool) {
+func (s *nearSearch) around(radius float64, visit func(position, *Box) bool) {
 	search := func(x, dx, dy float64) {
-		s.ix.tree.Search([2]float64{x - dx, s.y - dy}, [2]float64{x + dx, s.y + dy}, visit)
+		s.ix.partsMeeting(Box{x - dx, s.y - dy, x + dx, s.y + dy}, visit)
 	}
 	if !s.onEarth() {
 		search(s.x, radius, radius)

@@ -160,9 +160,9 @@ func (l *shortlist) gather(s *nearSearch, radius, onSheet float64) (ok bool) {
 	}
 	bound := s.key(radius)
 	near := func(b Box) bool { return s.toBox(b) <= bound }
-	s.around(radius, func(_, _ [2]float64, position int32) bool {
-		t := s.treeOf(position)
-		return t.visit(len(t.levels)-1, 0, near, func(r run) bool { return add(s.ix.parts[position].polygon, r) }) && ok
+	s.around(radius, func(at position, _ *Box) bool {
+		t := s.treeOf(at)
+		return t.visit(len(t.levels)-1, 0, near, func(r run) bool { return add(s.ix.parts[at].polygon, r) }) && ok
 	})
 	// Rounding errors grow with the numbers from which a distance is worked out.
 	l.slack = 0x1p-42 * farthest

@@ -2,8 +2,9 @@ package index
 
 import (
 	"cmp"
-	"math/bits"
 	"slices"
+
+	"github.com/polyslab/polyslab/kernel"
 )
 
 const fanOut = 8
@@ -15,25 +16,17 @@ type chainTree struct {
 	levels [][]Box
 }
 
-// run is a chain's range of vertices.
-type run struct{ first, end uint32 }
-
-func (ix *Index) packChains(p *part) *chainTree {
+func packChains(p Part) *chainTree {
 	type boxed struct {
 		run
 		Box
 	}
-	var chains []boxed
-	for slab := int(p.firstSlab); slab < int(p.endSlab); slab++ {
-		for _, chain := range ix.slabs.chainsOf(slab) {
-			r := run{chain.Start, chain.Start + uint32(bits.Len8(chain.Lanes)) + 1}
-			// A chain is taken from the slab in which it begins.
-			if box := boxOf(ix.polygons.x[r.first:r.end], ix.polygons.y[r.first:r.end]); box.MinY >= ix.slabs.floors[slab] {
-				chains = append(chains, boxed{r, box})
-			}
-		}
+	chains := make([]boxed, 0, p.edges()/kernel.ChainEdges+1)
+	for r := range p.chains() {
+		chains = append(chains, boxed{r, p.set.boxOf(r)})
 	}
-	// Bands of neighbouring slabs, each ordered by x, give roughly square boxes.
+	slices.SortFunc(chains, func(a, b boxed) int { return cmp.Compare(a.MinY, b.MinY) })
+	// Bands of neighbouring heights, each ordered by x, give roughly square boxes.
 	band := fanOut
 	for band*band < fanOut*len(chains) {
 		band *= fanOut

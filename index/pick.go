@@ -2,7 +2,6 @@ package index
 
 import (
 	"cmp"
-	"math"
 	"slices"
 )
 
@@ -13,61 +12,41 @@ type Pick uint8
 const (
 	First    Pick = iota // the lowest-numbered
 	Last                 // the highest-numbered, which is the topmost in a drawing
-	Smallest             // the one of least planar area; of equals, the lowest-numbered
+	Smallest             // the one of least planar area under its fill rule; of equals, the lowest-numbered
 	All                  // as First, and cells keep the hidden polygons, so that Matches is fast
 )
 
-// order returns the polygons' numbers, the preferred first.
-func (pick Pick) order(p *Polygons) []int32 {
-	order := make([]int32, p.Len())
+// order returns the polygons' numbers, the preferred first, and settles their ranks.
+func (s *shapes) order() []int32 {
+	order := make([]int32, s.polygons.Len())
 	for i := range order {
 		order[i] = int32(i)
 	}
-	switch pick {
+	switch s.options.Pick {
 	case Last:
 		slices.Reverse(order)
 	case Smallest:
-		areas := make([]float64, p.Len())
+		var sweep areaSweep
+		areas := make([]float64, len(order))
 		for polygon := range areas {
-			for part := range p.Parts(polygon) {
-				areas[polygon] += part.area()
-			}
+			areas[polygon] = sweep.area(s, polygon)
 		}
 		slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(areas[a], areas[b]), cmp.Compare(a, b)) })
+		s.ranks = make([]int32, len(order))
+		for rank, polygon := range order {
+			s.ranks[polygon] = int32(rank)
+		}
 	}
 	return order
 }
 
-// area returns the area of the largest ring, less each other ring within its
-// box and plus each beyond it. That is the true area of a shell with holes,
-// whatever the rings' order and direction.
-func (p Part) area() float64 {
-	var shell Box
-	var largest, total float64
-	for x, y := range p.Rings() {
-		if a := ringArea(x, y); a >= largest {
-			largest, shell = a, boxOf(x, y)
-		}
+// Rank returns a polygon's place in the order of picking: of several matches, the least owns a point.
+func (ix *Index) Rank(polygon int32) int32 {
+	switch ix.options.Pick {
+	case Last:
+		return int32(ix.polygons.Len()-1) - polygon
+	case Smallest:
+		return ix.ranks[polygon]
 	}
-	for x, y := range p.Rings() {
-		if shell.Union(boxOf(x, y)) == shell {
-			total -= ringArea(x, y)
-		} else {
-			total += ringArea(x, y)
-		}
-	}
-	// The loop took the shell itself for a hole.
-	if area := math.Abs(total + 2*largest); !math.IsNaN(area) {
-		return area
-	}
-	return math.Inf(1)
-}
-
-func ringArea(x, y []float64) float64 {
-	var twice float64
-	for i := 2; i < len(x); i++ {
-		// The conversions forbid fused multiply-add, so every CPU orders alike.
-		twice += float64((x[i-1]-x[0])*(y[i]-y[0])) - float64((x[i]-x[0])*(y[i-1]-y[0]))
-	}
-	return math.Abs(twice) / 2
+	return polygon
 }

@@ -23,17 +23,6 @@ const (
 	NonZero                 // interior where the winding number is not zero
 )
 
-// locate turns the kernel's answer for a whole part into a location.
-func (f Fill) locate(winding int32) Location {
-	switch {
-	case winding == kernel.OnEdge:
-		return OnBoundary
-	case winding&1 != 0, winding != 0 && f == NonZero:
-		return Interior
-	}
-	return Exterior
-}
-
 // Polygons is a set of polygons numbered from 0. A polygon is the union of its
 // parts, and a part is a set of rings with a fill rule.
 //
@@ -44,6 +33,7 @@ type Polygons struct {
 	rings    []uint32  // each ring's first vertex
 	parts    []uint32  // each part's first ring
 	fills    []Fill    // each part's rule
+	boxes    []Box     // around each part
 	polygons []uint32  // each polygon's first part
 	marks    []Mark
 }
@@ -60,7 +50,7 @@ func (p *Polygons) AddPart(fill Fill) {
 		p.AddPolygon()
 	}
 	p.parts = push(p.parts, uint32(len(p.rings)))
-	p.fills = push(p.fills, max(fill, EvenOdd))
+	p.fills, p.boxes = push(p.fills, max(fill, EvenOdd)), push(p.boxes, emptyBox)
 }
 
 // AddRing copies the vertices x0, y0, x1, y1, ... into the last polygon's last
@@ -90,8 +80,15 @@ func (p *Polygons) AddRing(xy []float64) error {
 		n++
 	}
 	p.x, p.y = p.x[:start+n], p.y[:start+n]
-	p.rings = push(p.rings, uint32(start))
+	p.endRing(start)
 	return nil
+}
+
+// endRing makes a ring of the vertices from start on. Its box is taken now, while they are in the cache.
+func (p *Polygons) endRing(start int) {
+	p.rings = push(p.rings, uint32(start))
+	ring := boxOf(p.x[start:], p.y[start:])
+	p.boxes[len(p.boxes)-1].include(&ring)
 }
 
 // separate copies pairs, and reports whether all are finite.
@@ -167,8 +164,8 @@ func (p *Polygons) copyParts(from *Polygons, polygon int) {
 		p.AddPart(part.Fill())
 		for x, y := range part.Rings() {
 			p.Grow(len(x))
-			p.rings = push(p.rings, uint32(len(p.x)))
 			p.x, p.y = append(p.x, x...), append(p.y, y...)
+			p.endRing(len(p.x) - len(x))
 		}
 	}
 }
@@ -183,7 +180,13 @@ func (p *Polygons) Vertices() int { return len(p.x) }
 func (p *Polygons) Edges() int { return len(p.x) - len(p.rings) }
 
 // Bounds returns the box around every vertex.
-func (p *Polygons) Bounds() Box { return boxOf(p.x, p.y) }
+func (p *Polygons) Bounds() Box {
+	all := emptyBox
+	for i := range p.boxes {
+		all.include(&p.boxes[i])
+	}
+	return all
+}
 
 // Parts yields the parts of a polygon.
 func (p *Polygons) Parts(polygon int) iter.Seq[Part] {
@@ -217,13 +220,40 @@ func (p Part) Rings() iter.Seq2[[]float64, []float64] {
 }
 
 // Bounds returns the box around the part.
-func (p Part) Bounds() Box {
-	box := boxOf(nil, nil)
-	for x, y := range p.Rings() {
-		box = box.Union(boxOf(x, y))
+func (p Part) Bounds() Box { return p.set.boxes[p.number] }
+
+// edges returns the number of the part's edges.
+func (p Part) edges() int {
+	first, end := span(p.set.parts, p.number, len(p.set.rings))
+	if first == end {
+		return 0
 	}
-	return box
+	_, last := span(p.set.rings, end-1, len(p.set.x))
+	return last - int(p.set.rings[first]) - (end - first)
 }
+
+// chains yields the part's edges, up to kernel.ChainEdges at a time.
+func (p Part) chains() iter.Seq[run] {
+	return func(yield func(run) bool) {
+		for first, end := range p.spans() {
+			for ; first < end-1; first += kernel.ChainEdges {
+				if !yield(run{uint32(first), uint32(min(first+kernel.ChainEdges+1, end))}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// run is a range of a ring's vertices.
+type run struct{ first, end uint32 }
+
+// chain returns the edges of a run that has no more than fit in one.
+func (r run) chain() kernel.Chain {
+	return kernel.Chain{Start: r.first, Lanes: uint8(1<<((r.end-r.first-1)&15) - 1)}
+}
+
+func (p *Polygons) boxOf(r run) Box { return boxOf(p.x[r.first:r.end], p.y[r.first:r.end]) }
 
 // spans yields each ring's range of vertices.
 func (p Part) spans() iter.Seq2[int, int] {

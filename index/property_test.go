@@ -195,8 +195,16 @@ func TestEveryRouteAgreesWithRationals(t *testing.T) {
 			for i := range want {
 				want[i] = exactAnswer(p, options, x[i], y[i])
 			}
+			options.SlabsOnly, options.Overlaps = true, r.IntN(2) == 0
 			slabs := index.New(p, options)
 			checkAnswers(t, fmt.Sprintf("%s, seed %d, slabs", family, seed), slabs, x, y, want)
+			for _, topCells := range []int{16, 1000} {
+				growing := slabs.WithTop(1+seed%3, topCells)
+				for _, factor := range []float64{0, 4, 100} {
+					growing.GrowFiner(factor)
+					checkAnswers(t, fmt.Sprintf("%s, seed %d, top %d, factor %v", family, seed, topCells, factor), growing, x, y, want)
+				}
+			}
 			// From no room for any leaf to cells that are a few fixed-point units wide.
 			for _, plan := range [][2]int{{16, 0}, {16, 3000}, {100, 30_000}, {4096, 200_000}} {
 				cells := slabs.WithPlan(1+seed%3, plan[0], plan[1])

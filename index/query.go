@@ -1,6 +1,10 @@
 package index
 
-import "github.com/polyslab/polyslab/kernel"
+import (
+	"iter"
+
+	"github.com/polyslab/polyslab/kernel"
+)
 
 // Answers holds the results for a run of points. A nil field is not filled in.
 type Answers struct {
@@ -16,15 +20,13 @@ type Answers struct {
 
 // Classify answers for the points x[i], y[i] on the calling goroutine.
 func (ix *Index) Classify(x, y []float64, out Answers) {
-	ix = ix.grownFor(len(x))
 	b := blocks.Get().(*block)
-	for start := 0; start < len(x); start += blockSize {
-		end := min(start+blockSize, len(x))
-		owners := b.words[:end-start]
+	for start, end := range ix.blocksOf(len(x)) {
+		owners := b.owners[:end-start]
 		if out.Owner != nil {
 			owners = out.Owner[start:end]
 		}
-		ix.resolve(b, x[start:end], y[start:end], owners, out.Owner == nil && out.Location == nil)
+		ix.answer(b, question{located: out.Location != nil}, x[start:end], y[start:end], owners)
 		if out.Inside != nil {
 			kernel.Above(owners, None, out.Inside[start/8:])
 		}
@@ -41,54 +43,76 @@ func (ix *Index) Classify(x, y []float64, out Answers) {
 			}
 		}
 	}
-	blocks.Put(b) // not deferred: a fault on mapped points may leave a carry in it
+	b.release()
 }
 
-// resolve sets the owner of each point of a block, and lists those on a boundary.
-func (ix *Index) resolve(b *block, x, y []float64, owners []int32, anyMatch bool) {
-	b.onBoundary = b.onBoundary[:0]
-	if ix.cells != nil {
-		ix.testLeaves(b, x, y, owners, ix.cells.descend(b, x, y, owners))
-		return
+// Matches appends the polygons that match each point, ascending, and sets
+// ends[i] to the length of polygons after point i. It uses cells only with Options.Overlaps.
+func (ix *Index) Matches(x, y []float64, ends, polygons []int32) []int32 {
+	b := blocks.Get().(*block)
+	for start, end := range ix.blocksOf(len(x)) {
+		ix.answer(b, question{all: true}, x[start:end], y[start:end], b.owners[:end-start])
+		polygons = b.listMatches(ends[start:end], polygons)
 	}
-	for i := range x {
-		if owners[i] = Invalid; kernel.Finite(x[i], y[i]) {
-			owner, location := ix.search(x[i], y[i], anyMatch)
-			b.settle(owners, int32(i), owner, location)
-		}
-	}
+	b.release()
+	return polygons
 }
 
 // Locate returns the owner and location of one point, as Answers defines them.
 func (ix *Index) Locate(x, y float64) (owner int32, location Location) {
-	ix = ix.grownFor(1)
-	switch {
-	case !kernel.Finite(x, y):
+	if !kernel.Finite(x, y) {
 		return Invalid, Exterior
-	case ix.cells == nil:
-		return ix.search(x, y, false)
 	}
-	return ix.follow(cursor{word: ix.cells.wordAt(x, y)}, x, y)
+	if c := ix.cells.Load(); c != nil {
+		if word := c.wordAt(x, y); word.Decided() {
+			return int32(word), Interior * Location(bit(word > None))
+		}
+	}
+	b := blocks.Get().(*block)
+	b.alone.x[0], b.alone.y[0] = x, y
+	ix.answer(b, question{located: true}, b.alone.x[:], b.alone.y[:], b.owners[:1])
+	if owner, location = b.owners[0], Interior*Location(bit(b.owners[0] > None)); len(b.onBoundary) > 0 {
+		location = OnBoundary
+	}
+	b.release()
+	return owner, location
 }
 
-func (ix *Index) matches(location Location) bool {
-	return location == Interior || location == OnBoundary && ix.options.Boundary == Include
+// blocksOf yields the ranges in which to answer n points. The very first is
+// short, so that points which the slabs find hard are known before many are spent.
+func (ix *Index) blocksOf(n int) iter.Seq2[int, int] {
+	return func(yield func(start, end int) bool) {
+		size := blockSize
+		if ix.growth.seen.Load() == 0 && ix.cells.Load() == nil {
+			size = 64
+		}
+		for start := 0; start < n && yield(start, min(start+size, n)); size = blockSize {
+			start += size
+		}
+	}
 }
 
-// match holds the first polygons, in picking order, that touch a point and that
-// have it in their interior. Each may be None.
-type match struct{ touching, holding int32 }
-
-var noMatch = match{None, None}
-
-func (m match) decide(rule Boundary) (owner int32, location Location) {
-	switch {
-	case m.touching == None:
-		return None, Exterior
-	case m.touching == m.holding:
-		return m.holding, Interior
-	case rule == Exclude:
-		return m.holding, OnBoundary
+// answer takes a block through the cells, if there are any, and what they leave through the slabs.
+func (ix *Index) answer(b *block, q question, x, y []float64, owners []int32) {
+	b.question, b.x, b.y, b.words, b.effort = q, x, y[:len(x)], kernel.Words(owners), lookupEffort*len(x)
+	b.onBoundary, b.hits, b.toSlabs = b.onBoundary[:0], b.hits[:0], b.toSlabs[:0]
+	hidden := q.all && !ix.options.Overlaps // cells lack some matches
+	c := ix.cells.Load()
+	if c == nil && !hidden {
+		c = ix.firstCells(len(x))
 	}
-	return m.touching, OnBoundary
+	if c != nil && !hidden {
+		ix.lookUp(c, b)
+	} else {
+		for i := range x {
+			owners[i] = Invalid
+			b.toSlabs = append(b.toSlabs, int32(i))[:len(b.toSlabs)+int(bit(kernel.Finite(x[i], y[i])))]
+		}
+	}
+	if len(b.toSlabs) > 0 {
+		ix.search(b, b.toSlabs)
+	}
+	if !hidden && (c == nil || c.survey != nil) {
+		ix.spent(len(x), b.effort)
+	}
 }

@@ -1,121 +1,169 @@
 package index
 
 import (
+	"context"
 	"slices"
 
 	"github.com/polyslab/polyslab/kernel"
 )
 
-// This file decides where the budget goes: which cells get a finer grid, and
-// which a leaf of their own.
+// This file spends the bytes that a top cell is given: which cells within it get
+// a finer grid, and which a leaf of their own.
 
-// cellWeight is what a cell that edges touch counts for when sharing out the
-// budget, beside one for each of those edges.
-const cellWeight = 2
-
-// refiner builds bands, one at a time.
-type refiner struct {
-	*geometry
-	grids  []int32
-	tests  []test
-	levels [kernel.CellBits + 2]level
+// order is a top cell to build, with the bytes for its leaf and for more.
+type order struct {
+	site        *site
+	need, extra int
+	word        kernel.Word // the result
 }
 
-// level is the working memory for one depth of the recursion.
-type level struct {
-	region   region
-	leaf     fallback
-	division division
+// commission is the orders for one band, and the grids and tests that their words refer to.
+type commission struct {
+	band   *band
+	orders []order
+	grids  []kernel.Word
+	tests  []test
+}
+
+// refined returns c with the ordered cells built afresh, on a top grid that it may change.
+func (ix *Index) refined(ctx context.Context, workers int, c cells, commissions []commission) (*cells, error) {
+	err := inParallel(ctx, workers, len(commissions), func(i int) {
+		ix.withBuilder(&c.top, func(b *builder) { b.carryOut(ix, &commissions[i]) })
+	})
+	if err != nil {
+		return nil, err
+	}
+	words, tests := 0, 0
+	for _, done := range commissions {
+		words, tests = words+len(done.grids), tests+len(done.tests)
+	}
+	c.grids, c.tests = withRoom(c.grids, words), withRoom(c.tests, tests)
+	for i, done := range commissions {
+		words, tests := len(c.grids), len(c.tests)
+		c.grids, c.tests = c.grids[:words+len(done.grids)], c.tests[:tests+len(done.tests)]
+		for _, o := range done.orders {
+			c.top.Words[done.band.firstCell+o.site.cell] = o.word.Moved(words, tests)
+		}
+		for j, word := range done.grids {
+			c.grids[words+j] = word.Moved(words, tests)
+		}
+		for j, t := range done.tests {
+			c.tests[tests+j] = test{t.chain, t.hit, t.miss.Moved(words, tests)}
+		}
+		commissions[i] = commission{}
+	}
+	return &c, nil
+}
+
+// withRoom returns s with room for n more, and if it must be copied, for half as many again as it has.
+func withRoom[T any](s []T, n int) []T {
+	if cap(s)-len(s) >= n {
+		return s
+	}
+	return append(table[T](len(s)+len(s)/2+n), s...)
+}
+
+// purse shares bytes among cells: first what each needs for its leaf, and the
+// rest by weight. What one leaves goes to those after it.
+type purse struct{ left, need, weight int }
+
+// offer takes a cell's claims off the books, and returns its allowance.
+func (p *purse) offer(need, weight int) (allowance int) {
+	if allowance = share(p.left, need, p.need); p.need <= p.left {
+		allowance = need + share(p.left-p.need, weight, p.weight)
+	}
+	p.need, p.weight = p.need-need, p.weight-weight
+	return allowance
 }
 
 // fallback is the shortest way known to decide the points of a cell. A leaf
 // holds for every finer cell within its own, so they can all share it.
 type fallback struct {
-	cost  int    // in tests
-	tests []test // if it is a leaf that is not stored yet
-	word  int32  // otherwise
+	cost  int         // in tests
+	tests []test      // if it is a leaf that is not stored yet
+	word  kernel.Word // otherwise
 }
 
-func (r *refiner) fillBand(b *band, allowance int) {
-	r.grids, r.tests = r.grids[:0], r.tests[:0]
-	r.divide(&r.levels[0].division, &b.region, kernel.CellBits)
-	// Searching the R-tree takes about as long as this many tests, before its chains.
-	const search = 32
-	r.fill(0, allowance, &fallback{cost: search + int(r.work), word: askTree})
-	copy(b.words, r.levels[0].division.rest)
-	b.pieces, b.grids, b.tests = nil, slices.Clone(r.grids), slices.Clone(r.tests)
-}
+// need returns the bytes of a leaf for a cell, which is of use only if it costs less than its fallback.
+func (s *site) need(fallbackCost int) int { return testBytes * min(int(s.chains), fallbackCost-1) }
 
-func (r *refiner) spent() int { return 4*len(r.grids) + testBytes*len(r.tests) }
+// weight is a cell's claim to bytes beyond its leaf.
+func (s *site) weight() int { return 2 + int(max(s.edges, s.chains)) }
 
-// fill turns the rest of each cell of a level's division into its word. What a
-// cell leaves of its share of the allowance goes to those after it.
-func (r *refiner) fill(depth, allowance int, parent *fallback) {
-	d := &r.levels[depth].division
-	weight := len(d.pieces) + cellWeight*len(d.touched)
-	for _, t := range d.touched {
-		own, before, pending := cellWeight+int(t.end-t.start), r.spent(), len(parent.tests)
-		r.levels[depth+1].region = d.region(t)
-		d.rest[t.cell] = r.cell(depth+1, share(allowance, own, weight), parent)
-		// Storing the parent's leaf was paid for when it was made.
-		allowance -= r.spent() - before - testBytes*(pending-len(parent.tests))
-		weight -= own
+// slabsCost returns about how many tests take as long as asking the slabs about a point in a top cell.
+func (ix *Index) slabsCost(s *site) int { return 48 + int(ix.profile().up/16) + 3*int(s.end-s.start) }
+
+func (b *builder) carryOut(ix *Index, c *commission) {
+	b.grids, b.tests = b.grids[:0], b.tests[:0]
+	var p purse
+	for _, o := range c.orders {
+		p.left, p.need, p.weight = p.left+o.need+o.extra, p.need+o.need, p.weight+o.extra
 	}
+	for i := range c.orders {
+		o, before := &c.orders[i], b.spent()
+		region := c.band.region(o.site)
+		o.word = b.cell(ix, &region, 0, kernel.CellBits, p.offer(o.need, o.extra), o.site, &fallback{cost: ix.slabsCost(o.site), word: kernel.AskSlabs})
+		p.left -= b.spent() - before
+	}
+	c.grids, c.tests = slices.Clone(b.grids), slices.Clone(b.tests)
 }
 
-// cell returns the word for a level's region, spending at most allowance bytes.
-func (r *refiner) cell(depth, allowance int, best *fallback) int32 {
-	l := &r.levels[depth]
-	if best.cost > 1 || r.keepHidden {
-		tests, owner := r.leaf(&l.region, l.leaf.tests[:0])
-		l.leaf = fallback{cost: len(tests), tests: tests}
+func (b *builder) spent() int { return 4*len(b.grids) + testBytes*len(b.tests) }
+
+// cell returns the word for a region of side 1<<side, spending at most allowance bytes.
+func (b *builder) cell(ix *Index, r *region, depth int, side uint, allowance int, s *site, best *fallback) kernel.Word {
+	// A shared border halves the tests, and nothing makes them much fewer than that.
+	if own := &b.leaves[depth]; (best.cost > 1 || ix.options.Overlaps) && int(s.edges) <= 4*kernel.ChainEdges*best.cost {
+		tests, owner := ix.leaf(r, own.tests[:0])
+		*own = fallback{cost: len(tests), tests: tests}
 		if len(tests) == 0 {
 			return owner
 		}
 		if len(tests) < best.cost && testBytes*len(tests) <= allowance {
-			best, allowance = &l.leaf, allowance-testBytes*len(tests)
+			best, allowance = own, allowance-testBytes*len(tests)
 		}
 	}
-	shift := r.levels[depth-1].division.shift
-	if bits := min(gridBits(depth, allowance, best.cost, len(l.region.pieces)), shift); bits >= 2 {
-		r.divide(&l.division, &l.region, shift-bits)
-		// A finer grid must at least halve the edges that a point has to face.
-		if d := &l.division; 2*len(d.pieces) <= len(l.region.pieces)*len(d.cells) {
-			r.fill(depth, allowance-4*len(d.cells), best)
-			r.grids = append(r.grids, d.rest...)
-			return kernel.Finer(len(r.grids)-len(d.rest), bits, shift-bits)
-		}
-	}
-	return r.store(best)
-}
-
-// gridBits returns the base-2 logarithm of the side of the finer grid to try,
-// or 0. The finest that leaves enough for the leaves keeps the tree shallow.
-func gridBits(depth, allowance, cost, edges int) uint {
-	if depth > 2 && cost <= 2 {
-		return 0
-	}
-	for bits := uint(4); bits >= 2; bits-- {
-		// Many long edges, as in a comb, would each be listed all across the grid.
-		if edges > 64 && edges<<bits*testBytes/kernel.ChainEdges > allowance {
+	d := &b.dividers[depth]
+	for bits := min(4, side); bits >= 2 && (depth < 2 || best.cost > 2); bits-- {
+		// The finest grid that leaves enough for the leaves keeps the tree shallow.
+		left := allowance - 4<<(2*bits)
+		if left < testBytes*min(best.cost-1, 2)<<bits {
 			continue
 		}
-		if 4<<(2*bits)+testBytes*min(cost-1, 2)<<bits <= allowance {
-			return bits
+		d.divide(r, side-bits, &b.vertices)
+		p, faced := purse{left: left}, 0
+		for i := range d.sites {
+			child := &d.sites[i]
+			p.need, p.weight, faced = p.need+child.need(best.cost), p.weight+child.weight(), faced+child.weight()-2
 		}
+		if 2*faced > (s.weight()-2)*len(d.words) {
+			break // A finer grid must at least halve the edges that a point faces.
+		}
+		if s.edges > 64 && p.need > p.left {
+			continue // Many long edges, as in a comb, are listed all across the grid.
+		}
+		for i := range d.sites {
+			child, before, unstored := &d.sites[i], b.spent(), len(best.tests)
+			region := d.region(child)
+			d.words[child.cell] = b.cell(ix, &region, depth+1, side-bits, p.offer(child.need(best.cost), child.weight()), child, best)
+			// Storing the fallback was paid for when it was made.
+			p.left -= b.spent() - before - testBytes*(unstored-len(best.tests))
+		}
+		b.grids = append(b.grids, d.words...)
+		return kernel.Finer(len(b.grids)-len(d.words), bits, side-bits)
 	}
-	return 0
+	return b.store(best)
 }
 
 // store returns the word for a fallback, storing its leaf on first use.
-func (r *refiner) store(f *fallback) int32 {
+func (b *builder) store(f *fallback) kernel.Word {
 	if len(f.tests) > 0 {
-		f.word = firstLeaf + int32(len(r.tests))
+		f.word = kernel.Leaf(len(b.tests))
 		for _, t := range f.tests {
 			if t.miss == nextTest {
-				t.miss = firstLeaf + int32(len(r.tests)) + 1
+				t.miss = kernel.Leaf(len(b.tests) + 1)
 			}
-			r.tests = append(r.tests, t)
+			b.tests = append(b.tests, t)
 		}
 		f.tests = f.tests[:0]
 	}

@@ -9,13 +9,14 @@ import (
 	"github.com/polyslab/polyslab/internal/workload"
 )
 
-func withCells(t *testing.T, ix *index.Index) *index.Index {
+// withCells returns a new index at full size.
+func withCells(t *testing.T, p *index.Polygons, options index.Options) *index.Index {
 	t.Helper()
-	cells, err := ix, ix.Prepare(context.Background(), 0)
-	if err != nil {
+	ix := index.New(p, options)
+	if err := ix.Prepare(t.Context(), 0); err != nil {
 		t.Fatal(err)
 	}
-	return cells
+	return ix
 }
 
 // The generated sets are large enough for deep cells, shared borders and many blocks.
@@ -33,7 +34,7 @@ func TestGeneratedSetsStayExactAndWithinTheSizeLimit(t *testing.T) {
 			}
 		}
 		for _, options := range []index.Options{{}, {Boundary: index.Exclude, Pick: index.All}} {
-			slabs := index.New(p, options)
+			slabs := index.New(p, index.Options{Boundary: options.Boundary, Pick: options.Pick, SlabsOnly: true})
 			want := make([]answer, len(x))
 			for i := range want {
 				if i%40 == 0 {
@@ -43,10 +44,13 @@ func TestGeneratedSetsStayExactAndWithinTheSizeLimit(t *testing.T) {
 				want[i].owner, want[i].location = slabs.Locate(x[i], y[i])
 				want[i].matches = slabs.Matches(x[i:i+1], y[i:i+1], make([]int32, 1), nil)
 			}
-			cells := withCells(t, slabs)
-			checkAnswers(t, shape.Name, cells, x, y, want)
-			if limit := 100*p.Edges() + 4_000_000; cells.Bytes() > limit {
-				t.Errorf("%s: %d bytes, over the limit of %d", shape.Name, cells.Bytes(), limit)
+			growing := index.New(p, options)
+			for _, ix := range []*index.Index{slabs, growing, growing, growing, withCells(t, p, options)} {
+				checkAnswers(t, shape.Name+", "+ix.Grade(), ix, x, y, want)
+				ix.GrowFiner(30)
+				if limit := 100*p.Edges() + 4_000_000; ix.Bytes() > limit {
+					t.Errorf("%s, %s: %d bytes, over the limit of %d", shape.Name, ix.Grade(), ix.Bytes(), limit)
+				}
 			}
 		}
 	}
@@ -65,8 +69,7 @@ func smallLevel(t *testing.T) *index.Polygons {
 func TestLocateDoesNotAllocate(t *testing.T) {
 	p := smallLevel(t)
 	x, y, _ := workload.Points(p, "grid", 500, 1)
-	slabs := index.New(p, index.Options{})
-	for _, ix := range []*index.Index{slabs, withCells(t, slabs)} {
+	for _, ix := range []*index.Index{index.New(p, index.Options{SlabsOnly: true}), withCells(t, p, index.Options{})} {
 		if n := testing.AllocsPerRun(3, func() {
 			for i := range x {
 				ix.Locate(x[i], y[i])
@@ -77,7 +80,7 @@ func TestLocateDoesNotAllocate(t *testing.T) {
 	}
 }
 
-func TestWithCellsStopsWhenCancelled(t *testing.T) {
+func TestPrepareStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()
 	if err := index.New(smallLevel(t), index.Options{}).Prepare(ctx, 2); !errors.Is(err, context.Canceled) {

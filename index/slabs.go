@@ -2,122 +2,132 @@ package index
 
 import (
 	"math"
-	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/polyslab/polyslab/kernel"
 )
 
-// slabs holds every part's horizontal slabs, lowest first, end to end.
+// slabs buckets one part's chains by height.
 //
-// Invariant: a chain with a point at height y is listed in its part's last slab
-// whose floor is at most y.
+// Invariant: a chain with a point at height y is listed in slab heights.Fixed(y).
+// Fixed never swaps two values, and each chain is listed from the slab of its
+// lowest point to that of its highest.
 type slabs struct {
-	floors []float64
-	starts []uint32 // each slab's first chain, and then the end of the last
-	chains []kernel.Chain
+	heights kernel.Axis
+	x, y    float64  // the origin of the entries
+	starts  []uint32 // each slab's first entry, and then the end of the last
+	entries []entry
 }
 
-// find returns the part's slab for height y, or its first if y is below them all.
-func (s *slabs) find(p *part, y float64) int {
-	slab := int(p.firstSlab)
-	for n := int(p.endSlab - p.firstSlab); n > 1; n -= n / 2 {
-		slab += n / 2 & -int(bit(s.floors[slab+n/2] <= y))
+// entry is a chain in a slab, with enough about it to spare most from the kernel.
+// Rounding to float32 never swaps two values either, so a strict comparison of
+// these numbers holds for the true ones.
+type entry struct {
+	left, right float32 // its extent in x
+	from, to    float32 // the heights of its first and last vertices
+	chain       kernel.Chain
+}
+
+// fewEdges is the most edges of a part that is quicker to test whole than by slabs.
+const fewEdges = 32
+
+// slabsOf returns a part's slabs, or nil if it has few edges. They are cut when a point first needs them.
+func (s *shapes) slabsOf(p part) *slabs {
+	source := s.source(p)
+	if source.edges() <= fewEdges {
+		return nil
 	}
-	return slab
-}
-
-func (s *slabs) chainsOf(slab int) []kernel.Chain { return s.chains[s.starts[slab]:s.starts[slab+1]] }
-
-// finish ends the last slab and returns the spare capacity.
-func (s *slabs) finish() {
-	s.starts = slices.Clone(append(s.starts, uint32(len(s.chains))))
-	s.floors, s.chains = slices.Clone(s.floors), slices.Clone(s.chains)
-}
-
-// slack is how many chains a slab may list beyond twice the fewest that span any
-// one height in it. A query so tests at most that many more than it must, and
-// each cut is paid for by chains that began or ended, which keeps the total
-// linear. Slabs of equal height would need quadratic space for a comb.
-const slack = 4
-
-// slabCutter buckets parts into slabs, reusing its buffers.
-type slabCutter struct {
-	slabs      *slabs
-	extents    []extent
-	lows, ends []event  // ascending
-	listed     []extent // in the open slab
-	sorter
-}
-
-// extent is a chain that spans the heights from low up to, but not including, end.
-type extent struct {
-	low, end float64
-	chain    kernel.Chain
-}
-
-// add appends the slabs of a part, and returns how many chains a typical one lists.
-func (c *slabCutter) add(part Part) float64 {
-	c.extents, c.listed = c.extents[:0], c.listed[:0]
-	for first, end := range part.spans() {
-		c.extents = slices.Grow(c.extents, (end-first)/kernel.ChainEdges)
-		for start := first; start < end-1; start += kernel.ChainEdges {
-			edges := min(kernel.ChainEdges, end-1-start)
-			low, high := rangeOf(part.set.y[start : start+edges+1])
-			chain := kernel.Chain{Start: uint32(start), Lanes: uint8(1<<edges - 1)}
-			c.extents = append(c.extents, extent{low, math.Nextafter(high, math.Inf(1)), chain})
+	slot := &(*s.slabs.get(s.newSlots))[p.number]
+	if slot.Load() == nil {
+		// Workers that race here cut equal slabs.
+		if cut := cutSlabs(source); slot.CompareAndSwap(nil, cut) {
+			s.slabBytes.Add(int64(bytesOf(cut.starts) + bytesOf(cut.entries)))
 		}
 	}
-	n := len(c.extents)
-	if n <= slack {
-		c.emit(math.Inf(-1), c.extents)
-		return float64(n)
-	}
-	c.lows, c.ends = resize(c.lows, n), resize(c.ends, n)
-	for i, e := range c.extents {
-		c.lows[i], c.ends[i] = event{e.low, i}, event{e.end, i}
-	}
-	c.sort(c.lows)
-	c.sort(c.ends)
-
-	bottom, top := c.lows[0].height, c.ends[n-1].height
-	floor, fewest, typical := bottom, math.MaxInt32, 0.0
-	for begun, ended := 0, 0; ended < n; {
-		height, fresh := c.ends[ended].height, begun
-		if begun < n {
-			height = min(height, c.lows[begun].height)
-		}
-		for begun < n && c.lows[begun].height == height {
-			begun++
-		}
-		for ended < n && c.ends[ended].height == height {
-			ended++
-		}
-		fewest = min(fewest, begun-ended)
-		if height == top || len(c.listed)+begun-fresh > 2*fewest+slack {
-			c.emit(floor, c.listed)
-			typical += float64(len(c.listed)) * fraction(floor, height, bottom, top)
-			c.listed = slices.DeleteFunc(c.listed, func(e extent) bool { return e.end <= height })
-			floor, fewest = height, begun-ended
-		}
-		for _, e := range c.lows[fresh:begun] {
-			c.listed = append(c.listed, c.extents[e.chain])
-		}
-	}
-	return typical
+	return slot.Load()
 }
 
-func (c *slabCutter) emit(floor float64, listed []extent) {
-	s := c.slabs
-	s.floors, s.starts = append(s.floors, floor), append(s.starts, uint32(len(s.chains)))
-	for _, e := range listed {
-		s.chains = append(s.chains, e.chain)
-	}
+func (s *shapes) newSlots() *[]atomic.Pointer[slabs] {
+	slots := make([]atomic.Pointer[slabs], len(s.polygons.parts))
+	s.slabBytes.Add(int64(bytesOf(slots)))
+	return &slots
 }
 
-// bit converts without a branch.
-func bit(b bool) int32 {
-	if b {
-		return 1
+// measured is a chain while slabs are being cut.
+type measured struct {
+	entry
+	low, high   float64
+	first, last uint32 // slab
+}
+
+var measuredChains = sync.Pool{New: func() any { return new([]measured) }}
+
+func cutSlabs(p Part) *slabs {
+	room := measuredChains.Get().(*[]measured)
+	defer measuredChains.Put(room)
+	bounds, y := p.Bounds(), p.set.y
+	s, chains := &slabs{x: bounds.MinX, y: bounds.MinY}, resize(*room, p.edges()/kernel.ChainEdges+1)[:0]
+	rise := 0.0 // halves cannot overflow when subtracted
+	for r := range p.chains() {
+		box := p.set.boxOf(r)
+		e := entry{float32(box.MinX - s.x), float32(box.MaxX - s.x), float32(y[r.first] - s.y), float32(y[r.end-1] - s.y), r.chain()}
+		chains, rise = append(chains, measured{entry: e, low: box.MinY, high: box.MaxY}), rise+(box.MaxY/2-box.MinY/2)
 	}
-	return 0
+	*room = chains
+
+	// Each floor adds an entry for every chain that spans it. So many floors keep
+	// the entries to about twice the chains, even in a comb.
+	height, floors := bounds.MaxY/2-bounds.MinY/2, 0
+	if spanning := rise / height; spanning < math.MaxFloat64 {
+		floors = int(float64(len(chains)) / max(spanning, 1))
+	}
+	s.heights = kernel.Axis{Origin: bounds.MinY, Scale: min(float64(max(floors, 1))/2/math.Abs(height), 0x1p1000), Last: uint32(floors)}
+
+	// A counting sort. Each slab's count is two places on, and its next free place then one.
+	starts := make([]uint32, floors+3)
+	for i := range chains {
+		c := &chains[i]
+		c.first, c.last = s.heights.Fixed(c.low), s.heights.Fixed(c.high)
+		for slab := c.first; slab <= c.last; slab++ {
+			starts[slab+2]++
+		}
+	}
+	for i := 2; i < len(starts); i++ {
+		starts[i] += starts[i-1]
+	}
+	s.starts, s.entries = starts, make([]entry, starts[len(starts)-1])
+	for i := range chains {
+		c := &chains[i]
+		for slab := c.first; slab <= c.last; slab++ {
+			s.entries[starts[slab+1]] = c.entry
+			starts[slab+1]++
+		}
+	}
+	return s
+}
+
+// at returns the slab for a height.
+func (s *slabs) at(y float64) []entry {
+	slab := s.heights.Fixed(y)
+	return s.entries[s.starts[slab]:s.starts[slab+1]]
+}
+
+// siftEntries is the most entries to sift at once.
+const siftEntries = 128
+
+// sift puts in near the chains that the kernel must test, and returns their number
+// and the winding number of the others. A chain wholly left of the point misses
+// its ray, and one wholly right crosses it as the line between its ends does.
+func (s *slabs) sift(entries []entry, x, y float64, near *[siftEntries]kernel.Chain) (n, winding int32) {
+	u, v := float32(x-s.x), float32(y-s.y)
+	for i := range entries {
+		e := &entries[i]
+		fromBelow, toBelow := bit(e.from < v), bit(e.to < v)
+		passes := bit(e.left > u) & (fromBelow | bit(e.from > v)) & (toBelow | bit(e.to > v))
+		winding += (fromBelow - toBelow) & -passes
+		near[n&(siftEntries-1)] = e.chain
+		n += bit(e.right >= u) - passes
+	}
+	return n, winding
 }

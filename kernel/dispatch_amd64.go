@@ -45,24 +45,41 @@ func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure 
 	return v.eachGo(chains, x, y, out)
 }
 
+// A ring or a chain is too short to repay wider vectors, so AVX-512 uses AVX2 for bounds and fix.
+
+func bounds(x, y []float64) (minX, minY, maxX, maxY float64) {
+	if active == pureGo || len(x) < 4 {
+		return boundsGo(x, y)
+	}
+	return boundsAVX2(x, y)
+}
+
+func (a *Axis) fix(values []float64, out []uint32) (done int) {
+	if active == pureGo || len(values) < 4 {
+		return 0
+	}
+	fixAVX2(a.Origin, a.Scale, float64(a.Last), values, out)
+	return len(values)
+}
+
 // The routines below take whole vectors and say how far they got. Go does the rest.
 
-func (g *Grid) lookup(x, y []float64, u, v []uint32, words []int32) (done int) {
+func (g *Grid) lookup(x, y []float64, u, v []uint32, words []Word) (done int) {
 	axes := [6]float64{g.X.Origin, g.X.Scale, float64(g.X.Last), g.Y.Origin, g.Y.Scale, float64(g.Y.Last)}
 	switch active {
 	case avx512:
-		return lookupAVX512(&axes, g.Words, uint32(g.X.Cells()), x, y, u, v, words)
+		return lookupAVX512(&axes, plain(g.Words), uint32(g.X.Cells()), x, y, u, v, plain(words))
 	case avx2:
-		return lookupAVX2(&axes, g.Words, uint32(g.X.Cells()), x, y, u, v, words)
+		return lookupAVX2(&axes, plain(g.Words), uint32(g.X.Cells()), x, y, u, v, plain(words))
 	}
 	return 0
 }
 
-func aim(grids []int32, u, v []uint32, words, pending, leaves []int32, offsets []uint32) (done, inGrids, inLeaves int) {
+func aim(grids []Word, u, v []uint32, words []Word, pending, leaves []int32, offsets []uint32) (done, inGrids, inLeaves int) {
 	if active == pureGo {
 		return 0, 0, 0
 	}
-	return aimBMI2(grids, u, v, words, pending, leaves, offsets)
+	return aimBMI2(plain(grids), u, v, plain(words), pending, leaves, offsets)
 }
 
 func below(words []int32, limit int32, positions []int32) (done, found int) {

@@ -12,9 +12,13 @@ func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure 
 	return v.eachGo(chains, x, y, out)
 }
 
-func (g *Grid) lookup(x, y []float64, u, v []uint32, words []int32) (done int) { return 0 }
+func bounds(x, y []float64) (minX, minY, maxX, maxY float64) { return boundsGo(x, y) }
 
-func aim(grids []int32, u, v []uint32, words, pending, leaves []int32, offsets []uint32) (done, inGrids, inLeaves int) {
+func (a *Axis) fix(values []float64, out []uint32) (done int) { return 0 }
+
+func (g *Grid) lookup(x, y []float64, u, v []uint32, words []Word) (done int) { return 0 }
+
+func aim(grids []Word, u, v []uint32, words []Word, pending, leaves []int32, offsets []uint32) (done, inGrids, inLeaves int) {
 	return 0, 0, 0
 }
 

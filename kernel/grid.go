@@ -7,8 +7,6 @@ const (
 	CellBits = 19
 	// MaxCells is the most cells along an axis.
 	MaxCells = 1 << (31 - CellBits)
-	// NotFinite is the word that Lookup gives a point with a NaN or infinite coordinate.
-	NotFinite = -2
 )
 
 // Axis maps a coordinate to a fixed-point integer from 0 to Last.
@@ -29,18 +27,26 @@ func (a Axis) Fixed(v float64) uint32 {
 	return uint32(min(max(pattern, zero), zero+int64(a.Last)))
 }
 
+// FixAll sets out[i] to Fixed(values[i]), for finite values.
+func (a *Axis) FixAll(values []float64, out []uint32) {
+	out = out[:len(values)]
+	for i := a.fix(values, out); i < len(values); i++ {
+		out[i] = a.Fixed(values[i])
+	}
+}
+
 // Cells returns the number of cells along the axis.
 func (a Axis) Cells() int { return int(a.Last>>CellBits) + 1 }
 
 // Grid holds one word for each cell of the plane. The outermost cells reach to infinity.
 type Grid struct {
 	X, Y  Axis
-	Words []int32 // row by row
+	Words []Word // row by row
 }
 
 // Lookup sets words[i] to the word of the cell that holds x[i], y[i]. For a
 // finite point, u[i] and v[i] get its fixed-point coordinates.
-func (g *Grid) Lookup(x, y []float64, u, v []uint32, words []int32) {
+func (g *Grid) Lookup(x, y []float64, u, v []uint32, words []Word) {
 	n := len(x)
 	y, u, v, words = y[:n], u[:n], v[:n], words[:n]
 	if g.X.Cells() > MaxCells || g.Y.Cells() > MaxCells || len(g.Words) < g.X.Cells()*g.Y.Cells() {
@@ -50,12 +56,12 @@ func (g *Grid) Lookup(x, y []float64, u, v []uint32, words []int32) {
 	g.lookupGo(x[done:], y[done:], u[done:], v[done:], words[done:])
 }
 
-func (g *Grid) lookupGo(x, y []float64, u, v []uint32, words []int32) {
+func (g *Grid) lookupGo(x, y []float64, u, v []uint32, words []Word) {
 	across, up, columns := g.X, g.Y, uint32(g.X.Cells())
 	y, u, v, words = y[:len(x)], u[:len(x)], v[:len(x)], words[:len(x)]
 	for i, px := range x {
 		fx, fy := across.Fixed(px), up.Fixed(y[i])
-		u[i], v[i], words[i] = fx, fy, int32(fy>>CellBits*columns+fx>>CellBits)
+		u[i], v[i], words[i] = fx, fy, Word(fy>>CellBits*columns+fx>>CellBits)
 		if !Finite(px, y[i]) {
 			words[i] = NotFinite
 		}

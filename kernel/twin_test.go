@@ -93,10 +93,10 @@ func TestLookupAgreesWithFixed(t *testing.T) {
 			}
 			return awkward(r)
 		}
-		g := Grid{Axis{-1, 1 << 20, 5<<CellBits - 1}, Axis{-2, 1234567.8, 7<<CellBits - 1}, fill(t, 5*7, r.Int32)}
+		g := Grid{Axis{-1, 1 << 20, 5<<CellBits - 1}, Axis{-2, 1234567.8, 7<<CellBits - 1}, Words(fill(t, 5*7, r.Int32))}
 		for _, n := range lengths {
 			x, y := fill(t, n, value), fill(t, n, value)
-			u, v, words := guarded(t, make([]uint32, n)), guarded(t, make([]uint32, n)), guarded(t, make([]int32, n))
+			u, v, words := guarded(t, make([]uint32, n)), guarded(t, make([]uint32, n)), guarded(t, make([]Word, n))
 			g.Lookup(x, y, u, v, words)
 			for i, word := range words {
 				if math.IsNaN(x[i]-x[i]) || math.IsNaN(y[i]-y[i]) {
@@ -108,6 +108,26 @@ func TestLookupAgreesWithFixed(t *testing.T) {
 				wantU := uint32(min(max(math.RoundToEven((x[i]+1)*(1<<20)), 0), float64(g.X.Last)))
 				if u[i] != wantU || u[i] != g.X.Fixed(x[i]) || v[i] != g.Y.Fixed(y[i]) || word != g.Words[v[i]>>CellBits*5+u[i]>>CellBits] {
 					t.Fatalf("(%v, %v) gave %d, %d and the word %d", x[i], y[i], u[i], v[i], word)
+				}
+			}
+		}
+	})
+}
+
+func TestBoundsAndFixAllAgreeWithTheirTwins(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		value, axis := func() float64 { return awkward(r) }, Axis{-1, 1234567.8, 5<<CellBits - 1}
+		for _, n := range slices.Repeat(append(lengths, 2, 5, 6), 5) {
+			x, y, fixed := fill(t, n, value), fill(t, n, value), guarded(t, make([]uint32, n))
+			var got, want [4]float64
+			got[0], got[1], got[2], got[3] = Bounds(x, y)
+			if want[0], want[1], want[2], want[3] = boundsGo(x, y); got != want {
+				t.Fatalf("Bounds(%v, %v) = %v, want %v", x, y, got, want)
+			}
+			axis.FixAll(x, fixed)
+			for i := range x {
+				if fixed[i] != axis.Fixed(x[i]) {
+					t.Fatalf("FixAll gave %d for %v, want %d", fixed[i], x[i], axis.Fixed(x[i]))
 				}
 			}
 		}
@@ -172,18 +192,19 @@ func TestUseRefusesAnUnknownKernel(t *testing.T) {
 
 func TestDescend(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
-		grids := fill(t, 2048, r.Int32)
+		grids := Words(fill(t, 2048, r.Int32))
 		for _, n := range lengths {
-			u, v, words := fill(t, n, r.Uint32), fill(t, n, r.Uint32), guarded(t, make([]int32, n))
-			var pending, wantPending, wantWords []int32
+			u, v, words := fill(t, n, r.Uint32), fill(t, n, r.Uint32), guarded(t, make([]Word, n))
+			var pending, wantPending []int32
+			var wantWords []Word
 			wantLeaves := []int32{-7}
 			for i := range int32(n) {
 				offset, bits, shift := 16*r.IntN(64), 2+r.UintN(4), r.UintN(20)
-				words[i] = []int32{Finer(offset, bits, shift), Finer(offset, bits, shift), FirstLeaf, NotFinite - 1, NotFinite, 0, math.MaxInt32}[r.IntN(7)]
+				words[i] = []Word{Finer(offset, bits, shift), Finer(offset, bits, shift), firstLeaf, NotFinite - 1, NotFinite, 0, math.MaxInt32}[r.IntN(7)]
 				if wantWords = append(wantWords, words[i]); r.IntN(4) == 0 {
 					continue
 				}
-				if pending = append(pending, i); words[i] < FirstLeaf {
+				if pending = append(pending, i); words[i] < firstLeaf {
 					side := uint32(1) << bits
 					wantWords[i], wantPending = grids[offset+int(v[i]>>shift%side*side+u[i]>>shift%side)], append(wantPending, i)
 				} else if words[i] < NotFinite {

@@ -1014,6 +1014,86 @@ done:
 	VZEROUPPER
 	RET
 
+// func boundsAVX2(x []float64, y []float64) (minX float64, minY float64, maxX float64, maxY float64)
+// Requires: AVX
+TEXT ·boundsAVX2(SB), NOSPLIT, $0-80
+	MOVQ    x_base+0(FP), AX
+	MOVQ    y_base+24(FP), CX
+	MOVQ    x_len+8(FP), DX
+	XORL    BX, BX
+	SUBQ    $0x04, DX
+	VMOVUPD (AX)(DX*8), Y0
+	VMOVUPD (CX)(DX*8), Y1
+	VMOVUPD (AX)(DX*8), Y2
+	VMOVUPD (CX)(DX*8), Y3
+
+loop:
+	VMINPD       (AX)(BX*8), Y0, Y0
+	VMINPD       (CX)(BX*8), Y1, Y1
+	VMAXPD       (AX)(BX*8), Y2, Y2
+	VMAXPD       (CX)(BX*8), Y3, Y3
+	ADDQ         $0x04, BX
+	CMPQ         BX, DX
+	JL           loop
+	VEXTRACTF128 $0x01, Y0, X4
+	VMINPD       X4, X0, X0
+	VUNPCKHPD    X0, X0, X4
+	VMINPD       X4, X0, X0
+	VMOVSD       X0, minX+48(FP)
+	VEXTRACTF128 $0x01, Y1, X0
+	VMINPD       X0, X1, X1
+	VUNPCKHPD    X1, X1, X0
+	VMINPD       X0, X1, X1
+	VMOVSD       X1, minY+56(FP)
+	VEXTRACTF128 $0x01, Y2, X0
+	VMAXPD       X0, X2, X2
+	VUNPCKHPD    X2, X2, X0
+	VMAXPD       X0, X2, X2
+	VMOVSD       X2, maxX+64(FP)
+	VEXTRACTF128 $0x01, Y3, X0
+	VMAXPD       X0, X3, X3
+	VUNPCKHPD    X3, X3, X0
+	VMAXPD       X0, X3, X3
+	VMOVSD       X3, maxY+72(FP)
+	VZEROUPPER
+	RET
+
+// func fixAVX2(origin float64, scale float64, last float64, values []float64, out []uint32)
+// Requires: AVX, AVX2
+TEXT ·fixAVX2(SB), NOSPLIT, $0-72
+	MOVQ         values_base+24(FP), AX
+	VBROADCASTSD origin+0(FP), Y0
+	VBROADCASTSD scale+8(FP), Y1
+	VBROADCASTSD last+16(FP), Y2
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X3
+	VBROADCASTSD X3, Y3
+	MOVQ         out_base+48(FP), CX
+	MOVQ         values_len+32(FP), DX
+	XORL         BX, BX
+	SUBQ         $0x04, DX
+
+loop:
+	VMOVUPD    (AX)(BX*8), Y4
+	VSUBPD     Y0, Y4, Y4
+	VMULPD     Y1, Y4, Y4
+	VMAXPD     Y3, Y4, Y4
+	VMINPD     Y2, Y4, Y4
+	VCVTPD2DQY Y4, X4
+	VMOVUPS    X4, (CX)(BX*4)
+	ADDQ       $0x04, BX
+	CMPQ       BX, DX
+	JL         loop
+	VMOVUPD    (AX)(DX*8), Y4
+	VSUBPD     Y0, Y4, Y4
+	VMULPD     Y1, Y4, Y4
+	VMAXPD     Y3, Y4, Y4
+	VMINPD     Y2, Y4, Y4
+	VCVTPD2DQY Y4, X4
+	VMOVUPS    X4, (CX)(DX*4)
+	VZEROUPPER
+	RET
+
 // func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)
 // Requires: BMI2, MMX+
 TEXT ·aimBMI2(SB), NOSPLIT, $0-192

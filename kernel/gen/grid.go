@@ -14,13 +14,45 @@ const (
 	streamAhead = 2048
 )
 
+// axis is a kernel.Axis, and the values that it is applied to.
+type axis struct {
+	values              reg.Register
+	origin, scale, last reg.VecVirtual
+}
+
+// clamp does all of Axis.Fixed but the rounding.
+func (a axis) clamp(t, nought reg.VecVirtual) {
+	avo.VSUBPD(a.origin, t, t)
+	avo.VMULPD(a.scale, t, t)
+	avo.VMAXPD(nought, t, t)
+	avo.VMINPD(a.last, t, t)
+}
+
+// fix is the twin of Axis.Fixed, for at least four values. The last four may overlap those before them.
+func (s isa) fix() {
+	s.function("fix", "func(origin, scale, last float64, values []float64, out []uint32)")
+	a := axis{base("values"), s.floats(address("origin")), s.floats(address("scale")), s.floats(address("last"))}
+	nought, out, last, i := s.constant(0), base("out"), length("values"), zero()
+	four := func(i reg.Register) {
+		t := s.vector()
+		avo.VMOVUPD(at(a.values, i, 8), t)
+		a.clamp(t, nought)
+		avo.VCVTPD2DQY(t, t.AsX())
+		avo.VMOVUPS(t.AsX(), at(out, i, 4))
+	}
+	avo.SUBQ(operand.U8(4), last)
+	avo.Label("loop")
+	four(i)
+	avo.ADDQ(operand.U8(4), i)
+	avo.CMPQ(i, last)
+	avo.JL(operand.LabelRef("loop"))
+	four(last)
+	finish()
+}
+
 func (s isa) lookup() {
 	s.function("lookup", "func(axes *[6]float64, cells []int32, columns uint32, x, y []float64, u, v []uint32, words []int32) (done int)")
 	axes := operand.Mem{Base: avo.Load(avo.Param("axes"), avo.GP64())}
-	type axis struct {
-		values              reg.Register
-		origin, scale, last reg.VecVirtual
-	}
 	load := func(values string, offset int) axis {
 		return axis{base(values), s.floats(axes.Offset(offset)), s.floats(axes.Offset(offset + 8)), s.floats(axes.Offset(offset + 16))}
 	}
@@ -44,10 +76,7 @@ func (s isa) lookup() {
 				if poison {
 					nan = s.apply(avo.VMULPD, at(y.values, i, 8).Offset(h*s.bytes), s.apply(avo.VMULPD, t, nought))
 				}
-				avo.VSUBPD(a.origin, t, t)
-				avo.VMULPD(a.scale, t, t)
-				avo.VMAXPD(nought, t, t)
-				avo.VMINPD(a.last, t, t)
+				a.clamp(t, nought)
 				if poison {
 					avo.VADDPD(nan, t, t)
 				}

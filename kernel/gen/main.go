@@ -18,6 +18,8 @@ func main() {
 		set.below()
 		set.above()
 	}
+	isa{"AVX2", 32}.bounds()
+	isa{"AVX2", 32}.fix()
 	isa{name: "BMI2"}.aim()
 	avo.Generate()
 }

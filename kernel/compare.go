@@ -1,10 +1,15 @@
 package kernel
 
+import "unsafe"
+
+// plain gives words a type that the generator can name.
+func plain[W ~int32](words []W) []int32 { return *(*[]int32)(unsafe.Pointer(&words)) }
+
 // Below returns the positions of the words less than limit, in order. It stores
 // them in positions, which must be as long as words.
-func Below(words []int32, limit int32, positions []int32) []int32 {
+func Below[W ~int32](words []W, limit W, positions []int32) []int32 {
 	positions = positions[:len(words)]
-	done, n := below(words, limit, positions)
+	done, n := below(plain(words), int32(limit), positions)
 	for i := done; i < len(words); i++ {
 		positions[n] = int32(i)
 		n += int(bit(words[i] < limit))

@@ -5,7 +5,7 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
-// The layout of a word, from kernel/finer.go.
+// The layout of a word, from kernel/word.go.
 const (
 	firstLeaf  = -1 << 30
 	offsetBits = 23

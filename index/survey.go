@@ -1,0 +1,125 @@
+package index
+
+import (
+	"context"
+	"sync"
+
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// survey is the top grid's cells with their pieces, from which each can be cut finer.
+type survey struct {
+	bands []band
+	bytes int
+	asked int // the number of top cells that was asked for
+
+	// These belong to whoever has the turn to grow the index.
+	visits []float32 // by top cell: the points that it has not answered at once
+	skip   int       // points until the next that is counted
+}
+
+// band is some rows of the top grid. Bands are independent, as an edge's effect
+// on a backdrop stays within its row.
+type band struct {
+	divided
+	firstCell int32
+	extras    []int32 // by site: the bytes that it was last given beyond its leaf
+}
+
+// A band has about bandCells cells, so that dividing it stays in the cache, and
+// fewer if that would leave it more than bandEdges edges, so that workers can share them.
+const bandCells, bandEdges = 1 << 14, 1 << 17
+
+// builder is the working memory of one worker. A divider serves each depth of the recursion.
+type builder struct {
+	dividers [kernel.CellBits/2 + 2]divider
+	leaves   [kernel.CellBits/2 + 2]fallback
+	vertices fixedVertices
+	grids    []kernel.Word
+	tests    []test
+}
+
+var builders = sync.Pool{New: func() any { return new(builder) }}
+
+// withBuilder lends a builder for a top grid. One that panics is not reused.
+func (ix *Index) withBuilder(top *kernel.Grid, use func(*builder)) {
+	b := builders.Get().(*builder)
+	for i := range b.dividers {
+		b.dividers[i].Index, b.dividers[i].x, b.dividers[i].y = ix, &top.X, &top.Y
+	}
+	use(b)
+	for i := range b.dividers {
+		b.dividers[i].Index, b.dividers[i].x, b.dividers[i].y = nil, nil, nil
+	}
+	builders.Put(b)
+}
+
+// surveyed returns cells on a top grid of about n. Those that edges touch have no leaves yet.
+func (ix *Index) surveyed(ctx context.Context, workers, n int) (*cells, error) {
+	c := &cells{top: ix.profile().grid(n), survey: new(survey)}
+	columns, rows := c.top.X.Cells(), c.top.Y.Cells()
+	count := min(max(columns*rows/bandCells, ix.edges/bandEdges, 1), rows)
+	height := (rows + count - 1) / count
+	pieces := ix.piecesByBand(c.top.Y, height)
+	c.survey.bands = make([]band, len(pieces))
+	err := inParallel(ctx, workers, len(pieces), func(i int) {
+		ix.withBuilder(&c.top, func(b *builder) {
+			d, bottom, top := &b.dividers[0], i*height, min((i+1)*height, rows)
+			whole := region{fixed{0, int32(bottom << kernel.CellBits)}, fixed{int32(c.top.X.Last), int32(top<<kernel.CellBits - 1)}, pieces[i], kernel.Outside}
+			d.divide(&whole, kernel.CellBits, &b.vertices)
+			copy(c.top.Words[bottom*columns:], d.words)
+			own := &c.survey.bands[i]
+			own.divided, own.firstCell, own.extras = d.divided, int32(bottom*columns), make([]int32, len(d.sites))
+			own.sites, d.pieces, pieces[i] = append([]site(nil), d.sites...), nil, nil
+		})
+	})
+	c.survey.bytes = 4 * len(c.top.Words) // for the visits
+	for _, b := range c.survey.bands {
+		c.survey.bytes += bytesOf(b.sites) + bytesOf(b.pieces) + bytesOf(b.extras)
+	}
+	return c, err
+}
+
+// piecesByBand deals the edges to bands of so many rows. A band may get some that miss it.
+func (ix *Index) piecesByBand(y kernel.Axis, rows int) [][]piece {
+	bandOfRow := make([]int32, y.Cells())
+	for row := range bandOfRow {
+		bandOfRow[row] = int32(row / rows)
+	}
+	bandsOf := func(box *Box) (first, last int32) {
+		return bandOfRow[y.Fixed(box.MinY)>>kernel.CellBits], bandOfRow[y.Fixed(box.MaxY)>>kernel.CellBits]
+	}
+	bands := make([][]piece, (y.Cells()+rows-1)/rows)
+	for at, p := range ix.parts {
+		// A large part that spans bands is dealt in short runs, so that each band looks at few edges of others.
+		source, stride := ix.source(p), pieceEdges
+		first, last := bandsOf(ix.box(p))
+		if first != last && source.edges() > fewEdges {
+			stride = fewEdges
+		}
+		for start, end := range source.spans() {
+			for ; start < end-1; start += stride {
+				edges := min(stride, end-1-start)
+				if stride == fewEdges {
+					box := ix.polygons.boxOf(run{uint32(start), uint32(start + edges + 1)})
+					first, last = bandsOf(&box)
+				}
+				for i := first; i <= last; i++ {
+					bands[i] = extend(bands[i], piece{first: int32(start), part: position(at), edges: uint16(edges)})
+				}
+			}
+		}
+	}
+	return bands
+}
+
+// extend appends a piece without steps, as more of the last if it carries on from it.
+func extend(pieces []piece, p piece) []piece {
+	if n := len(pieces); n > 0 {
+		if last := &pieces[n-1]; last.first+int32(last.edges) == p.first && last.edges+p.edges <= pieceEdges {
+			last.edges += p.edges
+			return pieces
+		}
+	}
+	return push(pieces, p)
+}
