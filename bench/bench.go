@@ -49,30 +49,36 @@ func Run(ctx context.Context, job Job) (*Report, error) {
 	}
 
 	var built *subject
-	builds, err := Repeat(job.Runs, func() (err error) {
+	build := func() (err error) {
 		built, err = job.Method.build(ctx, job)
 		return err
-	}, Drop(&built))
+	}
+	builds, err := Repeat(job.Runs, build, Drop(&built))
 	if err != nil {
 		return nil, err
 	}
-	r.BuildMS, r.BuildSpread, r.IndexBytes = Milliseconds(Median(builds)), Spread(builds), built.bytes
+	r.BuildMS, r.BuildSpread = Milliseconds(Median(builds)), Spread(builds)
 
 	inside, err := built.classify() // warms the caches too
 	if err != nil {
 		return nil, err
 	}
+	var afresh []func() error
+	if job.Method == Auto { // Its index goes on growing, so each run has a new one.
+		afresh = append(afresh, Drop(&built), build)
+	}
 	queries, err := Repeat(job.Runs, func() error {
 		_, err := built.classify()
 		return err
-	})
+	}, afresh...)
 	if err != nil {
 		return nil, err
 	}
 	r.Runs, r.NsPerPoint, r.QuerySpread = len(queries), float64(Median(queries))/float64(len(job.X)), Spread(queries)
+	r.JobMS, r.IndexBytes = r.BuildMS+Milliseconds(Median(queries)), built.bytes()
 	r.Inside, r.PeakBytes = bitutil.CountSetBits(inside, 0, len(job.X)), peakBytes()
 
-	if job.Method != Cells {
+	if job.Method != Auto && job.Method != Cells {
 		exact := make([]byte, (len(job.X)+7)/8)
 		index.New(job.Polygons, job.Rules).Classify(job.X, job.Y, index.Answers{Inside: exact})
 		r.Wrong = new(Differences(exact, inside))

@@ -17,10 +17,11 @@ import (
 // Method is a way to classify points.
 type Method string
 
-// The first two are exact. The others are the classic ones, which test every
+// The first three are exact. The others are the classic ones, which test every
 // edge of each part whose box holds the point.
 const (
-	Cells    Method = "cells"     // the public Arrow call, with cells built
+	Auto     Method = "auto"      // the public Arrow call on a new classifier, which grows as the points repay
+	Cells    Method = "cells"     // the same, with the index at full size
 	Slabs    Method = "slabs"     // the R-tree and the slabs alone
 	Crossing Method = "crossing"  // kernel.Crossing
 	AngleSum Method = "angle-sum" // kernel.AngleSum
@@ -28,7 +29,7 @@ const (
 )
 
 // Exact reports whether the method is never wrong.
-func (m Method) Exact() bool { return m == Cells || m == Slabs }
+func (m Method) Exact() bool { return m == Auto || m == Cells || m == Slabs }
 
 // MaxPoints is the most points to time, which take 16 bytes each.
 const MaxPoints = 500_000_000
@@ -48,16 +49,17 @@ func (m Method) Affordable(p *index.Polygons) int {
 // subject is a method, built and ready to be timed.
 type subject struct {
 	classify func() (inside []byte, err error)
-	bytes    int
+	bytes    func() int
 }
 
 func (m Method) build(ctx context.Context, job Job) (*subject, error) {
 	switch m {
-	case Cells:
-		return buildCells(ctx, job)
+	case Auto, Cells:
+		return buildClassifier(ctx, job)
 	case Slabs:
+		job.Rules.SlabsOnly = true
 		ix := index.New(job.Polygons, job.Rules)
-		return inChunks(ctx, job, ix.Bytes(), func(x, y []float64, inside []byte) {
+		return inChunks(ctx, job, ix.Bytes, func(x, y []float64, inside []byte) {
 			out := index.Answers{Inside: inside}
 			if job.Owners {
 				out.Owner = make([]int32, len(x))
@@ -69,7 +71,7 @@ func (m Method) build(ctx context.Context, job Job) (*subject, error) {
 		return nil, option.Errorf("the %s method finds no owners; leave out %v", m, option.Name("ID"))
 	}
 	parts, err := m.classicParts(job.Polygons)
-	return inChunks(ctx, job, 0, func(xs, ys []float64, inside []byte) {
+	return inChunks(ctx, job, func() int { return 0 }, func(xs, ys []float64, inside []byte) {
 		for i, x := range xs {
 			for _, p := range parts {
 				if y := ys[i]; p.MinX <= x && x <= p.MaxX && p.MinY <= y && y <= p.MaxY && p.contains(x, y) {
@@ -81,18 +83,23 @@ func (m Method) build(ctx context.Context, job Job) (*subject, error) {
 	}), err
 }
 
-func buildCells(ctx context.Context, job Job) (*subject, error) {
+func buildClassifier(ctx context.Context, job Job) (*subject, error) {
 	c, err := polyslab.New(&polyslab.Layer{Polygons: job.Polygons},
 		polyslab.Options{Boundary: job.Rules.Boundary, Fill: job.Rules.Fill, Pick: job.Rules.Pick, Workers: job.Workers})
 	if err != nil {
 		return nil, err
 	}
-	if err := c.Prepare(ctx); err != nil {
+	if job.Method == Cells {
+		err = c.Prepare(ctx)
+	} else {
+		err = c.Expect(ctx, int64(len(job.X)))
+	}
+	if err != nil {
 		return nil, err
 	}
 	batch := Batch(job.X, job.Y)
 	// The columns are left to the garbage collector, as their bitmaps are returned.
-	return &subject{bytes: c.Index().Bytes(), classify: func() ([]byte, error) {
+	return &subject{bytes: c.Index().Bytes, classify: func() ([]byte, error) {
 		if job.Owners {
 			return Matched(c.Owners(ctx, batch))
 		}
@@ -118,7 +125,7 @@ func Matched(column arrow.Array, err error) ([]byte, error) {
 }
 
 // inChunks shares the points among the workers.
-func inChunks(ctx context.Context, job Job, bytes int, classify func(x, y []float64, inside []byte)) *subject {
+func inChunks(ctx context.Context, job Job, bytes func() int, classify func(x, y []float64, inside []byte)) *subject {
 	n := len(job.X)
 	chunk := min(n/job.Workers/64*8+8, 1<<14)
 	return &subject{bytes: bytes, classify: func() ([]byte, error) {

@@ -28,11 +28,12 @@ type Report struct {
 	BuildSpread float64 `json:"build_spread"`
 	NsPerPoint  float64 `json:"ns_per_point"`
 	QuerySpread float64 `json:"query_spread"`
+	JobMS       float64 `json:"job_ms"` // building and querying
 	Runs        int     `json:"runs"`
 	IndexBytes  int     `json:"index_bytes"`
 	PeakBytes   int64   `json:"peak_bytes"` // of the whole process
 
-	// Wrong counts the answers that differ from the exact index's, for any method but Cells.
+	// Wrong counts the answers that differ from the exact index's, for any method but Auto and Cells.
 	Wrong    *int          `json:"wrong,omitempty"`
 	Verified *Verification `json:"verified,omitempty"`
 }
@@ -51,6 +52,7 @@ func (r *Report) String() string {
 		r.ReadPolygonsMS, 100*r.ReadPolygonsSpread, r.ReadPointsMS, 100*r.ReadPointsSpread)
 	row("building", "%.2f ms ± %.0f%%", r.BuildMS, 100*r.BuildSpread)
 	row("querying", "%.2f ns a point ± %.0f%%, or %.3g million a second, over %d runs", r.NsPerPoint, 100*r.QuerySpread, 1e3/r.NsPerPoint, r.Runs)
+	row("whole job", "%.2f ms, from polygons in memory to the last answer", r.JobMS)
 	row("index", "%.1f MB", float64(r.IndexBytes)/1e6)
 	row("peak memory", "%.1f MB", float64(r.PeakBytes)/1e6)
 	if r.Wrong != nil {

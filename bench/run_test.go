@@ -28,7 +28,7 @@ func generate(t testing.TB, name string, size int, distribution string, n int) b
 
 func TestMethodsAgreeAwayFromEdges(t *testing.T) {
 	for name, methods := range map[string][]bench.Method{
-		"holes":   {bench.Cells, bench.Slabs, bench.Crossing, bench.AngleSum},
+		"holes":   {bench.Cells, bench.Auto, bench.Slabs, bench.Crossing, bench.AngleSum},
 		"squares": {bench.Cells, bench.Convex},
 	} {
 		job, want := generate(t, name, 25, "near", 501), 0
@@ -41,7 +41,7 @@ func TestMethodsAgreeAwayFromEdges(t *testing.T) {
 			if i == 0 {
 				want = r.Inside
 			}
-			if r.Inside != want || want == 0 || want == 501 || *r.Verified != (bench.Verification{Points: 501}) || i > 0 && *r.Wrong != 0 {
+			if r.Inside != want || want == 0 || want == 501 || *r.Verified != (bench.Verification{Points: 501}) || method != bench.Cells && method != bench.Auto && *r.Wrong != 0 {
 				t.Errorf("%s: want %d inside and none wrong:\n%v", name, want, r)
 			}
 		}

@@ -24,7 +24,7 @@ type benchCommand struct {
 	Points uint32       `group:"Benchmark" placeholder:"N" help:"How many points to generate, or the most to read. Default: 2,000,000 or all, but fewer for a classic method."`
 	Dist   string       `group:"Benchmark" enum:"uniform,clustered,near,track,grid,vertex" default:"uniform" placeholder:"NAME" help:"How generated points lie: uniform, clustered, near (edges), track, grid (whole numbers) or vertex (all on one). Default: uniform."`
 	Seed   uint64       `group:"Benchmark" default:"1" placeholder:"N" help:"The seed for generated points. Default: 1."`
-	Method bench.Method `group:"Benchmark" enum:"cells,slabs,crossing,angle-sum,convex" default:"cells" placeholder:"NAME" help:"What to time: cells, slabs, or the classic crossing, angle-sum or convex. Default: cells."`
+	Method bench.Method `group:"Benchmark" enum:"auto,cells,slabs,crossing,angle-sum,convex" default:"auto" placeholder:"NAME" help:"What to time: auto, as classify would run; cells, at full size; slabs alone; or the classic crossing, angle-sum or convex. Default: auto."`
 	ID     bool         `group:"Benchmark" help:"Time the owner column, not the boolean."`
 	Runs   uint16       `group:"Benchmark" placeholder:"N" help:"How many times to read, to build and to query. Default: for about a second each."`
 	Verify bool         `group:"Benchmark" help:"Check a sample against rational arithmetic on every edge."`

@@ -30,6 +30,8 @@ var Shapes = []Shape{
 	{"tilted-comb", 100_000, true, func(d *drawing, n int) { comb(d, n, math.Pi/4) }},
 	{"star", 100_000, true, star},
 	{"discs", 10_000, true, discs},
+	{"nested-discs", 5_000, true, func(d *drawing, n int) { nested(d, n, func(i int) int { return i + 1 }) }},
+	{"shrinking-discs", 5_000, true, func(d *drawing, n int) { nested(d, n, func(i int) int { return n - i }) }},
 	{"far-vertex", 2_500, true, farVertex},
 	{"squares", 1_000_000, true, squares},
 	{"long-ring", 10_000_000, true, coast},
@@ -216,6 +218,13 @@ func star(d *drawing, n int) {
 func discs(d *drawing, n int) {
 	for range n {
 		d.polygon(disc(d.Float64()*1000, d.Float64()*1000, 50+150*d.Float64(), 64))
+	}
+}
+
+// nested is n discs about one centre.
+func nested(d *drawing, n int, radius func(i int) int) {
+	for i := range n {
+		d.polygon(disc(0, 0, float64(radius(i)), 64))
 	}
 }
 

@@ -7,6 +7,7 @@ import "C"
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -96,5 +97,17 @@ func (g *geos) close() {
 	for i := range g.shapes {
 		C.GEOSPreparedGeom_destroy(g.prepared[i])
 		C.GEOSGeom_destroy(g.shapes[i])
+	}
+}
+
+func parts(p *index.Polygons) iter.Seq[index.Part] {
+	return func(yield func(index.Part) bool) {
+		for polygon := range p.Len() {
+			for part := range p.Parts(polygon) {
+				if !yield(part) {
+					return
+				}
+			}
+		}
 	}
 }

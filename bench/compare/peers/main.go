@@ -1,4 +1,4 @@
-// Command peers times polyslab interleaved with GEOS, tidwall/geojson and S2,
+// Command peers times polyslab interleaved with GEOS,
 // compares its answers with GEOS's point by point, and prints Markdown tables.
 //
 //	go run . [flags] FOLDER
@@ -24,12 +24,11 @@ import (
 )
 
 var (
-	tables = flag.String("tables", "queries,details,builds,real,generated,hard", "which tables to make")
+	tables = flag.String("tables", "jobs,batches,warm,details,hard", "which tables to make")
 	only   = flag.String("sets", "", "the sets to use, in order, separated by commas; all by default")
-	pairs  = flag.String("real", "", "real points, as SET=FILE,...")
 	rounds = flag.Int("rounds", 5, "how many times each contender takes its turn")
 	scale  = flag.Float64("scale", 1, "a factor on the numbers of points and the generated sets' sizes")
-	page   = flag.String("page", "", "a Markdown page whose marked tables to replace; the chart is written beside it")
+	page   = flag.String("page", "", "a Markdown page whose marked tables to replace")
 )
 
 func main() {
@@ -40,12 +39,11 @@ func main() {
 		os.Exit(2)
 	}
 	makers := map[string]func(folder string) table{
-		"queries":   func(folder string) table { return queries(chosen(files(folder))) },
-		"details":   func(folder string) table { return details(chosen(files(folder))) },
-		"builds":    func(folder string) table { return builds(chosen(files(folder))) },
-		"real":      realPoints,
-		"generated": func(string) table { return generatedSets(shapes(false)) },
-		"hard":      func(string) table { return hardSets(shapes(true)) },
+		"jobs":    func(folder string) table { return jobs(chosen(folder), 0) },
+		"batches": func(folder string) table { return jobs(chosen(folder), 8192) },
+		"warm":    func(folder string) table { return warm(chosen(folder)) },
+		"details": func(folder string) table { return details(chosen(folder)) },
+		"hard":    func(string) table { return hardSets(shapes(true)) },
 	}
 	fmt.Printf("%s, %d cores, %s, GEOS %s\n", bench.CPU(), runtime.GOMAXPROCS(0), runtime.Version(), geosVersion())
 	for name := range strings.SplitSeq(*tables, ",") {
@@ -68,7 +66,7 @@ type set struct {
 
 func files(folder string) (sets []set) {
 	for _, entry := range must(os.ReadDir(folder)) {
-		if _, err := ingest.KindOf(entry.Name(), "", ingest.Polygons); err != nil {
+		if ingest.CheckFormat(entry.Name(), "", ingest.Polygons) != nil {
 			continue // a file beside a Shapefile, or a note
 		}
 		name, _, _ := strings.Cut(entry.Name(), ".")
@@ -79,13 +77,13 @@ func files(folder string) (sets []set) {
 	return sets
 }
 
-// chosen applies the flag -sets.
-func chosen(sets []set) (kept []set) {
+// chosen applies the flag -sets, which may also name generated sets.
+func chosen(folder string) (kept []set) {
 	if *only == "" {
-		return sets
+		return files(folder)
 	}
 	for name := range strings.SplitSeq(*only, ",") {
-		kept = append(kept, named(sets, name))
+		kept = append(kept, named(slices.Concat(files(folder), shapes(false), shapes(true)), name))
 	}
 	return kept
 }

@@ -3,14 +3,12 @@ package main
 import (
 	"context"
 	"log"
-	"math"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/bench"
-	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/internal/workload"
 	"github.com/polyslab/polyslab/kernel"
@@ -45,6 +43,9 @@ func race(rounds int, contenders ...func()) []float64 {
 	return medians
 }
 
+// A classifier returns a bit for each point: whether any polygon matches it.
+type classifier func(x, y []float64) []byte
+
 type points struct{ x, y []float64 }
 
 func generate(p *index.Polygons, distribution string, n int) points {
@@ -59,14 +60,6 @@ func usual(p *index.Polygons, distribution string) points {
 		return generate(p, distribution, scaled(500_000))
 	}
 	return generate(p, distribution, scaled(2_000_000))
-}
-
-func readPoints(p *index.Polygons, path string) points {
-	j := must(job.Open(job.Spec{Polygons: job.Polygons{Loaded: &polyslab.Layer{Polygons: p}}, Points: []string{path}}))
-	defer j.Close()
-	x, y, err := j.Load(context.Background(), math.MaxInt)
-	check(err)
-	return points{x, y}
 }
 
 func (p points) count() float64     { return float64(len(p.x)) }
@@ -87,7 +80,7 @@ func agree(name string, p points, want []byte, classifiers ...classifier) {
 // ours is polyslab through its public Arrow calls.
 type ours struct{ *polyslab.Classifier }
 
-// newOurs leaves it to the classifier when to build cells.
+// newOurs leaves it to the classifier how far to grow its index.
 func newOurs(p *index.Polygons, workers int) ours {
 	return ours{must(polyslab.New(&polyslab.Layer{Polygons: p}, polyslab.Options{Workers: workers}))}
 }
@@ -127,7 +120,7 @@ func (o ours) withKernel(name string) classifier {
 }
 
 func newSlabs(p *index.Polygons) classifier {
-	ix := index.New(p, index.Options{})
+	ix := index.New(p, index.Options{SlabsOnly: true})
 	return func(x, y []float64) []byte {
 		inside := make([]byte, (len(x)+7)/8)
 		ix.Classify(x, y, index.Answers{Inside: inside})
