@@ -142,9 +142,12 @@ func (t *Table) isAlike(s *source) bool {
 	if c := s.in.kind.codec; c != t.first.in.kind.codec || c.joins != nil && !c.joins(t.first.Source, s.Source) {
 		return false
 	}
-	return slices.EqualFunc(s.Schema().Fields(), t.first.Schema().Fields(), func(a, b arrow.Field) bool {
-		named := a.Name == b.Name || s.in.kind.cells && strings.EqualFold(a.Name, b.Name)
-		return named && arrow.TypeEqual(a.Type, b.Type) && a.Nullable == b.Nullable
+	own, first := s.Schema().Fields(), t.first.Schema().Fields()
+	if s.in.kind.cells { // whose sink puts the cells in order
+		return len(own) == len(first) && !slices.Contains(t.positions(s), -1)
+	}
+	return slices.EqualFunc(own, first, func(a, b arrow.Field) bool {
+		return a.Name == b.Name && arrow.TypeEqual(a.Type, b.Type) && a.Nullable == b.Nullable
 	})
 }
 
