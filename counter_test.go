@@ -136,7 +136,9 @@ func TestSumOfEachType(t *testing.T) {
 		{&arrow.Decimal256Type{Precision: 4, Scale: 2}, `["-99.75", "0.25"]`, "-99.5", ""},
 		{int64s, `[9223372036854775807, 1]`, "", "too large for int64"},
 		{arrow.PrimitiveTypes.Uint64, `[9223372036854775807, 1]`, "", "too large for int64"},
-		{texts, `["1"]`, "", `column "v" holds utf8`},
+		{texts, `["1", " 2.5", "NA", "", null, "1,000.25"]`, "1003.75", ""},
+		{texts, `["1", "ask"]`, "", `"ask" is not a number`},
+		{arrow.FixedWidthTypes.Date32, `[1]`, "", `column "v" holds date32`},
 	} {
 		result, err := tryCount(t, c, polyslab.CountOptions{Sum: []string{"v"}}, inHall(tc.t, tc.json))
 		if tc.refusal != "" {

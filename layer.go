@@ -11,7 +11,10 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/attribute"
 	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/shapes"
 )
 
 // Layer is a set of polygons with what its file says about them.
@@ -26,6 +29,14 @@ type Layer struct {
 	CRS string
 	// YDown is set for game levels and drawings, whose y grows downward.
 	YDown bool
+	// Edges says how edges run between longitudes and latitudes. If it is empty they
+	// are Planar, and one that spans more than 180° is an error.
+	Edges Edges
+	// Radius names the attribute that makes a disc of each Point feature: metres
+	// on longitude and latitude, else the layer's units.
+	Radius string
+	// Tolerance is how far a flattened great circle or disc may stray, in those units; 0 for 0.01.
+	Tolerance float64
 	// Notes says what a reader passed over, such as objects that enclose nothing.
 	Notes []string
 
@@ -42,23 +53,19 @@ func (l *Layer) check() error {
 	return nil
 }
 
-// attribute returns the column with a name, in another letter case if need be.
-func (l *Layer) attribute(name string) (int, error) {
-	if l.Attributes == nil || l.Attributes.NumCols() == 0 {
-		return 0, fmt.Errorf("there is no attribute %q: the polygons have none", name)
+// settle returns a copy of the layer with the polygons that are to be indexed.
+func (l Layer) settle(pointsCRS string, fill Fill) (Layer, shapes.Settled, error) {
+	o := shapes.Options{CRS: l.CRS, PointsCRS: pointsCRS, Edges: l.Edges, Tolerance: l.Tolerance, Fill: fill}
+	if l.Radius != "" {
+		radii, err := attribute.Find(l.Attributes, l.Radius)
+		if err != nil {
+			return l, shapes.Settled{}, option.Errorf("%v: %w", option.Name("Radius"), err)
+		}
+		o.Radius = func(polygon int) string { return valueAt(radii.Values, polygon) }
 	}
-	var names []string
-	for _, field := range l.Attributes.Schema().Fields() {
-		names = append(names, field.Name)
-	}
-	column := slices.Index(names, name)
-	if column < 0 {
-		column = slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, strings.TrimSpace(name)) })
-	}
-	if column < 0 {
-		return 0, fmt.Errorf("the polygons have no attribute %q; they have %q", name, names)
-	}
-	return column, nil
+	s, err := shapes.Settle(l.Polygons, o)
+	l.Polygons, l.Notes, l.Edges, l.Radius = s.Polygons, slices.Concat(l.Notes, s.Notes), Planar, ""
+	return l, s, err
 }
 
 // Where returns a layer with only the features whose attribute has one of the
@@ -70,20 +77,19 @@ func (l *Layer) Where(name string, values ...string) (*Layer, error) {
 	if err := l.check(); err != nil {
 		return nil, err
 	}
-	column, err := l.attribute(name)
+	column, err := attribute.Find(l.Attributes, name)
 	if err != nil {
 		return nil, err
 	}
-	attribute := l.Attributes.Column(column)
 	found := map[string]bool{} // for each value asked for
 	for _, value := range values {
-		found[canonical(value, attribute.DataType())] = false
+		found[canonical(value, column.Type)] = false
 	}
 	selected := *l
 	selected.dropped = make([]bool, l.Polygons.Len())
 	var others []string
 	for i := range selected.dropped {
-		value := valueAt(attribute, i)
+		value := valueAt(column.Values, i)
 		_, wanted := found[value]
 		if selected.dropped[i] = !l.Selected(i) || !wanted; wanted {
 			found[value] = true
@@ -92,7 +98,7 @@ func (l *Layer) Where(name string, values ...string) (*Layer, error) {
 			others = append(others, value)
 		}
 	}
-	missing := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return found[canonical(value, attribute.DataType())] })
+	missing := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return found[canonical(value, column.Type)] })
 	if !slices.Contains(selected.dropped, false) {
 		missing = values
 	}

@@ -1,170 +1,252 @@
 package polyslab
 
 import (
+	"context"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/column"
+	"github.com/polyslab/polyslab/internal/condition"
 	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/internal/crew"
 	"github.com/polyslab/polyslab/internal/crs"
-	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/emit"
+	"github.com/polyslab/polyslab/internal/shapes"
+	"github.com/polyslab/polyslab/internal/stage"
 )
+
+// The stages are put together from what is settled at three times: an engine
+// for the layer, a plan for each schema of points, and a pass for each batch.
+
+// engine is a layer made ready for points.
+type engine struct {
+	layer      Layer // as it is indexed
+	settled    shapes.Settled
+	extent     crs.Extent
+	index      *index.Index
+	reach      *stage.Reach   // nil without Options.Nearest
+	conditions *condition.Set // nil without Options.Match and Between
+}
+
+// newEngine indexes a layer for points in a system, which may be unknown.
+func newEngine(given Layer, opts *Options, pointsCRS string) (e *engine, err error) {
+	e = new(engine)
+	if e.layer, e.settled, err = given.settle(pointsCRS, opts.Fill); err != nil {
+		return nil, err
+	}
+	e.extent = crs.Extent(e.layer.Polygons.Bounds())
+	e.index = index.New(e.layer.Polygons, index.Options{Boundary: opts.Boundary, Fill: opts.Fill, Pick: opts.Pick, Overlaps: len(opts.Between) > 0})
+	if opts.Nearest != "" {
+		if e.reach, err = stage.NewReach(opts.Nearest, e.index, e.extent, e.layer.CRS, opts.PointsCRS); err != nil {
+			return nil, err
+		}
+	}
+	if len(opts.Columns()) == 0 {
+		return e, nil
+	}
+	var keys []condition.Key
+	for _, key := range opts.Match {
+		keys = append(keys, condition.Key(key))
+	}
+	var ranges []condition.Range
+	for _, r := range opts.Between {
+		ranges = append(ranges, condition.Range(r))
+	}
+	e.conditions, err = condition.New(condition.Layer{Index: e.index, Polygons: e.layer.Polygons.Len(), Attributes: e.layer.Attributes,
+		Selected: e.layer.Selected, Boundary: opts.Boundary, Nearest: e.reach.Search}, keys, ranges)
+	return e, err
+}
+
+// grower is an index, or the indexes that conditions use in its place.
+type grower interface {
+	Expect(ctx context.Context, points int64, workers int) error
+	Prepare(ctx context.Context, workers int) error
+}
+
+func (e *engine) grower() grower {
+	if e.conditions != nil {
+		return e.conditions
+	}
+	return e.index
+}
+
+func (e *engine) align(points crs.Points) (*crs.Alignment, error) {
+	points.Side = e.side
+	return crs.Align(points, e.layer.CRS, e.extent)
+}
+
+// side chooses which of its two longitudes a point on the antimeridian is tried at.
+func (e *engine) side(west, east, y float64) float64 {
+	inWest, _ := e.index.Locate(west, y)
+	inEast, _ := e.index.Locate(east, y)
+	if inWest < 0 || inEast >= 0 && e.index.Rank(inEast) < e.index.Rank(inWest) {
+		return east
+	}
+	return west
+}
 
 // plan is all that follows from the points' schema, so that a batch repeats none of it.
 type plan struct {
-	schema    *arrow.Schema
-	columns   *coords.Columns
-	alignment *crs.Alignment
+	schema     *arrow.Schema
+	srid       int // that the points' values carry, or 0
+	columns    *coords.Columns
+	engine     *engine
+	alignment  *crs.Alignment
+	conditions *condition.Plan
 	// output is lazy because a name that is taken matters only to calls that return a record.
 	output func() (schemas, error)
 }
 
 type schemas struct{ results, appended *arrow.Schema }
 
-func (c *Classifier) planFor(schema *arrow.Schema) (*plan, error) {
-	if last := c.lastPlan.Load(); last != nil && (last.schema == schema || sameSchema(last.schema, schema)) {
-		return last, nil
+func (c *Classifier) planFor(schema *arrow.Schema, srid int) (p *plan, err error) {
+	last := &c.lastPlan
+	if srid != 0 {
+		last = &c.lastSRIDPlan
 	}
-	columns, err := coords.Find(schema, c.names)
-	if err != nil {
+	if p = last.Load(); p != nil && p.srid == srid && (p.schema == schema || sameSchema(p.schema, schema)) {
+		return p, nil
+	}
+	p = &plan{schema: schema, srid: srid}
+	if p.columns, err = coords.Find(schema, c.names); err != nil {
 		return nil, err
 	}
-	points := crs.Points{Given: c.opts.PointsCRS, Declared: columns.CRS}
-	if len(columns.Names) == 2 {
-		points.X, points.Y = columns.Names[0], columns.Names[1]
+	points := crs.Points{Given: c.opts.PointsCRS, Declared: p.columns.CRS, LonLat: p.columns.LonLat}
+	if names := p.columns.Names; srid != 0 {
+		points.Declared = "EPSG:" + strconv.Itoa(srid)
+	} else if len(names) == 2 {
+		points.X, points.Y = names[0], names[1]
 	}
-	p := &plan{schema: schema, columns: columns}
-	if p.alignment, err = crs.Align(points, c.layer.CRS, c.extent); err != nil {
+	if p.engine, err = c.engineFor(points); err != nil {
 		return nil, err
 	}
-	if err := c.checkReach(p.alignment); err != nil {
+	if p.alignment, err = p.engine.align(points); err != nil {
 		return nil, err
+	}
+	if err := p.engine.reach.Check(p.alignment); err != nil {
+		return nil, err
+	}
+	if p.engine.conditions != nil {
+		if p.conditions, err = p.engine.conditions.For(schema); err != nil {
+			return nil, err
+		}
 	}
 	p.output = sync.OnceValues(func() (schemas, error) {
-		added, err := c.resultFields(schema)
+		added, err := c.layout.Fields(schema)
+		if err != nil {
+			return schemas{}, err
+		}
 		metadata := schema.Metadata()
-		return schemas{arrow.NewSchema(added, nil), arrow.NewSchema(slices.Concat(schema.Fields(), added), &metadata)}, err
+		return schemas{arrow.NewSchema(added, nil), arrow.NewSchema(slices.Concat(schema.Fields(), added), &metadata)}, nil
 	})
-	c.lastPlan.Store(p)
+	last.Store(p)
 	return p, nil
-}
-
-// sridAlignment is the alignment of points whose values name their system.
-type sridAlignment struct {
-	srid      int
-	alignment *crs.Alignment
-}
-
-func (c *Classifier) alignSRID(srid int) (*crs.Alignment, error) {
-	if last := c.lastSRID.Load(); last != nil && last.srid == srid {
-		return last.alignment, nil
-	}
-	alignment, err := crs.Align(crs.Points{Declared: "EPSG:" + strconv.Itoa(srid)}, c.layer.CRS, c.extent)
-	if err == nil {
-		err = c.checkReach(alignment)
-	}
-	if err != nil {
-		return nil, err
-	}
-	c.lastSRID.Store(&sridAlignment{srid, alignment})
-	return alignment, nil
 }
 
 func sameSchema(a, b *arrow.Schema) bool { return a.Equal(b) && a.Metadata().Equal(b.Metadata()) }
 
-// ResultSchema returns the columns that Results gives for points with a schema:
-// "inside", then those that the options add. It reports what is wrong with the
-// names or the coordinate system of the points before any is read.
-func (c *Classifier) ResultSchema(points *arrow.Schema) (*arrow.Schema, error) {
-	p, err := c.planFor(points)
+func (c *Classifier) outputFor(schema *arrow.Schema) (schemas, error) {
+	p, err := c.planFor(schema, 0)
 	if err != nil {
-		return nil, err
+		return schemas{}, err
 	}
-	output, err := p.output()
+	return p.output()
+}
+
+// engineFor returns the usual engine, unless it is the points that show the polygons
+// to be in longitude and latitude, and that changes their shapes.
+func (s *shared) engineFor(points crs.Points) (*engine, error) {
+	system := points.TakenAs("")
+	if !s.engine.settled.ChangesFor(system) {
+		return s.engine, nil
+	}
+	globe := &s.onGlobe
+	globe.Do(func() { globe.engine, globe.err = newEngine(s.given, &s.opts, system) })
+	return globe.engine, globe.err
+}
+
+// pass is one call's way from points to answers. Passes are pooled, so that a
+// call allocates only what it returns.
+type pass struct {
+	stage.Pass
+	rows    int
+	points  coords.Points
+	maker   column.Maker
+	answers emit.Answers
+	slices  emit.Slices
+}
+
+var passes = sync.Pool{New: func() any { return new(pass) }}
+
+func (c *Classifier) newPass(e *engine, alignment *crs.Alignment, rows int) *pass {
+	p := passes.Get().(*pass)
+	p.rows, p.Totals = rows, &c.totals
+	p.Placer = stage.Placer{Move: c.opts.move(), Survey: &c.survey}
+	p.maker.Allocator, p.maker.Crew = c.opts.Allocator, &c.crew
+	p.setEngine(e, alignment)
+	return p
+}
+
+func (p *pass) setEngine(e *engine, alignment *crs.Alignment) {
+	p.Alignment, p.Index, p.Reach = alignment, e.index, e.reach
+}
+
+func (p *pass) close() {
+	p.maker.Release()
+	p.points.Unbind()
+	p.answers.Forget()
+	p.Pass, p.slices, p.maker.Allocator, p.maker.Crew = stage.Pass{}, emit.Slices{}, nil, nil
+	passes.Put(p)
+}
+
+func (p *pass) run(ctx context.Context, to stage.Emitter) error {
+	p.Emitter = to
+	if p.Conditions == nil { // With them, it is not known which indexes the points will go to.
+		if err := p.Index.Expect(ctx, int64(p.rows), p.maker.Crew.Workers); err != nil {
+			return err
+		}
+	}
+	return p.maker.Crew.Each(ctx, p.rows, &p.Pass)
+}
+
+// withPass calls use with a pass over a batch, and then releases what the pass has made.
+func (c *Classifier) withPass(batch arrow.Record, use func(*pass) error) (err error) {
+	defer crew.Catch(&err)
+	plan, err := c.planFor(batch.Schema(), 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return output.results, nil
-}
-
-var locationCodes = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
-
-func (e *engine) resultFields(points *arrow.Schema) ([]arrow.Field, error) {
-	ofOwner := func(t arrow.DataType) arrow.DataType {
-		if e.opts.Pick == All {
-			return arrow.ListOf(t)
-		}
-		return t
+	p := c.newPass(plan.engine, plan.alignment, int(batch.NumRows()))
+	defer p.close()
+	p.Points, p.points.BadRowsNull = &p.points, c.opts.BadRowsNull
+	if err := p.points.Bind(plan.columns, batch); err != nil {
+		return err
 	}
-	names := namer{prefix: e.opts.Prefix}
-	for _, field := range points.Fields() {
-		names.take(field.Name)
-	}
-	var fields []arrow.Field
-	add := func(wanted bool, name string, t arrow.DataType) {
-		if wanted {
-			fields = append(fields, arrow.Field{Name: names.result(name), Type: t, Nullable: true})
+	if c.opts.PointsCRS == "" && plan.columns.CRS == "" {
+		if srid := p.points.SRID(p.rows); srid != 0 {
+			if plan, err = c.planFor(batch.Schema(), srid); err != nil {
+				return err
+			}
+			p.setEngine(plan.engine, plan.alignment)
 		}
 	}
-	add(true, "inside", arrow.FixedWidthTypes.Boolean)
-	add(e.opts.ID, "polygon", ofOwner(arrow.PrimitiveTypes.Int32))
-	add(e.opts.Location && e.opts.Dictionary, "location", locationCodes)
-	add(e.opts.Location && !e.opts.Dictionary, "location", arrow.BinaryTypes.String)
-	add(e.reach != nil, "distance", arrow.PrimitiveTypes.Float64)
-	for _, field := range e.keptFields(&names) {
-		if e.opts.Pick == All {
-			field = arrow.Field{Name: field.Name, Type: arrow.ListOf(field.Type), Nullable: true}
+	if plan.conditions != nil {
+		p.Conditions = plan.conditions.In(batch, c.opts.BadRowsNull, &c.agreement)
+	}
+	return use(p)
+}
+
+// withAnswers calls use once the pass's answers have what a layout needs.
+func (c *Classifier) withAnswers(ctx context.Context, batch arrow.Record, layout emit.Layout, use func(*pass) error) error {
+	return c.withPass(batch, func(p *pass) error {
+		p.answers.Start(&p.maker, layout, p.Index, p.rows, p.Reach != nil)
+		if err := p.run(ctx, &p.answers); err != nil {
+			return err
 		}
-		fields = append(fields, field)
-	}
-	return fields, names.err
-}
-
-func (e *engine) keptFields(names *namer) (fields []arrow.Field) {
-	for _, column := range e.kept {
-		field := e.layer.Attributes.Schema().Field(column)
-		field.Name, field.Nullable = names.attribute(field.Name), true
-		if e.shares(field.Type) {
-			field.Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: field.Type}
-		}
-		fields = append(fields, field)
-	}
-	return fields
-}
-
-// shares reports whether a kept attribute goes out as a dictionary of the layer's own column.
-func (e *engine) shares(t arrow.DataType) bool { return e.opts.Dictionary && t.ID() == arrow.STRING }
-
-// namer gives added columns names that differ from all others in any letter
-// case, since SQL engines and spreadsheets cannot tell "Name" from "name".
-type namer struct {
-	prefix string
-	taken  map[string]bool
-	err    error
-}
-
-func (n *namer) take(name string) {
-	if n.taken == nil {
-		n.taken = map[string]bool{}
-	}
-	n.taken[strings.ToLower(name)] = true
-}
-
-func (n *namer) result(name string) string {
-	name = n.prefix + name
-	if n.taken[strings.ToLower(name)] && n.err == nil {
-		n.err = option.Errorf("there is already a column named %q; set %v to give the added columns other names", name, option.Name("Prefix"))
-	}
-	n.take(name)
-	return name
-}
-
-func (n *namer) attribute(name string) string {
-	if n.taken[strings.ToLower(n.prefix+name)] {
-		name = "polygon_" + name
-	}
-	return n.result(name)
+		return use(p)
+	})
 }

@@ -1,4 +1,4 @@
-package polyslab
+package column
 
 import (
 	"context"
@@ -8,25 +8,50 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/bitutil"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/polyslab/polyslab/internal/coords"
-	"github.com/polyslab/polyslab/kernel"
+	"github.com/polyslab/polyslab/internal/crew"
 )
 
-// take returns the given rows of a column. A negative row gives null, and present
+// TakeRecord returns the given rows of a batch, in garbage-collected memory.
+// It shares only the values of dictionaries.
+func TakeRecord(ctx context.Context, batch arrow.Record, rows []int32) (arrow.Record, error) {
+	m := Maker{Allocator: memory.DefaultAllocator, Crew: new(crew.Crew)}
+	defer m.Release()
+	columns, err := m.TakeColumns(ctx, batch, rows)
+	if err != nil {
+		return nil, err
+	}
+	return array.NewRecord(batch.Schema(), columns, int64(len(rows))), nil
+}
+
+// TakeColumns returns the given rows of each column of a batch.
+func (m *Maker) TakeColumns(ctx context.Context, batch arrow.Record, rows []int32) (columns []arrow.Array, err error) {
+	for i, column := range batch.Columns() {
+		taken, err := m.Take(ctx, column.Data(), rows, nil)
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", batch.ColumnName(i), err)
+		}
+		columns = append(columns, m.Array(taken))
+	}
+	return columns, nil
+}
+
+// Take returns the given rows of a column. A negative row gives null, and present
 // is the bitmap of the others, or nil if there is no negative one.
 //
 // Arrow's compute package does this too, but on one core, with a branch for each
 // row, and only after building every kernel's table at start-up.
-func (p *pass) take(ctx context.Context, from arrow.ArrayData, rows []int32, present *memory.Buffer) (*array.Data, error) {
+func (m *Maker) Take(ctx context.Context, from arrow.ArrayData, rows []int32, present *memory.Buffer) (*array.Data, error) {
 	t, n := from.DataType(), len(rows)
 	if from.Len() == 0 || t.ID() == arrow.NULL {
-		nulls := hold(p, array.NewBuilder(p.opts.Allocator, t))
+		nulls := Hold(m, array.NewBuilder(m.Allocator, t))
 		nulls.AppendNulls(n)
-		return hold(p, nulls.NewArray()).Data().(*array.Data), nil
+		return Hold(m, nulls.NewArray()).Data().(*array.Data), nil
 	}
-	g := gather{p, ctx, from.Offset(), rows}
+	g := gather{m, ctx, from.Offset(), rows}
 	buffers := slices.Clone(from.Buffers())
 	var children []arrow.ArrayData
 	var err error
@@ -43,7 +68,7 @@ func (p *pass) take(ctx context.Context, from arrow.ArrayData, rows []int32, pre
 	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
 		buffers[1], buffers[2], err = takeText[int64](g, buffers[1], buffers[2])
 	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
-		buffers[1], err = takeFixed[[16]byte](g, buffers[1]) // The text is shared.
+		buffers, err = g.views(buffers)
 	case arrow.LIST, arrow.MAP:
 		buffers[1], children, err = takeLists[int32](g, from)
 	case arrow.LARGE_LIST:
@@ -55,14 +80,14 @@ func (p *pass) take(ctx context.Context, from arrow.ArrayData, rows []int32, pre
 	default:
 		fixed, ok := storage.(arrow.FixedWidthDataType)
 		if !ok {
-			return nil, fmt.Errorf("an attribute of type %v cannot be kept; convert it to a plainer type", t)
+			return nil, fmt.Errorf("values of type %v cannot be copied; convert them to a plainer type", t)
 		}
 		buffers[1], err = g.values(buffers[1], fixed.Bytes())
 	}
 	if err != nil {
 		return nil, err
 	}
-	taken := p.column(t, n, children, buffers...)
+	taken := m.Data(t, n, children, buffers...)
 	if coords.Storage(t).ID() == arrow.DICTIONARY {
 		taken.SetDictionary(from.Dictionary())
 	}
@@ -72,17 +97,14 @@ func (p *pass) take(ctx context.Context, from arrow.ArrayData, rows []int32, pre
 // gather is the rows to take from the buffers of one column. Where a row is
 // negative, its loops read row 0 instead, since a branch would be mispredicted.
 type gather struct {
-	*pass
+	*Maker
 	ctx    context.Context
 	offset int
 	picks  []int32
 }
 
 func (g gather) blocks(do func(start int, rows []int32)) error {
-	return g.each(g.ctx, len(g.picks), taskFunc(func(_ *workspace, start, end int) error {
-		do(start, g.picks[start:end])
-		return nil
-	}))
+	return g.Crew.Each(g.ctx, len(g.picks), crew.Func(func(start, end int) { do(start, g.picks[start:end]) }))
 }
 
 // sign is all ones for a negative row, and otherwise zero.
@@ -91,17 +113,48 @@ func sign(row int32) int32 { return row >> 31 }
 // bits takes from a bitmap, with 0 for a negative row.
 func (g gather) bits(from *memory.Buffer) (*memory.Buffer, error) {
 	source := from.Bytes()
-	buffer, to := allocateBits(g.pass, len(g.picks))
-	return buffer, g.each(g.ctx, len(g.picks), taskFunc(func(w *workspace, start, end int) error {
-		rows, offset := g.picks[start:end], uint(g.offset)
-		words := w.owners[:len(rows)]
-		for i, row := range rows {
-			at := offset + uint(row&^sign(row))
-			words[i] = int32(source[at/8])>>(at%8)&1 | sign(row)
+	buffer, all := g.Bitmap(len(g.picks))
+	return buffer, g.blocks(func(start int, rows []int32) {
+		to, offset := all[start/8:], uint(g.offset)
+		for i := 0; i < len(rows); i += 8 {
+			var bits byte
+			for j, row := range rows[i:min(i+8, len(rows))] {
+				at := offset + uint(row&^sign(row))
+				bits |= source[at/8] >> (at % 8) & 1 &^ byte(sign(row)) << (j & 7)
+			}
+			to[i/8] = bits
 		}
-		kernel.Above(words, 0, bitsOf(to, start, end))
-		return nil
-	}))
+	})
+}
+
+// views takes from a view column, whose validity is already taken. It copies the
+// text, since the old buffers would carry the other rows' text into a file.
+func (g gather) views(from []*memory.Buffer) ([]*memory.Buffer, error) {
+	buffer, err := takeFixed[arrow.ViewHeader](g, from[1])
+	if err != nil {
+		return nil, err
+	}
+	headers, total := coords.Cast[arrow.ViewHeader](buffer), 0
+	for i := range headers {
+		if from[0] != nil && bitutil.BitIsNotSet(from[0].Bytes(), i) {
+			headers[i] = arrow.ViewHeader{}
+		} else if !headers[i].IsInline() {
+			total += headers[i].Len()
+		}
+	}
+	if total > math.MaxInt32 {
+		return nil, ErrTooLong
+	}
+	textBuffer, text := Allocate[byte](g.Maker, total)
+	at := 0
+	for i := range headers {
+		if h := &headers[i]; !h.IsInline() {
+			copy(text[at:], from[2+h.BufferIndex()].Bytes()[h.BufferOffset():][:h.Len()])
+			h.SetIndexOffset(0, int32(at))
+			at += h.Len()
+		}
+	}
+	return []*memory.Buffer{from[0], buffer, textBuffer}, nil
 }
 
 func (g gather) values(from *memory.Buffer, width int) (*memory.Buffer, error) {
@@ -118,7 +171,7 @@ func (g gather) values(from *memory.Buffer, width int) (*memory.Buffer, error) {
 		return takeFixed[[16]byte](g, from)
 	}
 	source := from.Bytes()[g.offset*width:]
-	buffer, to := allocate[byte](g.pass, len(g.picks)*width)
+	buffer, to := Allocate[byte](g.Maker, len(g.picks)*width)
 	return buffer, g.blocks(func(start int, rows []int32) {
 		for i, row := range rows {
 			copy(to[(start+i)*width:][:width], source[int(row&^sign(row))*width:])
@@ -128,7 +181,7 @@ func (g gather) values(from *memory.Buffer, width int) (*memory.Buffer, error) {
 
 func takeFixed[T any](g gather, from *memory.Buffer) (*memory.Buffer, error) {
 	source := coords.Cast[T](from)[g.offset:]
-	buffer, all := allocate[T](g.pass, len(g.picks))
+	buffer, all := Allocate[T](g.Maker, len(g.picks))
 	return buffer, g.blocks(func(start int, rows []int32) {
 		to, source := all[start:][:len(rows)], source
 		for i, row := range rows {
@@ -147,20 +200,20 @@ func (e extents[O]) of(row int32) (first, length int) {
 
 // starts returns where each block's values will start, and then where all end.
 func (e extents[O]) starts(g gather) ([]int, error) {
-	starts := make([]int, (len(g.picks)+blockRows-1)/blockRows+1)
+	starts := make([]int, crew.Blocks(len(g.picks))+1)
 	err := g.blocks(func(start int, rows []int32) {
 		total := 0
 		for _, row := range rows {
 			_, length := e.of(row)
 			total += length
 		}
-		starts[start/blockRows+1] = total
+		starts[start/crew.BlockRows+1] = total
 	})
 	for i := range starts[1:] {
 		starts[i+1] += starts[i]
 	}
 	if total := starts[len(starts)-1]; int(O(total)) != total {
-		return nil, errTooLong
+		return nil, ErrTooLong
 	}
 	return starts, err
 }
@@ -171,11 +224,11 @@ func takeText[O int32 | int64](g gather, fromOffsets, fromText *memory.Buffer) (
 	if err != nil {
 		return nil, nil, err
 	}
-	offsetsBuffer, offsets := allocate[O](g.pass, len(g.picks)+1)
-	textBuffer, text := allocate[byte](g.pass, starts[len(starts)-1])
+	offsetsBuffer, offsets := Allocate[O](g.Maker, len(g.picks)+1)
+	textBuffer, text := Allocate[byte](g.Maker, starts[len(starts)-1])
 	offsets[0] = 0
 	return offsetsBuffer, textBuffer, g.blocks(func(start int, rows []int32) {
-		copyText(offsets[start+1:], text[:starts[start/blockRows+1]], starts[start/blockRows], extents, source, rows)
+		copyText(offsets[start+1:], text[:starts[start/crew.BlockRows+1]], starts[start/crew.BlockRows], extents, source, rows)
 	})
 }
 
@@ -205,9 +258,9 @@ func takeLists[O int32 | int64](g gather, from arrow.ArrayData) (*memory.Buffer,
 	}
 	total := starts[len(starts)-1]
 	if max(total, from.Children()[0].Len()) > math.MaxInt32 {
-		return nil, nil, errTooLong
+		return nil, nil, ErrTooLong
 	}
-	buffer, offsets := allocate[O](g.pass, len(g.picks)+1)
+	buffer, offsets := Allocate[O](g.Maker, len(g.picks)+1)
 	items := make([]int32, 0, total)
 	offsets[0] = 0
 	for i, row := range g.picks {
@@ -217,14 +270,14 @@ func takeLists[O int32 | int64](g gather, from arrow.ArrayData) (*memory.Buffer,
 		}
 		offsets[i+1] = O(len(items))
 	}
-	child, err := g.take(g.ctx, from.Children()[0], items, nil)
+	child, err := g.Take(g.ctx, from.Children()[0], items, nil)
 	return buffer, []arrow.ArrayData{child}, err
 }
 
 // children takes from the children of a column that has size items of each for a row.
 func (g gather) children(from arrow.ArrayData, size int) (children []arrow.ArrayData, err error) {
 	if max(len(g.picks), g.offset+from.Len())*size > math.MaxInt32 {
-		return nil, errTooLong
+		return nil, ErrTooLong
 	}
 	items := make([]int32, 0, len(g.picks)*size)
 	for _, row := range g.picks {
@@ -233,7 +286,7 @@ func (g gather) children(from arrow.ArrayData, size int) (children []arrow.Array
 		}
 	}
 	for _, child := range from.Children() {
-		taken, err := g.take(g.ctx, child, items, nil)
+		taken, err := g.Take(g.ctx, child, items, nil)
 		if err != nil {
 			return nil, err
 		}

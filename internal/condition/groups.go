@@ -1,0 +1,159 @@
+package condition
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/internal/intern"
+	"github.com/polyslab/polyslab/internal/value"
+)
+
+const (
+	// fewPolygons is the most that are tested one by one, without an index of their own.
+	fewPolygons = 8
+	// fewGroups is the most for which a block has enough points in each to repay an index, however small.
+	fewGroups = 256
+)
+
+// grouping is the polygons in groups, for one way of reading the keys.
+type grouping struct {
+	*Set
+	kinds []value.Kind
+
+	table   intern.Table // numbers the keys
+	compact compactKeys
+
+	firstGroup []int32        // by key, and one more
+	from       []value.Scalar // by group: the least value of the first range that leads to it
+	starts     []int32        // by group, and one more: where in polygons its own are
+	polygons   []int32        // ascending within a group
+	indexes    []*index.Index // by group; nil where the polygons are tested one by one
+
+	searches []atomic.Pointer[index.Nearest] // by group, and one more for the whole layer
+}
+
+func (g *grouping) members(group int32) []int32 { return g.polygons[g.starts[group]:g.starts[group+1]] }
+
+func (s *Set) group(kinds []value.Kind) *grouping {
+	g := &grouping{Set: s, kinds: kinds, firstGroup: []int32{0}, starts: []int32{0}}
+	keyOf := g.numberKeys()
+	byKey := make([]int32, 0, len(keyOf))
+	for polygon, key := range keyOf {
+		if key >= 0 {
+			byKey = append(byKey, int32(polygon))
+		}
+	}
+	slices.SortFunc(byKey, func(a, b int32) int { return int(keyOf[a] - keyOf[b]) })
+	for key := range int32(max(g.table.Len(), 1)) {
+		n := 0
+		for n < len(byKey) && keyOf[byKey[n]] == key {
+			n++
+		}
+		g.addKey(byKey[:n])
+		byKey, g.firstGroup = byKey[n:], append(g.firstGroup, int32(len(g.from)))
+	}
+	g.indexes = make([]*index.Index, len(g.from))
+	g.searches = make([]atomic.Pointer[index.Nearest], len(g.from)+1)
+	for group := range g.indexes {
+		if members := g.members(int32(group)); len(members) > fewPolygons || len(members) > 0 && len(g.indexes) <= fewGroups {
+			g.indexes[group] = s.layer.Index.Among(members)
+		}
+	}
+	return g
+}
+
+// numberKeys returns the number of each polygon's key, or noGroup if it can match nothing.
+func (g *grouping) numberKeys() []int32 {
+	keyOf, keys := make([]int32, g.layer.Polygons), new(keyReader)
+	for polygon := range keyOf {
+		i := polygon % coords.BlockRows
+		if i == 0 {
+			keys.read(g.attributes, g.kinds, polygon, min(coords.BlockRows, len(keyOf)-polygon))
+		}
+		key, state := keys.key(i)
+		if keyOf[polygon] = noGroup; state == 0 && g.layer.Selected(polygon) {
+			keyOf[polygon] = g.table.Add(intern.Hash(key), key)
+		}
+	}
+	if len(g.kinds) == 1 && g.kinds[0] == value.Number {
+		g.compact = compactKeysOf(&g.table)
+	}
+	return keyOf
+}
+
+// addKey adds the groups of one key's polygons. Fences for each day of a year may
+// lie on top of one another, so the first range is cut into windows, each with the
+// polygons that reach into it.
+//
+// A window ends before it has twice as many as are valid at once, at the fewest. So
+// the polygons that start or end within it pay for those it shares with the next,
+// and all windows together hold each a few times (Chazelle's filtering search).
+func (g *grouping) addKey(polygons []int32) {
+	from := openLow
+	if len(g.ranges) == 0 || len(polygons) <= fewPolygons {
+		g.addGroup(from, polygons)
+		return
+	}
+	low, high := g.ranges[0].low, g.ranges[0].high
+	byLow := slices.DeleteFunc(polygons, func(p int32) bool { return !low[p].Less(high[p]) })
+	byHigh := slices.Clone(byLow)
+	slices.SortFunc(byLow, func(a, b int32) int { return value.Compare(low[a], low[b]) })
+	slices.SortFunc(byHigh, func(a, b int32) int { return value.Compare(high[a], high[b]) })
+	var window []int32
+	fewest := len(byLow)
+	for started, ended := 0, 0; started < len(byLow); {
+		first, at := started, low[byLow[started]]
+		for started < len(byLow) && !at.Less(low[byLow[started]]) {
+			started++
+		}
+		for !at.Less(high[byHigh[ended]]) {
+			ended++
+		}
+		fewest = min(fewest, started-ended)
+		if size := len(window) + started - first; len(window) > 0 && size > fewPolygons && size >= 2*fewest {
+			g.addGroup(from, window)
+			window = slices.DeleteFunc(window, func(p int32) bool { return !at.Less(high[p]) })
+			from, fewest = at, started-ended
+		}
+		window = append(window, byLow[first:started]...)
+	}
+	g.addGroup(from, window)
+}
+
+func (g *grouping) addGroup(from value.Scalar, polygons []int32) {
+	slices.Sort(polygons)
+	g.from, g.polygons = append(g.from, from), append(g.polygons, polygons...)
+	g.starts = append(g.starts, int32(len(g.polygons)))
+}
+
+// window returns the group of a key that a value of the first range leads to.
+func (g *grouping) window(key int32, v value.Scalar) int32 {
+	group := g.firstGroup[key]
+	for n := g.firstGroup[key+1] - group; n > 1; n -= n / 2 {
+		if !v.Less(g.from[group+n/2]) {
+			group += n / 2
+		}
+	}
+	return group
+}
+
+// ownSearches is the most groups that each get a search for the nearest polygon,
+// even with few polygons. Past that, the small ones share one, to save memory.
+const ownSearches = 4096
+
+// search returns a search for the nearest that covers a group's polygons, and whether it covers others too.
+func (g *grouping) search(group int32) (search *index.Nearest, shared bool) {
+	ix, slot := g.indexes[group], &g.searches[group]
+	if shared = ix == nil && len(g.indexes) > ownSearches; shared {
+		ix, slot = g.layer.Index, &g.searches[len(g.indexes)]
+	}
+	if slot.Load() == nil {
+		if ix == nil {
+			ix = g.layer.Index.Among(g.members(group))
+		}
+		slot.CompareAndSwap(nil, g.layer.Nearest(ix))
+	}
+	return slot.Load(), shared
+}

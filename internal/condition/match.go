@@ -1,0 +1,239 @@
+package condition
+
+import (
+	"iter"
+	"slices"
+
+	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/kernel"
+)
+
+// bucketed is a block's points sorted by group, so that each index answers a run of them at once.
+type bucketed struct {
+	points []int32 // those whose group has an index
+	x, y   []float64
+	used   []int32 // those groups, in the order of their points
+	ends   []int32 // of each one's points
+	loose  []int32 // the points whose group has none
+
+	counts           []int32 // by group; zero between calls
+	owners, listEnds []int32
+	listed           []int32
+	distances        []float64
+	hits             []hit
+}
+
+// hit is a point and a polygon that matches it.
+type hit struct{ point, polygon int32 }
+
+// bucket sorts the points that have a group and whose owner is None.
+func (r *Rows) bucket(x, y []float64, owners []int32) {
+	r.counts = append(r.counts, make([]int32, max(0, len(r.indexes)-len(r.counts)))...)
+	counts, indexes, groups := r.counts, r.indexes, r.groups
+	indexed, used, loose := resized(r.listed, len(x))[:0], r.used[:0], r.loose[:0]
+	for i, group := range groups {
+		switch {
+		case group < 0 || owners[i] != index.None:
+		case indexes[group] == nil:
+			loose = append(loose, int32(i))
+		default:
+			if counts[group]++; counts[group] == 1 {
+				used = append(used, group)
+			}
+			indexed = append(indexed, int32(i))
+		}
+	}
+	ends, total := r.ends[:0], int32(0)
+	for _, group := range used {
+		counts[group], total = total, total+counts[group]
+		ends = append(ends, total)
+	}
+	points, toX, toY := resized(r.points, len(indexed)), resized(r.x, len(indexed)), resized(r.y, len(indexed))
+	for _, i := range indexed {
+		at := counts[groups[i]]
+		points[at], toX[at], toY[at], counts[groups[i]] = i, x[i], y[i], at+1
+	}
+	for _, group := range used {
+		counts[group] = 0
+	}
+	r.points, r.x, r.y, r.used, r.ends, r.loose, r.listed = points, toX, toY, used, ends, loose, indexed
+	r.owners = resized(r.owners, len(points))
+}
+
+// span is the part of the bucketed points that is in one group.
+type span struct{ start, end int32 }
+
+func (r *Rows) spans() iter.Seq2[int32, span] {
+	return func(yield func(int32, span) bool) {
+		start := int32(0)
+		for i, group := range r.used {
+			if !yield(group, span{start, r.ends[i]}) {
+				return
+			}
+			start = r.ends[i]
+		}
+	}
+}
+
+// begin makes each owner None or Invalid, buckets the points, and finds the hits of the loose ones.
+func (r *Rows) begin(x, y []float64, owners []int32) {
+	for i := range owners {
+		if owners[i] = index.None; !kernel.Finite(x[i], y[i]) {
+			owners[i] = index.Invalid
+		}
+	}
+	r.bucket(x, y, owners)
+	r.hits = r.hits[:0]
+	least := index.OnBoundary
+	if r.layer.Boundary == index.Exclude {
+		least = index.Interior
+	}
+	for _, i := range r.loose {
+		for _, polygon := range r.members(r.groups[i]) {
+			if r.admits(i, polygon) && r.layer.Index.LocateIn(polygon, x[i], y[i]) >= least {
+				r.hits = append(r.hits, hit{i, polygon})
+			}
+		}
+	}
+}
+
+// findAll adds the hits of some bucketed points of one group.
+func (r *Rows) findAll(group int32, s span) {
+	r.listEnds = resized(r.listEnds, int(s.end-s.start))
+	r.listed = r.indexes[group].Matches(r.x[s.start:s.end], r.y[s.start:s.end], r.listEnds, r.listed[:0])
+	first := int32(0)
+	for j, i := range r.points[s.start:s.end] {
+		for _, polygon := range r.listed[first:r.listEnds[j]] {
+			if r.admits(i, polygon) {
+				r.hits = append(r.hits, hit{i, polygon})
+			}
+		}
+		first = r.listEnds[j]
+	}
+}
+
+// Owners is the index's Classify, among the polygons whose conditions each point meets.
+func (r *Rows) Owners(x, y []float64, owners []int32) {
+	r.begin(x, y, owners)
+	for group, s := range r.spans() {
+		r.indexes[group].Classify(r.x[s.start:s.end], r.y[s.start:s.end], index.Answers{Owner: r.owners[s.start:s.end]})
+		// Only where the preferred polygon is out of range are the others needed.
+		again := span{s.start, s.start}
+		for at := s.start; at < s.end; at++ {
+			if i, owner := r.points[at], r.owners[at]; len(r.ranges) == 0 || owner < 0 || r.admits(i, owner) {
+				owners[i] = owner
+			} else {
+				r.points[again.end], r.x[again.end], r.y[again.end] = i, x[i], y[i]
+				again.end++
+			}
+		}
+		if again.end > again.start {
+			r.findAll(group, again)
+		}
+	}
+	for _, h := range r.hits {
+		owners[h.point] = r.preferred(owners[h.point], h.polygon)
+	}
+}
+
+func (r *Rows) preferred(owner, polygon int32) int32 {
+	if owner < 0 || r.layer.Index.Rank(polygon) < r.layer.Index.Rank(owner) {
+		return polygon
+	}
+	return owner
+}
+
+// Matches is the index's Matches, among the polygons whose conditions each point meets.
+// It overwrites polygons.
+func (r *Rows) Matches(x, y []float64, ends, polygons []int32) []int32 {
+	r.begin(x, y, ends)
+	for group, s := range r.spans() {
+		r.findAll(group, s)
+	}
+	clear(ends)
+	for _, h := range r.hits {
+		ends[h.point]++
+	}
+	total := int32(0)
+	for i, count := range ends {
+		ends[i], total = total, total+count
+	}
+	polygons = resized(polygons, len(r.hits))
+	for _, h := range r.hits {
+		polygons[ends[h.point]] = h.polygon
+		ends[h.point]++
+	}
+	return polygons
+}
+
+// Locations gives each point's place in the polygon that would own it if boundaries were included.
+func (r *Rows) Locations(x, y []float64, owners []int32, locations []index.Location) {
+	for i, owner := range owners {
+		if r.layer.Boundary == index.Exclude && owner != index.Invalid && r.groups[i] >= 0 {
+			owner = r.touching(int32(i), x[i], y[i])
+		}
+		if locations[i] = index.Exterior; owner >= 0 {
+			locations[i] = r.layer.Index.LocateIn(owner, x[i], y[i])
+		}
+	}
+}
+
+// touching returns the preferred polygon that a point is in or on, or None.
+func (r *Rows) touching(point int32, x, y float64) int32 {
+	best, group := int32(index.None), r.groups[point]
+	if ix := r.indexes[group]; ix != nil {
+		for _, c := range ix.Explain(x, y) {
+			if c.Location != index.Exterior && r.admits(point, int32(c.Polygon)) {
+				return int32(c.Polygon)
+			}
+		}
+		return best
+	}
+	for _, polygon := range r.members(group) {
+		if r.admits(point, polygon) && r.layer.Index.LocateIn(polygon, x, y) != index.Exterior {
+			best = r.preferred(best, polygon)
+		}
+	}
+	return best
+}
+
+// Adopt is that of index.Nearest, among the polygons whose conditions each point meets.
+func (r *Rows) Adopt(x, y []float64, owners []int32, distances []float64) {
+	r.bucket(x, y, owners)
+	r.distances = resized(r.distances, len(r.points))
+	adopt := func(i, polygon int32, distance float64) {
+		if owners[i] = polygon; polygon >= 0 && distances != nil {
+			distances[i] = distance
+		}
+	}
+	for at := range r.owners {
+		r.owners[at] = index.None
+	}
+	for group, s := range r.spans() {
+		search, _ := r.search(group)
+		search.Adopt(r.x[s.start:s.end], r.y[s.start:s.end], r.owners[s.start:s.end], r.distances[s.start:s.end])
+	}
+	for at, i := range r.points {
+		if nearest := r.owners[at]; nearest < 0 || r.admits(i, nearest) {
+			adopt(i, nearest, r.distances[at])
+		} else {
+			r.loose = append(r.loose, i)
+		}
+	}
+	var point int32
+	var members []int32 // nil if the search covers no others
+	accept := func(polygon int32) bool {
+		return (members == nil || slices.Contains(members, polygon)) && r.admits(point, polygon)
+	}
+	for _, point = range r.loose {
+		if members = r.members(r.groups[point]); len(members) == 0 {
+			continue
+		}
+		search, shared := r.search(r.groups[point])
+		if !shared {
+			members = nil
+		}
+		nearest, distance := search.FindAmong(x[point], y[point], accept)
+		adopt(point, nearest, distance)
+	}
+}
