@@ -198,3 +198,17 @@ func (h header) usualWidth() int {
 	}
 	return widths[(len(widths)-1)/2]
 }
+
+// spare returns how many fields too many every row has that is not short of them.
+func (h header) spare() int {
+	var extra []int
+	for _, r := range h.below {
+		if len(r.cells) >= len(h.cells) && r.filled() > 0 {
+			extra = append(extra, len(r.cells)-len(h.cells))
+		}
+	}
+	if extra == nil {
+		return 0
+	}
+	return slices.Min(extra)
+}

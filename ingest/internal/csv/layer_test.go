@@ -51,7 +51,9 @@ func TestReadVertices(t *testing.T) {
 		"x,y\n" + square + "0,0\n" + hole + ",\n5,5\n6,5\n6,6":             `1 polygons, 10 edges, {0 0 6 6} "" []`,
 		"corner,x,y\nA,0,0\nB,4,0\nC,4,4\n":                                `1 polygons, 3 edges, {0 0 4 4} "" []`,
 		"x,y,zone,n\n0,0,b,1\n5,5,a,1\n6,5,,2\n6,6,,3\n4,0,b,2\n4,4,b,3\n": `2 polygons, 6 edges, {0 0 6 6} "" [["b" "a"]]`,
-		"n,x,y\n1,0,0\n2,4,0\n3,4,4\n1,5,5\n":                              "line 2: the polygon that starts here has a ring of fewer than 3",
+		"n,x,y\n1,0,0\n2,4,0\n3,4,4\n1,5,5\n":                              `column "n" changes with every row`,
+		"id,zone,x,y\n1,a,0,0\n2,a,4,0\n3,a,4,4\n":                         `column "id" changes with every row`,
+		"zone,x,y\na,0,0\na,4,0\nb,4,4\n":                                  "line 2: the polygon that starts here has a ring of fewer than 3",
 		"x,y\n" + square + "5,\n":                                          "only one coordinate",
 		"a,b\n" + square:                                                   "needs one pair of columns",
 	} {

@@ -54,7 +54,7 @@ type source struct {
 	top    []byte // any title and the header, without its line end
 	schema *arrow.Schema
 	named  int  // the columns up to the last that has a name
-	spare  int  // the separators that most rows have after their last field
+	spare  int  // the separators that the first rows all have after their last field
 	ragged bool // whether some of the first rows leave off fields
 	rows   int64
 	sample []row // the first rows, until Blocks reads on
@@ -94,7 +94,7 @@ func open(in format.Input, options format.Options, usual byte) (*source, error) 
 		fields[i] = arrow.Field{Name: string(name), Type: arrow.BinaryTypes.String, Nullable: true}
 	}
 	s.schema = arrow.NewSchema(text.MarkPoints(fields, func(i int) bool { return holdsPoints(h.below, i) }), nil)
-	s.spare = max(h.usualWidth()-len(fields), 0)
+	s.spare = h.spare()
 	s.ragged = slices.ContainsFunc(h.below, func(r row) bool { return len(r.cells) < s.named && r.next <= len(head) })
 	// Two parts of one row must not each pass for a row, however short most rows are.
 	s.expect(min(max(h.usualWidth(), (len(fields)+3)/2), len(fields)))

@@ -94,6 +94,7 @@ func TestBadRows(t *testing.T) {
 		{"x,y,z\n1,2,3\n4,5", "line 3: the header has 3 fields and this row has 2", "[(null) (null)]"},
 		{"x,y\n1,5,2,5\n", `line 2: the header has 2 fields and this row has 4`, ""},
 		{"a,b,x,y,c\nMill,2,1,2,\nBarn, east,3,1,2,\n", "line 3: the header has 5 fields and this row has 6", ""},
+		{"a,b,x,y,c\nBarn, east,3,1,2,\nBarn, west,3,1,2,\nMill,2,1,2,\n", "line 2: the header has 5 fields and this row has 6", ""},
 		{"z x y\n1 2 3\n1 2 3\n4 5 \n", "line 4: the header has 3 fields and this row has 2", "[(null) (null)]"},
 		{"a,b\nc,c(1, 2)\nd,c(3, 4)\n", "line 2: the header has 2 fields and this row has 3", ""},
 		{"x,y\nm,m\n1,2\n", `line 2: column "x": "m" is not a number`, "[1 2]"},

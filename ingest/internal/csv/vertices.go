@@ -53,9 +53,15 @@ func ReadVertices(in format.Input, options format.Options) (*polyslab.Layer, err
 		return nil, err
 	}
 	at := func(column int) int { return slices.Index(request.Columns, column) }
-	outlines := gather(pieces, at(found.Paths[0][0]), at(found.Paths[1][0]), at(key))
-	if len(outlines) > 1 && !slices.ContainsFunc(outlines, func(o outline) bool { return len(o.xy) > 2 }) {
-		outlines = gather(pieces, at(found.Paths[0][0]), at(found.Paths[1][0]), -1) // the column names the vertices
+	x, y := at(found.Paths[0][0]), at(found.Paths[1][0])
+	outlines, runs := gather(pieces, x, y, at(key))
+	// A value that no neighbouring rows share names a vertex, not a polygon.
+	if len(outlines) > 1 && !runs {
+		if s.schema.NumFields() > 3 || slices.ContainsFunc(outlines, func(o outline) bool { return len(o.xy) > 2 }) {
+			return nil, fmt.Errorf("column %q changes with every row, so it does not name polygons; put the column that does before it, with each polygon's rows together, or keep only the coordinates",
+				s.schema.Field(key).Name)
+		}
+		outlines, _ = gather(pieces, x, y, -1)
 	}
 	layer, builder := &polyslab.Layer{Polygons: new(index.Polygons)}, &table.Builder{Wanted: options.Attributes}
 	for _, o := range outlines {
@@ -75,7 +81,8 @@ func ReadVertices(in format.Input, options format.Options) (*polyslab.Layer, err
 
 // gather sorts the rows by their key, if its column is not -1. A row without one
 // goes with the row above, as in a spreadsheet that names each polygon once.
-func gather(pieces []*piece, x, y, key int) (outlines []outline) {
+// It reports whether any row has the polygon of the one above.
+func gather(pieces []*piece, x, y, key int) (outlines []outline, runs bool) {
 	numbers, current := map[string]int{}, -1
 	for _, p := range pieces {
 		xs, ys := p.batch.Column(x).(*array.Float64), p.batch.Column(y).(*array.Float64)
@@ -84,6 +91,7 @@ func gather(pieces []*piece, x, y, key int) (outlines []outline) {
 			if key >= 0 && p.batch.Column(key).IsValid(row) {
 				name = p.value(key, row)
 			}
+			above := current
 			if name != nil || current < 0 {
 				var known bool
 				if current, known = numbers[string(name)]; !known {
@@ -91,6 +99,7 @@ func gather(pieces []*piece, x, y, key int) (outlines []outline) {
 					outlines = append(outlines, outline{name: name, piece: p, row: row})
 				}
 			}
+			runs = runs || current == above
 			vertex := [2]float64{math.NaN(), math.NaN()}
 			if xs.IsValid(row) {
 				vertex[0] = xs.Value(row)
@@ -101,7 +110,7 @@ func gather(pieces []*piece, x, y, key int) (outlines []outline) {
 			outlines[current].xy = append(outlines[current].xy, vertex[:]...)
 		}
 	}
-	return outlines
+	return outlines, runs
 }
 
 // addTo adds a polygon. A ring ends where it returns to its start, or at a row
