@@ -234,7 +234,7 @@ def test_every_projected_system_agrees_with_proj(projected: dict[str, CRS]) -> N
             np.hypot(east * np.cos(np.radians(t.back[1])), north).max() * 111_700,
         )
     print(f"{len(projected)} systems, {len(trials)} reached by PROJ, {len(metres)} accepted")
-    print(f"the worst is {max(metres.values()):.4f} m off; refused: {refusals.most_common()}")
+    print(f"the worst is {max(metres.values()):.4f} m off; refused: {refusals.most_common(5)}")
     assert {code: off for code, off in metres.items() if not off < 0.01} == {}
     assert len(metres) >= 0.95 * len(trials) > 4000
 

@@ -65,12 +65,18 @@ func lookupCode(code string) *System {
 	return tabulated(rowWith(systemTable, "\n"+code+"\t"))
 }
 
-// lookupName returns the system that EPSG or Esri calls by this name, or nil.
-func lookupName(name string) *System {
-	if strings.ContainsAny(name, "\t\n") {
+// lookupName returns the systems that EPSG or Esri calls by this name.
+func lookupName(name string) (systems []*System) {
+	if strings.ContainsAny(name, "\t\n") || strings.Trim(name, "0123456789.c") == "" { // It would match another column.
 		return nil
 	}
-	return tabulated(rowWith(systemTable, "\t"+name+"\t"))
+	needle := "\t" + name + "\t"
+	for line := range strings.Lines(systemTable) {
+		if row := rowWith(line, needle); row != nil {
+			systems = append(systems, tabulated(row))
+		}
+	}
+	return systems
 }
 
 // tabulated builds the system in a row of systemTable.

@@ -81,5 +81,10 @@ func (d datum) equal(o datum) bool {
 	case d.own != nil && o.own != nil:
 		return *d.own == *o.own
 	}
+	if d.meridian != 0 && o.meridian != 0 { // Esri calls "S-JTSK (Ferro)" plain "S-JTSK".
+		d.id, o.id = "", ""
+		d.name, _, _ = strings.Cut(d.name, " (")
+		o.name, _, _ = strings.Cut(o.name, " (")
+	}
 	return d.id == o.id && datumKey(d.name) == datumKey(o.name)
 }

@@ -31,7 +31,7 @@ const (
 var methods = [...][]string{
 	transverseMercator: {"Transverse Mercator", "Gauss Kruger", southOriented, "Transverse Mercator 3D"},
 	lambertConic: {"Lambert Conic Conformal (2SP)", "Lambert Conic Conformal (1SP)", "Lambert Conic Conformal (1SP variant B)",
-		"Lambert Conformal Conic", "Lambert Conformal Conic 1SP", "Lambert Conformal Conic 2SP"},
+		"Lambert Conic Conformal (2SP Michigan)", "Lambert Conformal Conic", "Lambert Conformal Conic 1SP", "Lambert Conformal Conic 2SP"},
 	albers:           {"Albers Equal Area", "Albers", "Albers Conic Equal Area"},
 	lambertAzimuthal: {"Lambert Azimuthal Equal Area", "Lambert Azimuthal Equal Area (Spherical)"},
 	webMercator:      {"Popular Visualisation Pseudo Mercator", "Mercator Auxiliary Sphere"},
@@ -103,7 +103,7 @@ func (s *System) projection() (projection, error) {
 		lon0: u.take(0, "longitudeoffalseorigin", "longitudeofnaturalorigin", "longitudeoforigin",
 			"longitudeofcenter", "longitudeofprojectioncentre", "centralmeridian"),
 		scale: u.take(1, "scalefactoratnaturalorigin", "scalefactor", "scalefactoratprojectioncentre",
-			"scalefactoroninitialline", "scalefactoronpseudostandardparallel"),
+			"scalefactoroninitialline", "scalefactoronpseudostandardparallel", "ellipsoidscalingfactor"),
 		easting:  u.take(0, "eastingatfalseorigin", "eastingatprojectioncentre", "falseeasting"),
 		northing: u.take(0, "northingatfalseorigin", "northingatprojectioncentre", "falsenorthing"),
 	}

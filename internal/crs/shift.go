@@ -19,29 +19,34 @@ func (m *affine) row(i int, x, y, z float64) float64 {
 	return m[i][0]*x + m[i][1]*y + m[i][2]*z + m[i][3]
 }
 
-// affine returns the map, or its inverse. The angles are so small that the rotation's transpose serves for that.
-func (h helmert) affine(inverse bool) (m affine) {
-	const arcSecond = radian / 3600
-	x, y, z, scale := h[3]*arcSecond, h[4]*arcSecond, h[5]*arcSecond, 1+h[6]*1e-6
-	rotation := [3][3]float64{{1, -z, y}, {z, 1, -x}, {-y, x, 1}}
-	for i := range 3 {
-		for j := range 3 {
-			if inverse {
-				m[i][j] = rotation[j][i] / scale
-				m[i][3] -= m[i][j] * h[j]
-			} else {
-				m[i][j], m[i][3] = rotation[i][j]*scale, h[i]
-			}
-		}
-	}
-	return m
-}
-
 // A shift takes a datum to WGS 84 in some area.
 type shift struct {
 	helmert  helmert
-	area     Extent  // in radians from Greenwich
-	accuracy float64 // in metres
+	pivot    [3]float64 // what it was defined to turn about; the translation allows for that
+	area     Extent     // in radians from Greenwich
+	accuracy float64    // in metres
+}
+
+// affine returns the map, or its inverse. As in PROJ, the rotation's transpose
+// serves for that, which is exact only at the pivot.
+func (s shift) affine(inverse bool) affine {
+	const arcSecond = radian / 3600
+	h, p := s.helmert, s.pivot
+	scale := 1 + h[6]*1e-6
+	x, y, z := h[3]*arcSecond*scale, h[4]*arcSecond*scale, h[5]*arcSecond*scale
+	forward := affine{{scale, -z, y, h[0]}, {z, scale, -x, h[1]}, {-y, x, scale, h[2]}}
+	if !inverse {
+		return forward
+	}
+	var m affine
+	for i := range 3 {
+		m[i][3] = p[i]
+		for j := range 3 {
+			m[i][j] = forward[j][i] / (scale * scale)
+			m[i][3] -= m[i][j] * forward.row(j, p[0], p[1], p[2])
+		}
+	}
+	return m
 }
 
 // unknownAccuracy is EPSG's figure for a shift that states none.
@@ -58,11 +63,11 @@ func (d datum) shifts() (all []shift) {
 		return []shift{{helmert: *d.own, area: wholeEarth}}
 	}
 	for text := range strings.FieldsSeq(d.tabulated) {
-		var v [12]float64
+		var v [15]float64
 		for i, field := range strings.Split(text, ",") {
 			v[i] = tabulatedNumber(field)
 		}
-		s := shift{helmert(v[5:]), Extent{v[1] * radian, v[2] * radian, v[3] * radian, v[4] * radian}, v[0]}
+		s := shift{helmert(v[5:]), [3]float64(v[12:]), Extent{v[1] * radian, v[2] * radian, v[3] * radian, v[4] * radian}, v[0]}
 		if s.area.MinX > s.area.MaxX { // It crosses 180°.
 			west := s
 			west.area.MaxX, s.area.MinX = halfTurn, -halfTurn
@@ -107,7 +112,7 @@ func newShifter(d datum, inverse bool, region Extent) *shifter {
 		s.shifts = all
 	}
 	for _, shift := range s.shifts {
-		s.matrices = append(s.matrices, shift.helmert.affine(inverse))
+		s.matrices = append(s.matrices, shift.affine(inverse))
 	}
 	s.fallback = slices.Index(s.shifts, slices.MaxFunc(s.shifts, func(a, b shift) int { return cmp.Compare(a.area.size(), b.area.size()) }))
 	return s

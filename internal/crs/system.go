@@ -166,7 +166,8 @@ func (s *System) sameGrid(o *System) bool {
 	if errP == nil && errQ == nil {
 		return p.equal(q) && (e.equal(f) || p.family == webMercator && e.a == f.a)
 	}
-	return e.equal(f) && (s.conversion.equal(o.conversion) || s.code != "" && s.code == o.code && s.conversion.resembles(o.conversion))
+	namesakes := s.code != "" && s.code == o.code || squash(s.name) == squash(o.name) && (s.code == "") != (o.code == "")
+	return e.equal(f) && (s.conversion.equal(o.conversion) || namesakes && s.conversion.resembles(o.conversion))
 }
 
 // recognise finds the code of a system that has none and cannot be projected,
@@ -175,11 +176,12 @@ func (s *System) recognise() {
 	if _, err := s.projection(); err == nil || s.Geographic() || s.code != "" {
 		return
 	}
-	if known := lookupName(s.name); known != nil {
-		if s.code = known.code; !s.equal(known) {
-			s.code = ""
+	for _, known := range lookupName(s.name) {
+		if s.code = known.code; s.equal(known) {
+			return
 		}
 	}
+	s.code = ""
 }
 
 // angleTolerance, in degrees, is about a millimetre on the ground.

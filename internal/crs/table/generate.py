@@ -33,7 +33,7 @@ MODERN = re.compile(
     r"|Marco Geocentrico Nacional de Referencia|Red Geodesica Venezolana"
     r"|Posiciones Geodesicas Argentinas (1998|2007)|Japanese Geodetic Datum 20"
     r"|New Zealand Geodetic Datum 2000|Islands Net|Red Geodesica de Canarias"
-    r"|China 2000|International Terrestrial Reference Frame"
+    r"|China 2000|Greenland (Reference )?1996|GR96|International Terrestrial Reference Frame"
     r"|Popular Visualisation|D_WGS_1984_Major_Auxiliary_Sphere"
 )
 ETRS89 = 6258
@@ -90,22 +90,24 @@ def matrix(step: dict[str, str]) -> NDArray[np.float64]:
 
 
 def helmert(pipeline: str) -> str | None:
-    """Return a pipeline as one position vector transformation, if it is one."""
-    total = np.eye(4)
+    """Return a pipeline as one position vector transformation and its pivot, if it is one."""
+    total, pivot = np.eye(4), [0.0, 0.0, 0.0]
     for text in pipeline.split("step"):
         step = dict(re.findall(r"(\w+)=?(\S*)", text))
         if step.get("proj") in ("helmert", "molobadekas") and "exact" not in step:
             total = matrix(step) @ total
+            pivot = [float(step.get(f"p{axis}", old)) for axis, old in zip("xyz", pivot, strict=True)]
         elif step.get("proj") not in PLAIN_STEPS:
             return None
     scale = np.trace(total[:3, :3]) / 3
     turn = (total - total.T)[[2, 0, 1], [1, 2, 0]] / (2 * scale * ARC_SECOND)
-    values = [*total[:3, 3].round(4), *turn.round(6), round((scale - 1) * 1e6, 6)]
+    values = [*total[:3, 3].round(4), *turn.round(6), round((scale - 1) * 1e6, 6), *np.round(pivot)]
     return re.sub("(,0)+$", "", ",".join(number(value + 0) for value in values))
 
 
 def shifts_of(crs: pyproj.CRS) -> list[str]:
     """List PROJ's ways to WGS 84 without grids. At any place it takes the first that covers it."""
+    assert crs.prime_meridian
     ranked = []
     try:
         operations = TransformerGroup(crs, 4326, allow_ballpark=False).transformers
@@ -113,12 +115,15 @@ def shifts_of(crs: pyproj.CRS) -> list[str]:
         operations = []
     for i, operation in enumerate(operations or detour(crs)):
         area, values = operation.area_of_use, helmert(operation.definition)
-        if area and values:
+        turned = "pm=" in operation.definition and not crs.prime_meridian.longitude
+        if area and values and not turned:
             accuracy = operation.accuracy if operation.accuracy >= 0 else UNKNOWN_ACCURACY
             height = math.sin(math.radians(area.north)) - math.sin(math.radians(area.south))
             size = height * (area.east - area.west + 360 * (area.east < area.west))
             row = ",".join(map(number, (accuracy, *area.bounds))) + "," + values
-            ranked.append((i > 0 and "- offshore" in area.name, accuracy, size, i, row))
+            # PROJ takes an offshore operation only where it has found no other.
+            rank = (math.inf, i) if i > 0 and "- offshore" in area.name else (accuracy, size)
+            ranked.append((operation.accuracy < 0, rank, i, row))
     return [row for *_, row in sorted(ranked)]
 
 
@@ -248,7 +253,7 @@ def main() -> None:
     write(
         "datums.tsv",
         "id, shifts to WGS 84 (= if it counts as WGS 84), name, squashed names. A shift is: "
-        "accuracy, west, south, east, north, and the seven parameters less trailing zeros",
+        "accuracy, west, south, east, north, the seven parameters and a pivot, less trailing zeros",
         datum_rows,
     )
     write(
