@@ -101,7 +101,9 @@ type subject struct {
 }
 
 // stacked reports whether points in one place can count toward several polygons.
-func (s subject) stacked() bool { return s.options.Pick == index.All }
+func (s subject) stacked() bool {
+	return s.options.Pick == index.All || len(s.options.Match)+len(s.options.Between) > 0
+}
 
 // index says which polygon to draw at each place. Of a stack it is the smallest, so that it hides least.
 func (s subject) index() *index.Index {
@@ -119,9 +121,7 @@ func (s subject) each(ctx context.Context, add func(x, y []float64, owners []int
 	counts := make([]int64, s.layer.Polygons.Len())
 	return counts, s.job.Each(ctx, func(x, y []float64, owners, matches []int32) error {
 		for _, polygon := range matches {
-			if polygon >= 0 {
-				counts[polygon]++
-			}
+			counts[polygon]++
 		}
 		return add(x, y, owners)
 	})
@@ -143,12 +143,15 @@ func (f pictureFlags) open(ctx context.Context, polygons string, points []string
 	if err != nil {
 		return err
 	}
+	classifier, err := polyslab.New(layer, spec.Options)
+	if err == nil {
+		layer, err = classifier.Layer(nil)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", polygons, err)
+	}
 	if !f.Quiet {
 		showNotes(polygons, layer)
-	}
-	classifier, err := polyslab.New(layer, spec.Options)
-	if err != nil {
-		return err
 	}
 	return use(subject{layer, classifier, spec.Options, spec.Polygons.Paths(), nil})
 }

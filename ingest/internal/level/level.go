@@ -1,7 +1,7 @@
 // Package level holds what the readers of game levels and drawings share:
 // affine transforms, flattening of curves, bounded XML, and the making of a layer.
 //
-// It may import polyslab, index, ingest/internal/format, ingest/internal/attrs,
+// It may import polyslab, index, ingest/internal/format, ingest/internal/table,
 // internal/option and x/text.
 package level
 
@@ -14,8 +14,8 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/internal/attrs"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
@@ -31,7 +31,7 @@ type Builder struct {
 	Pen
 
 	polygons   index.Polygons
-	table      attrs.Table
+	table      table.Builder
 	allowance  int64 // bytes of attributes still allowed
 	passedOver map[string]int
 }
