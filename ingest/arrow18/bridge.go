@@ -1,7 +1,7 @@
 // Package arrow18 lets programs on Arrow v18 use polyslab, whose own API is in
 // Arrow v15. Batches cross between the versions without a copy.
 //
-// It may import polyslab and the arrow, array and memory packages of both
+// It may import polyslab, internal/column and the arrow, array and memory packages of both
 // versions, and no file reader.
 package arrow18
 

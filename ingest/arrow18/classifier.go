@@ -36,13 +36,23 @@ func Results(ctx context.Context, c *polyslab.Classifier, points arrow.RecordBat
 	return FromV15(results), nil
 }
 
-// Append returns the batch's own columns, untouched, followed by its Results.
-// The caller releases the new batch.
+// Append returns the batch's own columns followed by its Results. They are not
+// copied, unless Options.Explode repeats their rows. The caller releases the new batch.
 func Append(ctx context.Context, c *polyslab.Classifier, points arrow.RecordBatch) (arrow.RecordBatch, error) {
-	results, err := Results(ctx, c, points)
+	record := ToV15(points)
+	defer record.Release()
+	added, rows, err := c.ResultsWithRows(ctx, record)
 	if err != nil {
 		return nil, err
 	}
+	defer added.Release()
+	if rows != nil {
+		if points, err = Take(ctx, points, rows); err != nil {
+			return nil, err
+		}
+		defer points.Release()
+	}
+	results := FromV15(added)
 	defer results.Release()
 	metadata := points.Schema().Metadata()
 	schema := arrow.NewSchema(append(points.Schema().Fields(), results.Schema().Fields()...), &metadata)

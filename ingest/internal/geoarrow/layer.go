@@ -37,8 +37,11 @@ func ReadLayer(s format.Source, o format.Options, vertices func(column int) int)
 		return nil, err
 	}
 	name := schema.Field(at).Name
-	if g.Edges != "" && !o.PlanarEdges {
-		return nil, option.Errorf("column %q declares %s edges, which are curves in x and y; set %v to take them as straight", name, g.Edges, option.Name("PlanarEdges"))
+	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: g.System()}
+	if g.Edges == "spherical" && !o.PlanarEdges {
+		layer.Edges = polyslab.Spherical
+	} else if g.Edges != "" && !o.PlanarEdges {
+		return nil, option.Errorf("column %q declares %s edges, which are geodesics on an ellipsoid; set %v to spherical to follow great circles, which lie close to them", name, g.Edges, option.Name("Edges"))
 	}
 
 	request := format.Request{Whole: true}
@@ -54,7 +57,7 @@ func ReadLayer(s format.Source, o format.Options, vertices func(column int) int)
 			request.Columns, wanted = append(request.Columns, i), append(wanted, a)
 		}
 	}
-	shapes, column := shapes{polygons: new(index.Polygons)}, slices.Index(request.Columns, at)
+	shapes, column := shapes{polygons: layer.Polygons}, slices.Index(request.Columns, at)
 	shapes.polygons.Grow(vertices(at))
 
 	type decoded struct {
@@ -87,7 +90,6 @@ func ReadLayer(s format.Source, o format.Options, vertices func(column int) int)
 		return nil, err
 	}
 
-	layer := &polyslab.Layer{Polygons: shapes.polygons, CRS: g.System()}
 	if layer.CRS == "" && shapes.srid > 0 {
 		layer.CRS = fmt.Sprintf("EPSG:%d", shapes.srid)
 	}

@@ -65,12 +65,16 @@ func TestPolygonsInEveryEncoding(t *testing.T) {
 	}
 }
 
-func TestCurvedEdgesNeedConsent(t *testing.T) {
-	file := geometries(t, "wkt", `{"edges": "spherical"}`, text, `"POLYGON((0 0, 4 0, 0 2))"`)
-	if _, err := ReadLayer(formattest.Stream(file), format.Options{}); err == nil || !strings.Contains(err.Error(), "PlanarEdges") {
-		t.Errorf("got %v, want an error that names the option", err)
+func TestCurvedEdges(t *testing.T) {
+	read := func(edges string, o format.Options) (*polyslab.Layer, error) {
+		return ReadLayer(formattest.Stream(geometries(t, "wkt", `{"edges": "`+edges+`"}`, text, `"POLYGON((0 0, 4 0, 0 2))"`)), o)
 	}
-	_, err := ReadLayer(formattest.Stream(file), format.Options{PlanarEdges: true})
+	if layer, err := read("spherical", format.Options{}); err != nil || layer.Edges != polyslab.Spherical {
+		t.Errorf("got %v, %v, want spherical edges", layer, err)
+	}
+	_, err := read("karney", format.Options{})
+	formattest.Refused(t, err, "Edges to spherical")
+	_, err = read("karney", format.Options{PlanarEdges: true})
 	formattest.Must(t, err)
 }
 
