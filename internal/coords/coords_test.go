@@ -236,3 +236,20 @@ func TestHalfPrecision(t *testing.T) {
 		t.Errorf("got %v, %v; want %v", x, err, want)
 	}
 }
+
+func TestLatitudeAndLongitudeInOneColumn(t *testing.T) {
+	schema := schemaOf("at")
+	found, err := coords.Find(schema, coords.Names{LatLon: "at"})
+	if err != nil || !found.LonLat || found.Reason != "chosen by name" {
+		t.Fatalf("got %+v, %v", found, err)
+	}
+	for rows, want := range map[string]string{
+		`[{"at": "(40.75, -74)"}, {}, {"at": "1,NA"}]`: "[-74 NaN NaN] [40.75 NaN NaN] <nil>",
+		`[{"at": "40.75"}]`:                            `row 0: column "at": "40.75" is not a latitude and a longitude`,
+	} {
+		batch, _, _ := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(rows))
+		if x, y, err := found.XY(batch); !strings.Contains(fmt.Sprint(x, y, err), want) {
+			t.Errorf("%s: got %v, %v, %v; want %s", rows, x, y, err, want)
+		}
+	}
+}
