@@ -170,7 +170,11 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 	g.reviewed.seen, g.reviewed.effort = seen, effort
 
 	// Full size is little faster than cells that have followed the points, so it waits until it is cheap.
-	if coming*lookupEffort > 8*byteEffort*float64(ix.limit()) {
+	inCells := float64(2 * lookupEffort)
+	if c != nil {
+		inCells = min(perPoint, testEffort)
+	}
+	if coming*inCells > 16*byteEffort*float64(ix.limit()) {
 		return ix.growFull(ctx, workers, ix.fullPlan())
 	}
 	asItIs := coming * perPoint
@@ -288,7 +292,8 @@ func (ix *Index) growTop(ctx context.Context, workers, asked int) error {
 
 // growFiner cuts the top cells finer whose visits, times a factor, repay it.
 func (ix *Index) growFiner(ctx context.Context, workers int, c *cells, factor float64) error {
-	bytes := 0
+	// Room is kept for the tables' spare capacity.
+	room := min((ix.limit()-c.survey.bytes-bytesOf(c.top.Words))*2/3-testBytes*len(c.tests), maxExtra) - 4*len(c.grids)
 	commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) {
 		s := &b.sites[i]
 		visits, chains := factor*float64(c.survey.visits[b.firstCell+s.cell]), float64(s.chains)
@@ -300,17 +305,14 @@ func (ix *Index) growFiner(ctx context.Context, workers int, c *cells, factor fl
 		if b.extras[i] > 0 {
 			saved = testEffort / 2
 		}
-		if extra < 3*float64(b.extras[i]) || visits*saved < byteEffort*extra {
+		if extra < 3*float64(b.extras[i]) || visits*saved < byteEffort*extra || ix.need(s)+int(extra) > room {
 			return order{}, false
 		}
-		b.extras[i], bytes = int32(extra), bytes+ix.need(s)+int(extra)
+		b.extras[i], room = int32(extra), room-ix.need(s)-int(extra)
 		return order{need: ix.need(s), extra: int(extra)}, true
 	})
-	switch grown := 3 * (4*len(c.grids) + testBytes*len(c.tests) + bytes) / 2; {
-	case bytes == 0:
+	if len(commissions) == 0 {
 		return nil
-	case c.survey.bytes+bytesOf(c.top.Words)+grown > ix.limit() || 4*len(c.grids)+bytes > maxExtra:
-		return ix.growFull(ctx, workers, ix.fullPlan())
 	}
 	next := *c
 	next.top.Words = slices.Clone(c.top.Words)
