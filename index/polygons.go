@@ -115,12 +115,11 @@ func (p *Polygons) Grow(vertices int) {
 	}
 }
 
-// push is append for one item. It doubles, for the same reason as Grow.
-func push[T any](s []T, item T) []T {
-	if len(s) == cap(s) {
-		s = append(make([]T, 0, 2*len(s)+4), s...)
-	}
-	return append(s, item)
+// GrowPolygons makes room for so many more polygons of one ring each.
+func (p *Polygons) GrowPolygons(n int) {
+	n = min(n, MaxVertices)
+	p.polygons, p.parts, p.rings = reserve(p.polygons, n), reserve(p.parts, n), reserve(p.rings, n)
+	p.fills, p.boxes = reserve(p.fills, n), reserve(p.boxes, n)
 }
 
 // Append adds copies of the polygons of each set, numbered after those already here.
@@ -133,6 +132,7 @@ func (p *Polygons) Append(sets ...*Polygons) error {
 		return errTooLarge
 	}
 	p.Grow(vertices)
+	p.GrowPolygons(polygons)
 	for _, q := range sets {
 		for _, m := range q.marks {
 			p.marks = append(p.marks, Mark{m.Polygon + p.Len(), m.XY})

@@ -215,15 +215,22 @@ type Candidate struct {
 
 // Explain returns the candidates for a point, in the order in which they are picked.
 func (ix *Index) Explain(x, y float64) (candidates []Candidate) {
-	for _, p := range ix.parts {
-		if ix.box(p).holds(x, y) != 0 {
-			winding := ix.winding(p, x, y)
-			c := Candidate{int(p.polygon), int(winding), ix.fill(p).locate(winding)}
-			if c.Location == OnBoundary {
-				c.Winding = 0
-			}
-			candidates = append(candidates, c)
+	var positions []position
+	if kernel.Finite(x, y) {
+		ix.partsMeeting(Box{x, y, x, y}, func(at position, _ *Box) bool {
+			positions = append(positions, at)
+			return true
+		})
+	}
+	slices.Sort(positions)
+	for _, at := range positions {
+		p := ix.parts[at]
+		winding := ix.winding(p, x, y)
+		c := Candidate{int(p.polygon), int(winding), ix.fill(p).locate(winding)}
+		if c.Location == OnBoundary {
+			c.Winding = 0
 		}
+		candidates = append(candidates, c)
 	}
 	return candidates
 }

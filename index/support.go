@@ -73,6 +73,16 @@ func share(total, part, whole int) int {
 // resize returns a slice of length n that holds what s has held, or zeros.
 func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
+// reserve makes room for n more items. It doubles, as append would copy a large slice five times over.
+func reserve[T any](s []T, n int) []T {
+	if cap(s)-len(s) < n {
+		s = append(make([]T, 0, len(s)+max(n, len(s)+4)), s...)
+	}
+	return s
+}
+
+func push[T any](s []T, item T) []T { return append(reserve(s, 1), item) }
+
 func bytesOf[T any](s []T) int {
 	var item T
 	return cap(s) * int(unsafe.Sizeof(item))

@@ -58,7 +58,9 @@ func ReadLayer(s format.Source, o format.Options, vertices func(column int) int)
 		}
 	}
 	shapes, column := shapes{polygons: layer.Polygons}, slices.Index(request.Columns, at)
-	shapes.polygons.Grow(vertices(at))
+	room := vertices(at)
+	shapes.polygons.Grow(room)
+	shapes.polygons.GrowPolygons(int(min(s.Rows()+s.Rows()/4, int64(room/4)))) // some have holes or several parts
 
 	type decoded struct {
 		format.Block
