@@ -21,7 +21,7 @@ import (
 var formats = []codec{
 	{name: "csv", extensions: "csv txt", cells: true, columns: true, streams: true, text: true, repeats: true, readLayer: csv.ReadLayer, open: csv.Open, create: csv.Create},
 	{name: "tsv", extensions: "tsv tab", cells: true, columns: true, streams: true, text: true, repeats: true, readLayer: csv.ReadLayerTSV, open: csv.OpenTSV, create: csv.CreateTSV},
-	{name: "parquet", extensions: "parquet parq pq geoparquet", columns: true, decodes: true, readLayer: parquet.ReadLayer, open: parquet.Open,
+	{name: "parquet", extensions: "parquet parq pq geoparquet", columns: true, decodes: true, repeats: true, readLayer: parquet.ReadLayer, open: parquet.Open,
 		create: parquet.Create, writeLayer: parquet.WriteLayer, joins: parquet.Joins},
 	{name: "arrow", extensions: "arrow feather ipc", ipc: true, columns: true, readLayer: ipc.ReadLayer, open: ipc.Open,
 		create: ipc.Create, writeLayer: ipc.WriteLayer},

@@ -37,9 +37,8 @@ func ReadLayer(path string, o Options) (*polyslab.Layer, error) {
 		if o.Referenced != nil {
 			o.Referenced(m.path)
 		}
-		if layers = append(layers, layer); o.CRS != "" {
-			layer.CRS = o.CRS
-		}
+		layer.CRS, layer.Edges, layer.Radius, layer.Tolerance = cmp.Or(o.CRS, layer.CRS), cmp.Or(o.Edges, layer.Edges), o.Radius, o.Tolerance
+		layers = append(layers, layer)
 	}
 	if len(layers) == 1 {
 		return layers[0], nil
@@ -104,6 +103,9 @@ func joinLayers(layers []*polyslab.Layer, files []member) (*polyslab.Layer, erro
 		if !crs.Equal(layer.CRS, joined.CRS) {
 			return nil, &FileError{files[i].path, Polygons, option.Errorf("its coordinate system is %s, but that of %s is %s; convert one, or set %v if their numbers are in one system",
 				systemName(layer.CRS), files[0].path, systemName(joined.CRS), option.Name("PolygonsCRS"))}
+		}
+		if layer.Edges != joined.Edges {
+			return nil, &FileError{files[i].path, Polygons, option.Errorf("it declares other edges than %s does; set %v for them all", files[0].path, option.Name("Edges"))}
 		}
 		for _, note := range layer.Notes {
 			joined.Notes = append(joined.Notes, files[i].path+": "+note)

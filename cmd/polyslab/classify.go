@@ -22,6 +22,9 @@ Examples:
     cat log.jsonl | polyslab classify level.tmx - --from jsonl --x pos.x --y pos.z --pick last --keep name`
 }
 
+// Validate is called by kong.
+func (c *classifyCommand) Validate() error { return c.validateResults(c.resultFlags) }
+
 func (c *classifyCommand) Run(ctx context.Context) error {
 	return runJob(c.job(c.resultFlags), c.Quiet, func(j *job.Job) error { return j.Classify(ctx, c.ResultsOnly) })
 }

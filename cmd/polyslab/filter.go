@@ -27,6 +27,9 @@ Examples:
     polyslab filter walkable.svg spawns.csv --outside --fail-if-any`
 }
 
+// Validate is called by kong.
+func (c *filterCommand) Validate() error { return c.validateResults(c.resultFlags) }
+
 func (c *filterCommand) Run(ctx context.Context) error {
 	var kept, null int64
 	err := runJob(c.job(c.resultFlags), c.Quiet, func(j *job.Job) error {

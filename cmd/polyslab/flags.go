@@ -35,8 +35,9 @@ type polygonFlags struct {
 	Where            []condition    `group:"Polygons" placeholder:"NAME=VALUE" sep:"none" help:"Use only the features with this attribute value; they keep their numbers. Repeat it to allow more values, or to test more attributes."`
 	PolygonsCRS      system         `group:"Polygons" placeholder:"CRS" name:"polygons-crs" help:"Their coordinate system, such as EPSG:2263, in place of what the file says."`
 	PolygonsFormat   polygonsFormat `group:"Polygons" placeholder:"FORMAT" help:"Their format, where the extension does not tell: ${polygons}."`
-	Edges            *string        `group:"Polygons" placeholder:"planar" enum:"planar" help:"Take edges as straight although the file declares them curved."`
-	Tolerance        positive       `group:"Polygons" placeholder:"DISTANCE" help:"How far a flattened curve of a level or drawing may stray, in the file's units."`
+	Edges            *string        `group:"Polygons" placeholder:"planar|wrap|spherical" enum:"planar,wrap,spherical" help:"For lon/lat: straight as written, straight the short way across 180°, or along great circles."`
+	Radius           string         `group:"Polygons" placeholder:"ATTRIBUTE" help:"Make each Point feature a disc of this radius: metres on lon/lat, else the layer's units."`
+	Tolerance        positive       `group:"Polygons" placeholder:"DISTANCE" help:"How far a flattened curve may stray: metres on lon/lat, else the file's units."`
 	Encoding         string         `group:"Polygons" placeholder:"NAME" help:"The encoding of text that is not UTF-8, such as latin1, in the polygons and the points."`
 	PolygonsEncoding string         `group:"Polygons" placeholder:"NAME" help:"The same for the polygons alone."`
 	PolygonsHeader   header         `group:"Polygons" placeholder:"LINE|none" help:"As --header, for a CSV of polygons."`
@@ -45,14 +46,17 @@ type polygonFlags struct {
 // source says how to read the polygons at path.
 func (f polygonFlags) source(path string) *job.Polygons {
 	p := &job.Polygons{Path: path, Read: ingest.Options{
-		CRS:         string(f.PolygonsCRS),
-		Header:      int(f.PolygonsHeader),
-		Format:      string(f.PolygonsFormat),
-		Layer:       f.Layer,
-		Encoding:    cmp.Or(f.PolygonsEncoding, f.Encoding),
-		PlanarEdges: f.Edges != nil,
-		Tolerance:   float64(f.Tolerance),
+		CRS:       string(f.PolygonsCRS),
+		Header:    int(f.PolygonsHeader),
+		Format:    string(f.PolygonsFormat),
+		Layer:     f.Layer,
+		Encoding:  cmp.Or(f.PolygonsEncoding, f.Encoding),
+		Radius:    f.Radius,
+		Tolerance: float64(f.Tolerance),
 	}}
+	if f.Edges != nil {
+		p.Read.Edges = polyslab.Edges(*f.Edges)
+	}
 	for _, c := range f.Where {
 		p.Allow(c.name, c.value)
 	}
@@ -76,6 +80,21 @@ func (f ruleFlags) apply(o *polyslab.Options) {
 	o.Workers = int(f.Workers)
 }
 
+// conditionFlags let a point match only some of the polygons that hold it.
+type conditionFlags struct {
+	Match   []key  `group:"Matching" placeholder:"COLUMN[=ATTRIBUTE]" sep:"none" help:"Match only the polygons whose attribute equals the point's column. Repeatable."`
+	Between []span `group:"Matching" placeholder:"COLUMN=LOW,HIGH" sep:"none" help:"Match only where LOW <= the point's column < HIGH, which are attributes. Repeatable."`
+}
+
+func (f conditionFlags) apply(o *polyslab.Options) {
+	for _, k := range f.Match {
+		o.Match = append(o.Match, polyslab.Key(k))
+	}
+	for _, s := range f.Between {
+		o.Between = append(o.Between, polyslab.Range(s))
+	}
+}
+
 // placeFlags bring points into the polygons' coordinates.
 type placeFlags struct {
 	PointsCRS pointsSystem `group:"Points" placeholder:"CRS" name:"points-crs" help:"Their coordinate system, such as EPSG:4326, or \"same\" to take the numbers as they are."`
@@ -93,9 +112,12 @@ type columnFlags struct {
 	X        string `group:"Points" placeholder:"COLUMN" xor:"x" help:"The column of x or longitude. Default: found by its name."`
 	Y        string `group:"Points" placeholder:"COLUMN" xor:"y" help:"The column of y or latitude."`
 	Geometry string `group:"Points" placeholder:"COLUMN" xor:"x,y" help:"A column of points, as GeoArrow, WKB or WKT."`
+	LatLon   string `group:"Points" placeholder:"COLUMN" xor:"x,y" help:"A column of latitude and then longitude, as in \"40.75, -74.0\"."`
 }
 
-func (f columnFlags) apply(o *polyslab.Options) { o.X, o.Y, o.Geometry = f.X, f.Y, f.Geometry }
+func (f columnFlags) apply(o *polyslab.Options) {
+	o.X, o.Y, o.Geometry, o.LatLon = f.X, f.Y, f.Geometry, f.LatLon
+}
 
 // badRowFlags say what to do with a value that is no point.
 type badRowFlags struct {
@@ -106,8 +128,8 @@ func (f badRowFlags) apply(o *polyslab.Options) { o.BadRowsNull = f.BadRows == "
 
 // ownerFlags say more about the polygon that owns a point.
 type ownerFlags struct {
-	Nearest string   `group:"Matching" placeholder:"DISTANCE" help:"Give an unmatched point the nearest polygon within this distance: 500m or 2km for lon/lat, else a number in the data's units."`
-	Keep    []string `group:"Output" placeholder:"NAME" help:"Add these attributes of the polygon."`
+	Nearest string   `group:"Matching" placeholder:"DISTANCE" help:"Give an unmatched point the nearest polygon within this distance: 500m, 2km, 100ft or 1mi for lon/lat, else a number in the data's units."`
+	Keep    []string `group:"Output" placeholder:"NAME" help:"Add these attributes of the polygon, or * for all."`
 	Prefix  string   `group:"Output" placeholder:"TEXT" help:"Put this before the names of the added columns."`
 }
 
@@ -119,11 +141,12 @@ func (f ownerFlags) apply(o *polyslab.Options) {
 type resultFlags struct {
 	ID       bool `group:"Output" help:"Add \"polygon\": the number of the point's owner, counted from 0."`
 	Location bool `group:"Output" help:"Add \"location\": interior, boundary or exterior."`
+	Explode  bool `group:"Output" help:"With --pick all, write a row for each match in place of lists."`
 	ownerFlags
 }
 
 func (f resultFlags) apply(o *polyslab.Options) {
-	o.ID, o.Location = f.ID, f.Location
+	o.ID, o.Location, o.Explode = f.ID, f.Location, f.Explode
 	f.ownerFlags.apply(o)
 }
 
@@ -150,11 +173,12 @@ type inputFlags struct {
 	pointFlags
 	placeFlags
 	ruleFlags
+	conditionFlags
 }
 
 // spec describes the job of classifying points against polygons.
 func (f inputFlags) spec(polygons string, points []string) job.Spec {
-	o := options(f.columnFlags, f.badRowFlags, f.placeFlags, f.ruleFlags)
+	o := options(f.columnFlags, f.badRowFlags, f.placeFlags, f.ruleFlags, f.conditionFlags)
 	read := ingest.Options{Format: string(f.From), Layer: f.PointsLayer, Encoding: f.Encoding, Header: int(f.Header)}
 	return job.Spec{Polygons: *f.source(polygons), Points: points, Read: read, Options: o}
 }
@@ -183,11 +207,19 @@ func (f fileFlags) Validate() error {
 	return nil
 }
 
+// validateResults refuses flags that make no sense together.
+func (f fileFlags) validateResults(results resultFlags) error {
+	if results.Explode && f.Pick != "all" {
+		return errors.New("--explode writes a row for each match, so it needs --pick all")
+	}
+	return f.Validate()
+}
+
 // job describes the job, with the options that more flags add.
 func (f fileFlags) job(more interface{ apply(*polyslab.Options) }) job.Spec {
 	spec := f.spec(f.Polygons, f.Points)
 	more.apply(&spec.Options)
-	spec.Polygons.Only(spec.Options.Keep...)
+	spec.Polygons.Only(spec.Options.Attributes()...)
 	spec.Output = job.Output{Path: f.Output, Format: string(f.To), RawText: f.RawText}
 	if f.To == "" && f.toTerminal() {
 		spec.Output.Format = "csv"

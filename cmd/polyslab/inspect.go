@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -11,6 +12,7 @@ import (
 	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest"
+	"github.com/polyslab/polyslab/internal/crs"
 )
 
 type inspectCommand struct {
@@ -31,38 +33,63 @@ func (inspectCommand) Help() string {
 }
 
 func (c *inspectCommand) Run(ctx context.Context) error {
-	source := c.source(c.File)
-	if c.At != nil {
-		layer, err := source.ReadLayer()
-		if err != nil {
-			return err
-		}
-		return show(inspect.Point(ctx, layer, options(c.placeFlags, c.ruleFlags), c.At.x, c.At.y))
-	}
-	if c.pointFlags != (pointFlags{badRowFlags: c.badRowFlags}) {
+	switch source := c.source(c.File); {
+	case c.At != nil:
+		return c.explain(ctx, source)
+	case c.pointFlags != (pointFlags{badRowFlags: c.badRowFlags}): // a flag that only points have
 		return show(c.describePoints(ctx))
+	default:
+		return c.describe(ctx, source)
 	}
+}
+
+func (c *inspectCommand) explain(ctx context.Context, source *job.Polygons) error {
+	layer, err := source.ReadLayer()
+	if err != nil {
+		return err
+	}
+	classifier, layer, err := source.Index(layer, options(c.placeFlags, c.ruleFlags), nil)
+	if err != nil {
+		return err
+	}
+	err = show(inspect.Point(ctx, classifier, layer, c.At.x, c.At.y))
+	showRunNotes(classifier.Notes())
+	return err
+}
+
+// describe takes the file for polygons and, if it has none, for points.
+func (c *inspectCommand) describe(ctx context.Context, source *job.Polygons) error {
 	// The types of a large file's attributes are not worth the memory that their values take.
 	const large = 1 << 26
-	info, err := os.Stat(c.File)
-	if err == nil && info.Size() > large {
+	if info, err := os.Stat(c.File); err == nil && info.Size() > large {
 		source.Only()
 	}
 	layers, _ := source.Layers() // what is wrong comes again when one is read
 	layer, failure := source.ReadLayer()
-	once := c.File == ingest.Stdin || err == nil && !info.Mode().IsRegular() && !info.IsDir()
-	if (failure != nil || layer.Polygons.Vertices() == 0) && !once && len(layers) < 2 {
+	var classifier *polyslab.Classifier
+	if failure == nil {
+		o, read := options(c.ruleFlags), layer
+		o.PointsCRS = crs.Same // there are no points to line up
+		if classifier, layer, failure = source.Index(read, o, nil); failure != nil {
+			classifier, layer = nil, read
+		}
+	}
+	mayBePoints := failure != nil && (layer == nil && len(layers) < 2 || layer != nil && layer.Polygons.Vertices() == 0)
+	if mayBePoints && !source.IsStream() {
 		facts, err := c.describePoints(ctx)
 		if err == nil {
 			return show(facts, nil)
 		}
-		if failure != nil && err.Error() != failure.Error() && ingest.CheckFormat(c.File, "", ingest.Points) == nil {
+		if err.Error() != failure.Error() && ingest.CheckFormat(c.File, "", ingest.Points) == nil {
 			fmt.Fprintln(os.Stderr, "polyslab: as points:", message(err))
 		}
 	}
 	var facts []inspect.Fact
-	if failure == nil {
-		facts, failure = inspect.Layer(ctx, layer, options(c.ruleFlags))
+	if layer != nil {
+		var err error
+		if facts, err = inspect.Layer(ctx, classifier, layer); err != nil {
+			return err
+		}
 	}
 	if len(layers) > 0 {
 		// They are worth showing even if one must be chosen before more can be said.
@@ -73,6 +100,7 @@ func (c *inspectCommand) Run(ctx context.Context) error {
 
 func (c *inspectCommand) describePoints(ctx context.Context) ([]inspect.Fact, error) {
 	spec := inputFlags{polygonFlags: c.polygonFlags, pointFlags: c.pointFlags, placeFlags: c.placeFlags, ruleFlags: c.ruleFlags}.spec("", []string{c.File})
+	spec.Read.Layer = cmp.Or(c.PointsLayer, c.Layer)
 	spec.Polygons.Loaded = &polyslab.Layer{Polygons: new(index.Polygons)}
 	j, err := job.Open(spec)
 	if err != nil {

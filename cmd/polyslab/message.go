@@ -31,8 +31,6 @@ func flagFor(name option.Name, role ingest.Role) string {
 		return "--polygons-header"
 	case name == "Layer" && role == ingest.Points:
 		return "--points-layer"
-	case name == "PlanarEdges":
-		return "--edges planar"
 	case name == "BadRowsNull":
 		return "--bad-rows null"
 	}

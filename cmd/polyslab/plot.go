@@ -143,12 +143,9 @@ func (f pictureFlags) open(ctx context.Context, polygons string, points []string
 	if err != nil {
 		return err
 	}
-	classifier, err := polyslab.New(layer, spec.Options)
-	if err == nil {
-		layer, err = classifier.Layer(nil)
-	}
+	classifier, layer, err := spec.Polygons.Index(layer, spec.Options, nil)
 	if err != nil {
-		return fmt.Errorf("%s: %w", polygons, err)
+		return err
 	}
 	if !f.Quiet {
 		showNotes(polygons, layer)

@@ -34,6 +34,7 @@ func runJob(spec job.Spec, quiet bool, do func(*job.Job) error) error {
 	err = do(j)
 	bar.clear()
 	if err == nil && !quiet {
+		showRunNotes(j.Notes())
 		fmt.Fprintln(os.Stderr, summary(j.Classifier.Stats(), j.Guarded(), time.Since(start)))
 	}
 	return err
@@ -43,8 +44,11 @@ func showNotes(path string, layer *polyslab.Layer) {
 	for _, note := range layer.Notes {
 		fmt.Fprintln(os.Stderr, printable(path+": "+note))
 	}
-	if layer.Polygons.Vertices() == 0 {
-		fmt.Fprintln(os.Stderr, printable(path+": no feature is an area, so no point can be inside; lines and points enclose nothing"))
+}
+
+func showRunNotes(notes []error) {
+	for _, note := range notes {
+		fmt.Fprintln(os.Stderr, message(note))
 	}
 }
 

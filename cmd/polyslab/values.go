@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest"
 	"github.com/polyslab/polyslab/internal/crs"
 )
@@ -68,6 +69,27 @@ func (c *condition) UnmarshalText(text []byte) error {
 	name, value, ok := strings.Cut(string(text), "=")
 	if *c = (condition{name, value}); !ok || name == "" {
 		return fmt.Errorf("%q is not NAME=VALUE, as in continent=Africa", text)
+	}
+	return nil
+}
+
+type key polyslab.Key
+
+func (k *key) UnmarshalText(text []byte) error {
+	column, attribute, named := strings.Cut(string(text), "=")
+	if *k = (key{Column: column, Attribute: attribute}); column == "" || named && attribute == "" {
+		return fmt.Errorf("%q is not COLUMN or COLUMN=ATTRIBUTE, as in map=level", text)
+	}
+	return nil
+}
+
+type span polyslab.Range
+
+func (s *span) UnmarshalText(text []byte) error {
+	column, bounds, _ := strings.Cut(string(text), "=")
+	low, high, ok := strings.Cut(bounds, ",")
+	if *s = (span{Column: column, Low: low, High: high}); !ok || column == "" || low+high == "" {
+		return fmt.Errorf("%q is not COLUMN=LOW,HIGH, as in z=floor,ceiling", text)
 	}
 	return nil
 }

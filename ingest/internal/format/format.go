@@ -46,13 +46,14 @@ func (in Input) Bytes() ([]byte, error) {
 
 // Options says what a file does not say itself. The zero value suits most files.
 type Options struct {
-	Format      string  // by name, such as "csv" or "csv.gz"; empty to go by the extension
-	Layer       string  // which layer, of a file that has several
-	Encoding    string  // of text that is not UTF-8, such as "latin1"
-	CRS         string  // of polygons, in place of what the file says
-	PlanarEdges bool    // take edges as straight although the file declares them curved
-	Tolerance   float64 // how far a flattened curve may stray, in the file's units; 0 for the default
-	Workers     int     // 0 for all cores
+	Format    string         // by name, such as "csv" or "csv.gz"; empty to go by the extension
+	Layer     string         // which layer, of a file that has several
+	Encoding  string         // of text that is not UTF-8, such as "latin1"
+	CRS       string         // of polygons, in place of what the file says
+	Edges     polyslab.Edges // in place of what the file declares
+	Radius    string         // the attribute that makes discs of Point features
+	Tolerance float64        // how far a flattened curve may stray: metres on lon/lat, else the file's units; 0 for the default
+	Workers   int            // 0 for all cores
 	// Header is the line of a CSV that names its columns, counted from 1, or
 	// NoHeader. By default it is found from the table's shape.
 	Header int

@@ -38,9 +38,9 @@ func ReadLayer(s format.Source, o format.Options, vertices func(column int) int)
 	}
 	name := schema.Field(at).Name
 	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: g.System()}
-	if g.Edges == "spherical" && !o.PlanarEdges {
+	if g.Edges == "spherical" {
 		layer.Edges = polyslab.Spherical
-	} else if g.Edges != "" && !o.PlanarEdges {
+	} else if g.Edges != "" && o.Edges == "" {
 		return nil, option.Errorf("column %q declares %s edges, which are geodesics on an ellipsoid; set %v to spherical to follow great circles, which lie close to them", name, g.Edges, option.Name("Edges"))
 	}
 

@@ -74,7 +74,7 @@ func TestCurvedEdges(t *testing.T) {
 	}
 	_, err := read("karney", format.Options{})
 	formattest.Refused(t, err, "Edges to spherical")
-	_, err = read("karney", format.Options{PlanarEdges: true})
+	_, err = read("karney", format.Options{Edges: polyslab.Spherical})
 	formattest.Must(t, err)
 }
 

@@ -29,8 +29,8 @@ func (r *report) add(topic, format string, args ...any) {
 // mostToIndex is the most vertices for which the index is built only to tell its size.
 const mostToIndex = 1_000_000
 
-// Layer describes a layer, and the index that options give it.
-func Layer(ctx context.Context, layer *polyslab.Layer, options polyslab.Options) ([]Fact, error) {
+// Layer describes a layer, and its classifier's index unless that is nil.
+func Layer(ctx context.Context, c *polyslab.Classifier, layer *polyslab.Layer) ([]Fact, error) {
 	var r report
 	polygons := layer.Polygons
 	system, _ := crs.Parse(layer.CRS)
@@ -54,12 +54,7 @@ func Layer(ctx context.Context, layer *polyslab.Layer, options polyslab.Options)
 		r.add("attributes", "%s", fields(layer.Attributes.Schema()))
 	}
 
-	options.PointsCRS = crs.Same // there are no points to line up
-	c, err := polyslab.New(layer, options)
-	if err != nil {
-		return r, err
-	}
-	if polygons.Vertices() <= mostToIndex {
+	if c != nil && polygons.Vertices() <= mostToIndex {
 		if err := c.Prepare(ctx); err != nil {
 			return nil, err
 		}
@@ -68,12 +63,15 @@ func Layer(ctx context.Context, layer *polyslab.Layer, options polyslab.Options)
 
 	s.empty.report(&r, "no area, so no point can match")
 	s.short.report(&r, "a ring of fewer than three vertices")
-	s.long.report(&r, "an edge spanning more than 180° of longitude, which is taken straight across the map")
 	s.polar.report(&r, "a latitude beyond ±90°")
+	r.notes(layer)
+	return r, nil
+}
+
+func (r *report) notes(layer *polyslab.Layer) {
 	for _, note := range layer.Notes {
 		r.add("note", "%s", note)
 	}
-	return r, nil
 }
 
 func (r *report) extent(box index.Box) {
@@ -124,8 +122,8 @@ func size(bytes int) string {
 
 // findings is what one walk over a layer's rings finds.
 type findings struct {
-	selected, parts, rings    int
-	empty, short, long, polar oddity
+	selected, parts, rings int
+	empty, short, polar    oddity
 }
 
 func survey(layer *polyslab.Layer, degrees bool) (s findings) {
@@ -149,9 +147,6 @@ func (s *findings) part(polygon int, part index.Part, degrees bool) {
 		s.rings++
 		s.short.note(polygon, len(x) < 4)
 		for i := 1; degrees && i < len(x); i++ {
-			// An edge along a pole, as Antarctica has, is no sign of a shape that should have been cut.
-			alongPole := math.Abs(y[i]) == 90 && y[i] == y[i-1]
-			s.long.note(polygon, math.Abs(x[i]-x[i-1]) > 180 && !alongPole)
 			s.polar.note(polygon, math.Abs(y[i]) > 90)
 		}
 	}

@@ -13,14 +13,10 @@ import (
 	"github.com/polyslab/polyslab/internal/crs"
 )
 
-// Point explains the answer for a point, which options may move or transform:
+// Point explains the answer for a point, which the classifier may move or transform:
 // what each part whose box holds it says, and what follows from that. If
 // the point seems not to line up with the polygons, an error follows the facts.
-func Point(ctx context.Context, layer *polyslab.Layer, options polyslab.Options, x, y float64) ([]Fact, error) {
-	c, err := polyslab.New(layer, options)
-	if err != nil {
-		return nil, err
-	}
+func Point(ctx context.Context, c *polyslab.Classifier, layer *polyslab.Layer, x, y float64) ([]Fact, error) {
 	point := record(x, y)
 	defer point.Release()
 	xs, ys, err := c.Coordinates(point)
@@ -59,6 +55,7 @@ func Point(ctx context.Context, layer *polyslab.Layer, options polyslab.Options,
 	if err := c.ClassifyXY(ctx, []float64{x}, []float64{y}, make([]int32, 1)); err != nil {
 		return nil, err
 	}
+	r.notes(layer)
 	return r, c.Check()
 }
 

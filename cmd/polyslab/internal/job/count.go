@@ -2,7 +2,9 @@ package job
 
 import (
 	"context"
+	"fmt"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,12 +15,13 @@ import (
 	"github.com/polyslab/polyslab/ingest"
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/shapes"
 )
 
-// Count writes a row for each polygon, with its shape if shapes is set or the format is one for maps.
-func (j *Job) Count(ctx context.Context, o polyslab.CountOptions, shapes bool) error {
+// Count writes a row for each polygon, with its shape if withShapes is set or the format is one for maps.
+func (j *Job) Count(ctx context.Context, o polyslab.CountOptions, withShapes bool) error {
 	can, always := j.target.HasShapes()
-	if shapes && !can {
+	if withShapes && !can {
 		return option.Errorf("%v %w to this format; write Parquet, Arrow or GeoJSON", option.Name("Shapes"), ingest.ErrInapplicable)
 	}
 	prefix := j.spec.Options.Prefix
@@ -28,8 +31,12 @@ func (j *Job) Count(ctx context.Context, o polyslab.CountOptions, shapes bool) e
 			return err
 		}
 		defer counts.Release()
-		if shapes || always {
-			return j.target.WriteShapes(w, j.Layer, counts)
+		if withShapes || always {
+			layer := *j.Layer
+			if layer.Polygons, err = shapes.Trim(layer.Polygons); err != nil {
+				return err
+			}
+			return j.target.WriteShapes(w, &layer, counts)
 		}
 		if j.guarded {
 			counts = j.guardCounts(counts, o.By)
@@ -40,11 +47,7 @@ func (j *Job) Count(ctx context.Context, o polyslab.CountOptions, shapes bool) e
 }
 
 func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordBatch, error) {
-	// The values to group by are written, so their type must suit every row.
-	if err := j.need(ctx, slices.Concat(o.Sum, o.By), len(o.By) > 0); err != nil {
-		return nil, err
-	}
-	request, err := j.countRequest(o)
+	request, err := j.countRequest(ctx, o)
 	if err != nil {
 		return nil, j.inPoints(err)
 	}
@@ -69,28 +72,36 @@ func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordB
 		return nil, j.inPoints(err)
 	}
 	defer counts.Release()
+	discarded := counter.Discarded()
+	for _, name := range slices.Sorted(maps.Keys(discarded)) {
+		j.notes = append(j.notes, fmt.Errorf("column %q: discarded %d of its values, which could not be read", name, discarded[name]))
+	}
 	return fromLibrary(counts), nil
 }
 
-// countRequest asks for the coordinates and the columns to sum and group by, and no others.
-func (j *Job) countRequest(o polyslab.CountOptions) (ingest.Request, error) {
-	schema, request := j.Schema(), j.coordinates()
-	request.Whole = request.Whole || len(o.By) > 0
-	for i, name := range slices.Concat(o.Sum, o.By) {
-		summed := i < len(o.Sum)
-		path, err := coords.Lookup(schema, name)
-		switch {
-		case err != nil && summed:
-			return request, option.Errorf("%v: %w", option.Name("Sum"), err)
-		case err != nil:
-			return request, option.Errorf("%v: %w", option.Name("By"), err)
-		case summed && !slices.ContainsFunc(request.Numbers, func(p []int) bool { return slices.Equal(p, path) }):
-			request.Numbers = append(slices.Clip(request.Numbers), path)
-		}
-		request.Columns = append(request.Columns, path[0])
+// countRequest asks for what the classifier reads, and the columns to summarise and group by.
+func (j *Job) countRequest(ctx context.Context, o polyslab.CountOptions) (request ingest.Request, err error) {
+	// Values that are taken as the file has them need a type that suits every row.
+	discards := j.spec.Options.BadRowsNull
+	numbers, keys := o.Columns(j.Schema())
+	if err := j.need(ctx, slices.Concat(numbers, keys), len(keys) > 0 || discards && len(numbers) > 0); err != nil {
+		return request, err
 	}
-	slices.Sort(request.Columns)
-	request.Columns = slices.Compact(request.Columns)
+	numbers, keys = o.Columns(j.Schema())
+	var asWritten [][]int // a key keeps its spelling
+	for _, name := range slices.Concat(keys, j.spec.Options.Columns()) {
+		path, _ := coords.Lookup(j.Schema(), name)
+		asWritten = append(asWritten, path)
+	}
+	request = j.coordinates()
+	for i, name := range slices.Concat(numbers, keys) {
+		path, err := coords.Lookup(j.Schema(), name)
+		if err != nil {
+			return request, err
+		}
+		// The library counts what it discards, so it must see the text.
+		j.ask(&request, name, i < len(numbers) && !discards && !slices.ContainsFunc(asWritten, func(p []int) bool { return slices.Equal(p, path) }))
+	}
 	return request, nil
 }
 

@@ -35,6 +35,7 @@ func TestKeepRowsOfEveryKindOfType(t *testing.T) {
 		{arrow.FixedWidthTypes.Duration_ms, "1", "2"},
 		{arrow.Null, "null", "null"},
 		{&arrow.Decimal64Type{Precision: 9, Scale: 2}, `"1.25"`, `"2"`},
+		{arrow.ListOf(&arrow.Decimal32Type{Precision: 9, Scale: 2}), `["-1.25"]`, `["2"]`},
 		{text, wanted, secret},
 		{view, wanted, secret},
 		{&arrow.DictionaryType{IndexType: number, ValueType: text}, `"a"`, `"b"`},
@@ -46,7 +47,7 @@ func TestKeepRowsOfEveryKindOfType(t *testing.T) {
 	} {
 		column := array.NewSlice(parse(t, tc.of, tc.dropped, tc.kept, tc.dropped, "null", tc.dropped, tc.kept), 1, 6)
 		schema := arrow.NewSchema([]arrow.Field{{Name: "c", Type: tc.of, Nullable: true}}, nil)
-		got, err := keepRows(array.NewRecordBatch(schema, []arrow.Array{column}, 5), where(answers.(*array.Boolean), false))
+		got, err := keepRows(t.Context(), array.NewRecordBatch(schema, []arrow.Array{column}, 5), where(answers.(*array.Boolean), false))
 		if err != nil {
 			t.Errorf("%v: %v", tc.of, err)
 			continue

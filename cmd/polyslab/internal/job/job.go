@@ -7,6 +7,7 @@ package job
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"sync"
@@ -17,6 +18,7 @@ import (
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/crs"
 	"github.com/polyslab/polyslab/internal/ordered"
+	"github.com/polyslab/polyslab/internal/stage"
 )
 
 // Spec says what a job reads and how it classifies.
@@ -45,6 +47,7 @@ type Job struct {
 	guarded bool // spreadsheets open the target, so added text must not look like a formula
 	guard   formulaGuard
 	kept    atomic.Int64
+	notes   []error
 }
 
 // Open reads the polygons while it opens the points. The caller closes the job.
@@ -70,6 +73,9 @@ func (j *Job) prepare(layer func() (*polyslab.Layer, error)) (err error) {
 	if err := cmp.Or(j.findColumns(), j.chooseTarget()); err != nil {
 		return err
 	}
+	if err := j.need(context.Background(), j.spec.Options.Columns(), false); err != nil {
+		return err
+	}
 	if j.Layer, err = layer(); err != nil {
 		return err
 	}
@@ -77,7 +83,16 @@ func (j *Job) prepare(layer func() (*polyslab.Layer, error)) (err error) {
 		return err
 	}
 	j.spec.Options.Dictionary = j.suitsDictionaries()
-	j.Classifier, err = polyslab.New(j.Layer, j.spec.Options)
+	// A column that is missing is reported with all that the points have, not only those that are read.
+	for _, name := range j.spec.Options.Columns() {
+		if _, err := coords.Lookup(j.Schema(), name); err != nil {
+			return j.inPoints(err)
+		}
+	}
+	j.Classifier, j.Layer, err = j.spec.Polygons.Index(j.Layer, j.spec.Options, j.Schema())
+	if j.Classifier != nil { // and so what is wrong lies in the points
+		return j.inPoints(err)
+	}
 	return err
 }
 
@@ -88,6 +103,14 @@ func (j *Job) Close() {
 
 // Guarded returns the number of texts that were given a leading apostrophe.
 func (j *Job) Guarded() int64 { return j.guard.inNames + j.guard.inValues.Load() }
+
+// Notes returns what is worth telling of a run that has succeeded.
+func (j *Job) Notes() (notes []error) {
+	for _, note := range append(j.Classifier.Notes(), j.notes...) {
+		notes = append(notes, j.inPoints(note))
+	}
+	return notes
+}
 
 // Kept returns the number of rows that Filter has kept.
 func (j *Job) Kept() int64 { return j.kept.Load() }
@@ -102,7 +125,7 @@ func (j *Job) Coordinates() (*coords.Columns, string) {
 // else the one that is assumed for a geometry without an SRID. Either may be "".
 func (j *Job) pointsCRS() (known, assumed string) {
 	o := j.spec.Options
-	if cmp.Or(o.Scale, 1) != 1 || o.FlipY || o.Offset != [2]float64{} {
+	if (stage.Move{Scale: o.Scale, FlipY: o.FlipY, Offset: o.Offset}).Changes() {
 		return "", "" // the run knows only what they are once moved
 	}
 	points := crs.Points{Given: o.PointsCRS, Declared: j.columns.CRS}

@@ -32,7 +32,7 @@ func (j *Job) maxRows() int {
 			}
 		}
 	}
-	if false {
+	if j.spec.Options.Explode {
 		width += usualRowBytes // the point's own row
 	}
 	if j.spec.Options.Pick == polyslab.All {

@@ -65,7 +65,7 @@ func (w *writer) write(ctx context.Context) error {
 // plan settles what is read, and the columns that the sink is given.
 func (w *writer) plan(ctx context.Context) (request ingest.Request, err error) {
 	if !w.resultsOnly {
-		if w.copies, err = w.Points.Copies(ctx, w.target, false); err != nil {
+		if w.copies, err = w.Points.Copies(ctx, w.target, w.spec.Options.Explode); err != nil {
 			return request, err
 		}
 	}
@@ -110,9 +110,9 @@ func (w *writer) start(out io.Writer) (ingest.Sink, error) {
 	case w.resultsOnly:
 		return w.target.Create(out, arrow.NewSchema(added, nil))
 	case w.copies:
-		return w.Points.Copy(out, w.target, arrow.NewSchema(added, nil), w.filter)
+		return w.Points.Copy(out, w.target, arrow.NewSchema(added, nil), w.filter || w.spec.Options.Explode)
 	}
-	conversion := ingest.Conversion{Fields: slices.Concat(w.own, added), Renumbered: w.filter, Points: w.names()}
+	conversion := ingest.Conversion{Fields: slices.Concat(w.own, added), Renumbered: w.filter || w.spec.Options.Explode, Points: w.names()}
 	conversion.CRS, conversion.Assumed = w.pointsCRS()
 	return w.Points.Convert(out, w.target, conversion)
 }
@@ -133,7 +133,7 @@ func (w *writer) encode(ctx context.Context, t *task) error {
 	}
 	if w.copies {
 		rows.Block, rows.Record = t.block, array.NewRecordBatch(w.records, columns, results.NumRows())
-	} else if rows, err = w.decoded(t, columns, rows, results.NumRows()); rows.Record == nil {
+	} else if rows, err = w.decoded(ctx, t, columns, rows, results.NumRows()); rows.Record == nil {
 		return err
 	}
 	t.hold(rows.Record)
@@ -146,10 +146,10 @@ func (w *writer) encode(ctx context.Context, t *task) error {
 // decoded does for a sink what one that copies does itself: it puts the points' own
 // columns, repeated as rows.From says, before the added ones, and applies rows.Keep.
 // The record is nil if no row is left.
-func (w *writer) decoded(t *task, added []arrow.Array, rows ingest.Rows, length int64) (_ ingest.Rows, err error) {
+func (w *writer) decoded(ctx context.Context, t *task, added []arrow.Array, rows ingest.Rows, length int64) (_ ingest.Rows, err error) {
 	own := t.batch
 	if w.own != nil && rows.From != nil {
-		if own, err = take(own, rows.From); err != nil {
+		if own, err = take(ctx, own, rows.From); err != nil {
 			return ingest.Rows{}, err
 		}
 		t.hold(own)
@@ -157,7 +157,7 @@ func (w *writer) decoded(t *task, added []arrow.Array, rows ingest.Rows, length 
 	record := array.NewRecordBatch(w.records, slices.Concat(own.Columns()[:len(w.own)], added), length)
 	if rows.Keep != nil {
 		t.hold(record)
-		record, err = keepRows(record, rows.Keep)
+		record, err = keepRows(ctx, record, rows.Keep)
 	}
 	return ingest.Rows{Record: record}, err
 }
@@ -181,14 +181,14 @@ func (w *writer) results(ctx context.Context, t *task) (arrow.RecordBatch, []int
 		batch = project(batch, w.read)
 		t.hold(batch)
 	}
-	results, err := w.Classifier.Results(ctx, t.points(batch))
+	results, from, err := w.Classifier.ResultsWithRows(ctx, t.points(batch))
 	if err != nil {
 		return nil, nil, err
 	}
 	defer results.Release()
 	added := fromLibrary(results)
 	t.hold(added)
-	return added, nil, nil
+	return added, from, nil
 }
 
 // project returns some of a batch's columns, so that only those cross into Arrow v15.
