@@ -113,12 +113,8 @@ def test_each_spelling_agrees_with_proj_within_a_centimetre(code: int, tmp_path:
     assert_agrees(tmp_path, base, crs, spellings, Transformer.from_crs(base, crs, always_xy=True))
 
 
-@pytest.mark.parametrize(
-    ("code", "operation"), [(27700, 1314), (31370, 15929)]
-)
-def test_datum_shifts_are_epsg_operations(
-    code: int, operation: int, tmp_path: Path
-) -> None:
+@pytest.mark.parametrize(("code", "operation"), [(27700, 1314), (31370, 15929)])
+def test_datum_shifts_are_epsg_operations(code: int, operation: int, tmp_path: Path) -> None:
     crs = CRS(code)
     bound = BoundCRS(crs, CRS(4326), CoordinateOperation.from_epsg(operation))
     transformer = Transformer.from_crs(4326, bound, always_xy=True)

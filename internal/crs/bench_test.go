@@ -16,6 +16,16 @@ func BenchmarkApply(b *testing.B) {
 		{"5070", Extent{-125, 24, -66, 50}},
 		{"3035", Extent{-10, 35, 40, 70}},
 		{"3857", Extent{-180, -85, 180, 85}},
+		{"3395", Extent{-180, -80, 180, 84}},
+		{"3031", Extent{-180, -90, 180, -60}},
+		{"28992", Extent{3.3, 50.8, 7.2, 53.6}},
+		{"2953", Extent{-69, 44.6, -63.7, 48}},
+		{"3375", Extent{99.6, 1.2, 104.6, 6.7}},
+		{"5514", Extent{12.1, 48.6, 18.8, 51}},
+		{"3377", Extent{102.5, 1.3, 104.6, 2.9}},
+		{"54008", Extent{-180, -90, 180, 90}},
+		{"54009", Extent{-180, -90, 180, 90}},
+		{"26714", Extent{-102, 18, -96, 72}},
 		{"27700", Extent{-8, 50, 2, 60}},
 		{"4326", Extent{-180, -90, 180, 90}},
 	} {
@@ -48,5 +58,22 @@ func BenchmarkAlign(b *testing.B) {
 		if _, err := Align(Points{X: "lon", Y: "lat"}, "ESRI:102718", emptyExtent()); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+// BenchmarkSurvey gives what the plain path pays for being watched.
+func BenchmarkSurvey(b *testing.B) {
+	for name, box := range map[string]Extent{"settled": newYork, "elsewhere": {2, 48, 3, 49}} {
+		var x, y []float64
+		for _, p := range scatter(1<<16, box) {
+			x, y = append(x, p.x), append(y, p.y)
+		}
+		b.Run(name, func(b *testing.B) {
+			a, survey := mustAlign(b, "", LonLat, newYork), new(Survey)
+			for b.Loop() {
+				a.Apply(x, y, x, y, survey)
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*len(x)), "ns/point")
+		})
 	}
 }

@@ -137,10 +137,12 @@ func (e *evidence) swapped(hits share) (fault, doubt error) {
 	// Scattered points can hit by chance when swapped, so a minority needs a
 	// second sign. On a map of the world, that is the only sign there is.
 	pastPole := e.look(func(x, y float64) bool { return e.inDegrees() && likeDegrees(x, y) && math.Abs(y) > 90 })
+	// So do a point or two, if the polygons cover a tenth of that map.
+	chance := gain.places < 3 && e.inDegrees() && !e.moves() && e.extent.size() > 360*180/10
 	switch {
 	case gain.most() && e.inDegrees() && e.extent.fitsOnlySwapped():
 		return e.swappedPolygons(), nil
-	case gain.most(), pastPole.many(), pastPole.part > 0.1 && hits.places == 0:
+	case gain.most() && !chance, pastPole.many(), pastPole.part > 0.1 && hits.places == 0:
 		if pastPole.places == 0 && e.LonLat() && !e.moves() {
 			return option.Errorf("x and y look swapped, in the polygons or in the points; if in the points, %w; if in neither, set %v to %q",
 				e.exchange(), pointsOption, Same), nil

@@ -55,9 +55,6 @@ func (p place) hash() uint64 {
 // Impossible returns the number of points made null by a longitude beyond ±360° or a latitude beyond ±90°.
 func (s *Survey) Impossible() int64 { return s.impossible.Load() }
 
-// BeyondPole is Impossible.
-func (s *Survey) BeyondPole() int64 { return s.Impossible() }
-
 // Check is called after the last point. It fails if the bulk of the points do
 // not line up with the polygons, and the coordinates themselves suggest why.
 func (s *Survey) Check() error {
@@ -121,14 +118,16 @@ func (s *sample) observe(x, y []float64) {
 	}
 }
 
-// keep adds to the sample from a block of points. It leaves out those that hold
-// one number twice, since 0,0 and -999,-999 are how tables say "unknown".
+// placeholder reports whether a point is like 0,0 or -999,-999, by which tables say "unknown".
+func placeholder(x, y float64) bool { return x == y && (x <= 1 || x > 90) }
+
+// keep adds to the sample from a block of points.
 func (s *sample) keep(x, y []float64) {
 	locked := false
 	limit := s.limit()
 	for i := range x {
 		p := place{x[i] + 0, y[i] + 0} // A map takes -0 for 0, so the hash must too.
-		if p.hash() >= limit || p.x == p.y || !finite(p.x, p.y) {
+		if p.hash() >= limit || placeholder(p.x, p.y) || !finite(p.x, p.y) {
 			continue
 		}
 		if !locked {
@@ -160,7 +159,7 @@ func (a *Alignment) credit(x, y []float64) (credit int64) {
 	var swappedX, swappedY []float64
 	alignedX, alignedY := a.Apply(x, y, buf[0][:], buf[1][:], nil)
 	for i := range x {
-		if !a.extent.holds(alignedX[i], alignedY[i]) || x[i] == y[i] || a.vast && likeDegrees(x[i], y[i]) {
+		if !a.extent.holds(alignedX[i], alignedY[i]) || placeholder(x[i], y[i]) || a.vast && likeDegrees(x[i], y[i]) {
 			continue
 		}
 		if swappedX == nil {

@@ -106,6 +106,8 @@ func TestWholeRun(t *testing.T) {
 		{"elsewhere, projected", LonLat, "EPSG:2263", newYorkInFeet, paris, "", ""},
 		{"elsewhere, in feet", "", "EPSG:2263", newYorkInFeet, places{{5e5, 6e5}}, "", ""},
 		{"a chance hit when swapped", LonLat, LonLat, newYork, places{{-120, 35}, {100, 50}, {20, -30}, {40.7, -74}}, "", ""},
+		{"one point beside most of the world", LonLat, LonLat, Extent{-180, -60, 180, 60}, places{{5, 70}}, "", "swapped"},
+		{"one in, one out", LonLat, LonLat, Extent{0, 0, 80, 10}, places{{5, 5}, {5, 70}}, "", ""},
 		{"the whole world against a part", LonLat, LonLat, Extent{40, 0, 50, 12}, scatter(20000, world), "", ""},
 		{"a placeholder in most rows", LonLat, LonLat, newYork, join(scatter(20, newYork), repeat(places{{-9999, -999}}, 500)), "", ""},
 		{"one station and many wild rows", LonLat, LonLat, newYork, join(repeat(degrees[:1], 500), scatter(20, kenyaUTM)), "", ""},

@@ -96,7 +96,9 @@ def helmert(pipeline: str) -> str | None:
         step = dict(re.findall(r"(\w+)=?(\S*)", text))
         if step.get("proj") in ("helmert", "molobadekas") and "exact" not in step:
             total = matrix(step) @ total
-            pivot = [float(step.get(f"p{axis}", old)) for axis, old in zip("xyz", pivot, strict=True)]
+            pivot = [
+                float(step.get(f"p{axis}", old)) for axis, old in zip("xyz", pivot, strict=True)
+            ]
         elif step.get("proj") not in PLAIN_STEPS:
             return None
     scale = np.trace(total[:3, :3]) / 3
