@@ -184,7 +184,8 @@ def trial(code: str, crs: CRS) -> Trial | None:
         return None
     shifted = shift.transform(*lonlat.tolist())
     there = np.array(project.transform(*shifted))
-    return Trial(code, crs, lonlat, there, np.array(shift.transform(*shifted, direction="INVERSE")))
+    back = np.array(shift.transform(shifted[0], shifted[1], direction="INVERSE"))
+    return Trial(code, crs, lonlat, there, back)
 
 
 def ask(questions: list[dict[str, object]]) -> list[dict[str, Any]]:
