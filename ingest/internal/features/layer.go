@@ -55,7 +55,21 @@ func (open Opener) ReadLayer(in format.Input, o format.Options) (*polyslab.Layer
 type decoded struct {
 	*Block
 	areas      *areas
-	attributes arrow.RecordBatch
+	attributes []arrow.Array
+}
+
+// compact decodes the run. It copies the attributes, which are kept to the end, out of buffers several times their size.
+func (d decoded) compact() ([]arrow.Array, error) {
+	batch, err := d.decode(d.areas)
+	if err != nil {
+		return nil, err
+	}
+	defer batch.Release()
+	columns := make([]arrow.Array, batch.NumCols())
+	for i := 0; i < len(columns) && err == nil; i++ {
+		columns[i], err = array.Concatenate(batch.Columns()[i:i+1], memory.DefaultAllocator)
+	}
+	return columns, err
 }
 
 // decodeAll sends the runs in order, closes the channel, and returns the attributes if there are any.
@@ -69,17 +83,18 @@ func (t *Table) decodeAll(ctx context.Context, o format.Options, runs chan<- dec
 	}
 	t.request.Columns = append(slices.Clip(columns), len(t.Fields))
 	schema := t.schemaOf(columns)
-	var batches []arrow.RecordBatch
+	pieces := make([][]arrow.Array, len(columns))
 	rows, missing := 0, 0
 	err := ordered.Each(t.Runs, o.Workers, func(run *Run) (d decoded, err error) {
 		d.Block, d.areas = &Block{run, t, columns, schema}, spareAreas.Get().(*areas)
-		if d.attributes, err = d.decode(d.areas); err != nil {
+		if d.attributes, err = d.compact(); err != nil {
 			d.Release()
 		}
 		return d, err
 	}, func(d decoded) error {
-		batches, rows = append(batches, d.attributes), rows+d.Run.Len
-		for _, column := range d.attributes.Columns() {
+		rows += d.Run.Len
+		for i, column := range d.attributes {
+			pieces[i] = append(pieces[i], column)
 			if missing += column.NullN(); missing > table.MaxMissing {
 				return table.ErrSparse
 			}
@@ -96,13 +111,11 @@ func (t *Table) decodeAll(ctx context.Context, o format.Options, runs chan<- dec
 	}
 	whole := make([]arrow.Array, len(t.Fields))
 	for i, column := range columns {
-		pieces := []arrow.Array{array.MakeArrayOfNull(memory.DefaultAllocator, t.Fields[column].Type, 0)}
-		for _, batch := range batches {
-			pieces = append(pieces, batch.Column(i))
-		}
-		if whole[column], err = array.Concatenate(pieces, memory.DefaultAllocator); err != nil {
+		empty := array.MakeArrayOfNull(memory.DefaultAllocator, t.Fields[column].Type, 0)
+		if whole[column], err = array.Concatenate(append(pieces[i], empty), memory.DefaultAllocator); err != nil {
 			return nil, fmt.Errorf("attribute %q: %w", t.Fields[column].Name, err)
 		}
+		pieces[i] = nil
 	}
 	return table.Attributes(t.Fields, whole, rows), nil
 }

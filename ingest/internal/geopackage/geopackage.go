@@ -49,7 +49,7 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 	}
 	l := &layer{db: db}
 	if err := l.open(o.Layer); err != nil {
-		return nil, errors.Join(cmp.Or(db.unchanged(), err), db.close())
+		return nil, errors.Join(err, db.close())
 	}
 	l.Size, l.Runs, l.Closer = in.Size, l.runs, db.close
 	return &l.Table, nil
@@ -58,25 +58,10 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 // database is a GeoPackage as it was when it was opened: all is read in one transaction.
 type database struct {
 	*sql.Tx
-	pool   *sql.DB
-	file   *os.File
-	opened os.FileInfo // of file; nil if an editor's log keeps the transaction apart from its changes
+	pool *sql.DB
 }
 
 func (db database) close() error { return errors.Join(db.Rollback(), db.pool.Close()) }
-
-// unchanged is for the changes that SQLite's locks do not hold back: those to a
-// database that it takes for immutable, and those by programs that take no lock.
-func (db database) unchanged() error {
-	if db.opened == nil {
-		return nil
-	}
-	now, err := db.file.Stat()
-	if err == nil && (now.Size() != db.opened.Size() || !now.ModTime().Equal(db.opened.ModTime())) {
-		err = errors.New("the file was changed while it was being read; run again, or read a copy")
-	}
-	return err
-}
 
 func connect(in format.Input) (database, error) {
 	if in.File == nil || in.Path == "" {
@@ -104,11 +89,12 @@ func connect(in format.Input) (database, error) {
 	}
 	// Even read-only, SQLite leaves files beside a database in WAL mode unless it
 	// is called immutable; but then it overlooks the changes in an editor's log.
+	// An immutable database takes no lock, so package ingest watches it for changes.
 	options := "mode=ro&_pragma=busy_timeout(5000)&_pragma=trusted_schema(0)&_pragma=ignore_check_constraints(1)"
 	if head[versionOffset] == walVersion && !logged {
 		options += "&immutable=1"
 	}
-	db := database{file: in.File}
+	var db database
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options}
 	if db.pool, err = sql.Open("sqlite", uri.String()); err != nil {
 		return database{}, err
@@ -118,11 +104,9 @@ func connect(in format.Input) (database, error) {
 	}
 	// The first query takes the lock.
 	var size int64
-	if err = damaged(db.QueryRow("SELECT page_size * page_count FROM pragma_page_size, pragma_page_count").Scan(&size)); err == nil && !logged {
-		// SQLite would pad a last page that is cut short with zeros.
-		if db.opened, err = in.File.Stat(); err == nil && db.opened.Size() < size {
-			err = fmt.Errorf("is cut short: it has %d bytes of %d", db.opened.Size(), size)
-		}
+	err = damaged(db.QueryRow("SELECT page_size * page_count FROM pragma_page_size, pragma_page_count").Scan(&size))
+	if err == nil && !logged && in.Size < size { // SQLite would pad the last page with zeros
+		err = fmt.Errorf("is cut short: it has %d bytes of %d", in.Size, size)
 	}
 	if err != nil {
 		return database{}, errors.Join(err, db.close())

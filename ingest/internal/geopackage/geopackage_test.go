@@ -7,9 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
-
-	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
@@ -101,48 +98,6 @@ func TestWriteAheadLog(t *testing.T) {
 	formattest.Check(t, "after", show(t, path, "areas"), want)
 	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {
 		t.Errorf("reading left %v", files)
-	}
-}
-
-func TestEditDuringARunIsNeverHalfSeen(t *testing.T) {
-	for _, tc := range []struct {
-		name, script string
-		staysOpen    bool
-		want         string
-	}{
-		{"locked out", "", false, "map[old:20003]"},
-		{"editor with a log", "PRAGMA journal_mode = wal;", true, "map[old:20003]"},
-		{"editor that comes later", "PRAGMA journal_mode = wal;", false, "error: was changed while it was being read"},
-	} {
-		path, editor := edited(t, tc.script+`WITH RECURSIVE n(i) AS (SELECT 4 UNION ALL SELECT i + 1 FROM n WHERE i < 20003)
-			INSERT INTO spots(fid) SELECT i FROM n; UPDATE spots SET name = 'old'`)
-		if !tc.staysOpen {
-			editor.Close()
-		}
-		if err := os.Chtimes(path, time.Time{}, time.Now().Add(-time.Hour)); err != nil {
-			t.Fatal(err)
-		}
-		source, err := Open(formattest.File(t, path), format.Options{Layer: "spots"})
-		if err != nil {
-			t.Fatal(err)
-		}
-		seen := map[string]int{}
-		err = formattest.Each(source, format.Request{Columns: []int{1}}, func(_ format.Block, batch arrow.RecordBatch) error {
-			if len(seen) == 0 {
-				late, _ := sql.Open("sqlite", path)
-				_, _ = late.Exec("UPDATE spots SET name = 'new'; PRAGMA wal_checkpoint") // it may be locked out
-				late.Close()
-			}
-			for row := range int(batch.NumRows()) {
-				seen[strings.Clone(batch.Column(0).ValueStr(row))]++
-			}
-			return nil
-		})
-		got := fmt.Sprint(seen)
-		if source.Close(); err != nil {
-			got = "error: " + err.Error()
-		}
-		formattest.Check(t, tc.name, got, tc.want)
 	}
 }
 

@@ -48,7 +48,7 @@ func (l *layer) runs(yield func(*features.Run, error) bool) {
 	defer rows.Close()
 	for first := 0; ; {
 		r, n, err := l.fetch(rows, len(selected))
-		if err = cmp.Or(l.db.unchanged(), err); err != nil {
+		if err != nil {
 			yield(nil, fmt.Errorf("feature %d: %w", first+n, err))
 		}
 		if err != nil || n == 0 {
