@@ -45,22 +45,17 @@ func names(t *testing.T, path, script string) string {
 func TestEditDuringARunIsNeverHalfSeen(t *testing.T) {
 	for _, tc := range []struct {
 		name, journal string
-		staysOpen     bool
 		want          string
 	}{
-		{"locked out", "delete", false, "map[old:20003]"},
-		{"editor with a log", "wal", true, "map[old:20003]"},
-		{"editor that comes later", "wal", false, "error: changed while it was being read"},
+		{"locked out", "delete", "map[old:20003]"},
+		{"editor that comes later", "wal", "error: changed while it was being read"},
 	} {
 		path := formattest.Save(t, "both.gpkg", formattest.Sample(t, "both.gpkg"))
 		writer, err := sql.Open("sqlite", path)
 		if err == nil {
-			defer writer.Close()
 			_, err = writer.Exec("PRAGMA synchronous = off; PRAGMA journal_mode = " + tc.journal + `;
 				WITH RECURSIVE n(i) AS (SELECT 4 UNION ALL SELECT i + 1 FROM n WHERE i < 20003)
 				INSERT INTO spots(fid) SELECT i FROM n; UPDATE spots SET name = 'old'`)
-		}
-		if !tc.staysOpen {
 			writer.Close()
 		}
 		// A clock with coarse ticks could give the edit the time that the file has.

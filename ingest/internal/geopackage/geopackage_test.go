@@ -94,6 +94,14 @@ func TestWriteAheadLog(t *testing.T) {
 	want := strings.Replace(areas, "Zoë", "Ann", 1)
 	formattest.Check(t, "while the editor is open", show(t, path, "areas"), want)
 
+	// What is saved once the file has been opened goes unseen.
+	spots := formattest.Points(Open, formattest.File(t, path), format.Options{Layer: "spots"})
+	formattest.Check(t, "edited meanwhile", formattest.Points(func(in format.Input, o format.Options) (format.Source, error) {
+		source, err := Open(in, o)
+		edit(t, path, "UPDATE spots SET name = 'late'").Close()
+		return source, err
+	}, formattest.File(t, path), format.Options{Layer: "spots"}), spots)
+
 	editor.Close()
 	formattest.Check(t, "after", show(t, path, "areas"), want)
 	if files, _ := os.ReadDir(filepath.Dir(path)); len(files) != 1 {

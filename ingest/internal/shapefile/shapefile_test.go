@@ -15,6 +15,7 @@ import (
 
 	"github.com/klauspost/compress/zip"
 
+	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/formattest"
 )
@@ -130,7 +131,7 @@ func TestGuessedEncodingOfPointsIsNoted(t *testing.T) {
 	defer source.Close()
 	for range source.Blocks(t.Context(), format.Everything(source.Schema())) { // none is decoded yet
 	}
-	if notes := source.(format.Noter).Notes(); len(notes) != 1 || !strings.Contains(notes[0], "Windows-1252") {
+	if notes := source.(*features.Table).Notes(); len(notes) != 1 || !strings.Contains(notes[0], "Windows-1252") {
 		t.Errorf("got %q, want the guess", notes)
 	}
 }
