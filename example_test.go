@@ -55,14 +55,25 @@ func Example_file() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	batch := lonLat(`[2.35, 2.55, 2.9]`, `[48.86, 49, 48.6]`)
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "lon", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "lat", Type: arrow.PrimitiveTypes.Float64},
+	}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(
+		`[{"lon": 2.35, "lat": 48.86}, {"lon": 2.55, "lat": 49}, {"lon": 2.9, "lat": 48.6}]`))
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer batch.Release()
+
 	tagged, err := districts.Append(context.Background(), batch)
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer tagged.Release()
-	show(tagged)
+	for i, column := range tagged.Columns() {
+		fmt.Println(tagged.ColumnName(i), column)
+	}
 	// Output:
 	// lon [2.35 2.55 2.9]
 	// lat [48.86 49 48.6]
@@ -70,101 +81,127 @@ func Example_file() {
 	// name ["city" "airport" (null)]
 }
 
-// park is a lawn with a pond in it.
-func park() *polyslab.Layer {
-	layer := layerOf(box{0, 0, 10, 10}, box{2, 2, 4, 4})
-	layer.Attributes = table(column{"name", texts, `["lawn", "pond"]`})
-	return layer
-}
-
-func ducks() arrow.Record {
-	return table(column{"x", float64s, `[3, 8, 12, 50]`}, column{"y", float64s, `[3, 8, 5, 5]`}, column{"eggs", int64s, `[4, 0, 7, 1]`})
-}
-
-func show(record arrow.Record) {
-	for i, values := range record.Columns() {
-		fmt.Println(record.ColumnName(i), values)
-	}
-}
-
-func ExampleClassifier_Append() {
-	c, err := polyslab.New(park(), polyslab.Options{Pick: polyslab.Smallest, Nearest: "5", Keep: []string{"name"}})
+// The centre lies within the city, and each point names the one that it is meant for.
+func ExampleKey() {
+	layer, err := ingest.ReadLayer("testdata/districts.geojson", ingest.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	batch := ducks()
+	c, err := polyslab.New(layer, polyslab.Options{ID: true, Match: []polyslab.Key{{Column: "zone", Attribute: "name"}}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "lon", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "lat", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "zone", Type: arrow.BinaryTypes.String},
+	}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(
+		`[{"lon": 2.35, "lat": 48.86, "zone": "centre"}, {"lon": 2.35, "lat": 48.86, "zone": "airport"}]`))
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer batch.Release()
-	appended, err := c.Append(context.Background(), batch)
+
+	results, err := c.Results(context.Background(), batch)
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer appended.Release()
-	show(appended)
+	defer results.Release()
+	for i, column := range results.Columns() {
+		fmt.Println(results.ColumnName(i), column)
+	}
 	// Output:
-	// x [3 8 12 50]
-	// y [3 8 5 5]
-	// eggs [4 0 7 1]
-	// inside [true true false false]
-	// distance [0 0 2 (null)]
-	// name ["pond" "lawn" "lawn" (null)]
+	// inside [true false]
+	// polygon [1 (null)]
 }
 
 func ExampleClassifier_Stream() {
-	c, err := polyslab.New(park(), polyslab.Options{Pick: polyslab.All, ID: true})
+	layer, err := ingest.ReadLayer("testdata/districts.geojson", ingest.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	batch := ducks()
+	c, err := polyslab.New(layer, polyslab.Options{Pick: polyslab.All, ID: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "lon", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "lat", Type: arrow.PrimitiveTypes.Float64},
+	}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(
+		`[{"lon": 2.35, "lat": 48.86}, {"lon": 2.55, "lat": 49}, {"lon": 2.9, "lat": 48.6}]`))
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer batch.Release()
-	points, err := array.NewRecordReader(batch.Schema(), []arrow.Record{batch, batch})
+
+	points, err := array.NewRecordReader(schema, []arrow.Record{batch, batch})
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer points.Release()
-
 	results, err := c.Stream(context.Background(), points)
 	if err != nil {
 		log.Fatal(err)
 	}
 	defer results.Release()
 	for results.Next() {
-		fmt.Println(results.Record().Column(4)) // valid until the next call of Next
+		fmt.Println(results.Record().Column(3)) // valid until the next call of Next
 	}
 	if err := results.Err(); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
-	// [[0 1] [0] [] []]
-	// [[0 1] [0] [] []]
+	// [[0 1] [2] []]
+	// [[0 1] [2] []]
 }
 
 func ExampleClassifier_ClassifyXY() {
-	c, err := polyslab.New(park(), polyslab.Options{Pick: polyslab.Last})
+	layer, err := ingest.ReadLayer("testdata/districts.geojson", ingest.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	c, err := polyslab.New(layer, polyslab.Options{Pick: polyslab.Smallest})
 	if err != nil {
 		log.Fatal(err)
 	}
 	owners := make([]int32, 3)
-	if err := c.ClassifyXY(context.Background(), []float64{3, 8, 12}, []float64{3, 8, 5}, owners); err != nil {
+	if err := c.ClassifyXY(context.Background(), []float64{2.35, 2.29, 2.9}, []float64{48.86, 48.86, 48.6}, owners); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(owners)
-	fmt.Println(c.Locate(2, 3))
+	fmt.Println(c.Locate(2.55, 49))
 	// Output:
 	// [1 0 -1]
-	// 1 boundary
+	// 2 interior
 }
 
 func ExampleCounter() {
-	c, err := polyslab.New(park(), polyslab.Options{Pick: polyslab.Smallest, Keep: []string{"name"}})
+	layer, err := ingest.ReadLayer("testdata/districts.geojson", ingest.Options{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	counter, err := c.NewCounter(polyslab.CountOptions{Sum: []string{"eggs"}})
+	c, err := polyslab.New(layer, polyslab.Options{Keep: []string{"name"}})
 	if err != nil {
 		log.Fatal(err)
 	}
-	batch := ducks()
+	schema := arrow.NewSchema([]arrow.Field{
+		{Name: "lon", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "lat", Type: arrow.PrimitiveTypes.Float64},
+		{Name: "fare", Type: arrow.PrimitiveTypes.Float64},
+	}, nil)
+	batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(
+		`[{"lon": 2.35, "lat": 48.86, "fare": 10}, {"lon": 2.29, "lat": 48.86, "fare": 15}]`))
+	if err != nil {
+		log.Fatal(err)
+	}
 	defer batch.Release()
+
+	counter, err := c.NewCounter(polyslab.CountOptions{Mean: []string{"fare"}})
+	if err != nil {
+		log.Fatal(err)
+	}
 	if err := counter.Add(context.Background(), batch); err != nil {
 		log.Fatal(err)
 	}
@@ -173,10 +210,12 @@ func ExampleCounter() {
 		log.Fatal(err)
 	}
 	defer counts.Release()
-	show(counts)
+	for i, column := range counts.Columns() {
+		fmt.Println(counts.ColumnName(i), column)
+	}
 	// Output:
-	// polygon [0 1 (null)]
-	// name ["lawn" "pond" (null)]
-	// count [1 1 2]
-	// sum_eggs [0 4 8]
+	// polygon [0 1 2 (null)]
+	// name ["city" "centre" "airport" (null)]
+	// count [2 0 0 0]
+	// mean_fare [12.5 (null) (null) (null)]
 }

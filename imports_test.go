@@ -63,8 +63,9 @@ func TestImportRules(t *testing.T) {
 }
 
 func TestTheRootHasAtMostSixSourceFiles(t *testing.T) {
-	files := slices.DeleteFunc(must(filepath.Glob("*.go")), func(name string) bool { return strings.HasSuffix(name, "_test.go") })
-	if len(files) > 6 {
+	files, err := filepath.Glob("*.go")
+	files = slices.DeleteFunc(files, func(name string) bool { return strings.HasSuffix(name, "_test.go") })
+	if err != nil || len(files) > 6 {
 		t.Errorf("the root has %q; what it is built from belongs under internal", files)
 	}
 }

@@ -1,4 +1,4 @@
-"""Overlaps, counts, sums and nearest polygons, against geopandas, GEOS and PROJ."""
+"""Overlaps, conditions, counts and nearest polygons, against geopandas, GEOS and PROJ."""
 
 import csv
 import functools
@@ -110,6 +110,70 @@ def test_counts_and_sums_agree_with_geopandas(tmp_path: Path, pick: str) -> None
         rows = [tuple(row.values()) for row in polyslab("count", *files, *flags).to_pylist()]
         assert {(-1 if row[0] is None else row[0], row[1]): row[2:] for row in rows} == want
         assert len(rows) == len(want)
+
+
+def trips() -> gpd.GeoDataFrame:
+    """The cities, with fares and with times around the night that New York's clocks go forward."""
+    points, random = located("cities"), np.random.default_rng(4)
+    fares = random.lognormal(2, 1, len(points)).round(2)
+    points["fare"] = np.where(random.random(len(points)) < 0.3, np.nan, fares)
+    seconds = pd.to_timedelta(random.integers(-12 * 86400, 86400, len(points)), unit="s")
+    points["at"] = pd.Timestamp("2025-03-09T12:00Z") + seconds
+    points.loc[random.random(len(points)) < 0.02, "at"] = pd.NaT
+    return points
+
+
+@pytest.mark.parametrize("period", ["hour", "day", "month"])
+@pytest.mark.parametrize("zone", ["America/New_York", "Asia/Kolkata", "csv"])
+def test_means_and_periods_agree_with_pandas(tmp_path: Path, period: str, zone: str) -> None:
+    points = trips()
+    if zone == "csv":
+        path = tmp_path / "points.csv"
+        points.drop(columns="geometry").to_csv(path, index=False)
+    else:
+        points["at"] = points["at"].dt.tz_convert(zone)
+        path = saved(points, tmp_path / "points.arrow")
+    joined = points.join(matches(points, "countries").drop_duplicates("point").set_index("point"))
+    key = f"at_{period}"
+    if period == "hour":
+        joined[key] = joined["at"].dt.floor("h")
+    else:
+        joined[key] = joined["at"].dt.tz_localize(None).dt.to_period(period[0].upper()).dt.start_time
+    groups = joined.groupby(["polygon", key], dropna=False)["fare"]
+    want = groups.agg(count="size", mean_fare="mean", min_fare="min", max_fare="max").reset_index()
+
+    flags = "--by", f"at:{period}", "--mean", "fare", "--min", "fare", "--max", "fare"
+    one, three = (
+        polyslab("count", polygon_file("countries"), path, *flags, "--skip-empty", "--workers", n)
+        for n in (1, 3)
+    )
+    assert one.equals(three)
+    got = one.to_pandas(date_as_object=False)
+    got[key] = got[key].astype(want[key].dtype)
+    pd.testing.assert_frame_equal(got, want, check_dtype=False, rtol=1e-14, atol=0)
+
+
+def test_conditions_and_explode_agree_with_sjoin(tmp_path: Path) -> None:
+    points, random = trips().dropna(subset="at"), np.random.default_rng(5)
+    points["fleet"], points["n"] = random.integers(0, 3, len(points)), range(len(points))
+    fences = pd.concat([shapes("countries").simplify(0.5).to_frame("geometry")] * 6)
+    fences = fences.reset_index(drop=True).set_crs(4326)
+    fences["fleet"] = random.integers(0, 3, len(fences)).astype(str)
+    days = pd.to_timedelta(random.integers(0, 12, len(fences)), unit="D")
+    fences["from"] = pd.Timestamp("2025-02-24T00:00Z") + days
+    fences["until"] = (fences["from"] + pd.Timedelta(days=4)).where(random.random(len(days)) < 0.7)
+    fences.to_parquet(tmp_path / "fences.parquet")
+    pairs = points.set_crs(4326).sjoin(fences)
+    same_fleet = pairs["fleet_left"] == pairs["fleet_right"].astype(int)
+    pairs = pairs[same_fleet & (pairs["at"] >= pairs["from"]) & ~(pairs["at"] >= pairs["until"])]
+    want = points[["n"]].merge(pairs[["n", "index_right"]], how="left")
+    want = want.sort_values(["n", "index_right"])
+
+    files = tmp_path / "fences.parquet", saved(points, tmp_path / "points.arrow")
+    flags = "--match", "fleet", "--between", "at=from,until", "--pick", "all", "--explode", "--id"
+    got = polyslab("classify", *files, *flags).to_pandas()
+    assert got["n"].duplicated().sum() > 100
+    np.testing.assert_array_equal(got[["n", "polygon"]], want)
 
 
 def test_planar_nearest_agrees_with_sjoin_nearest(tmp_path: Path) -> None:

@@ -101,15 +101,17 @@ func named(all []Attribute, name string) (Attribute, bool) {
 	return all[i], true
 }
 
+var errNoMembers = errors.New("has no members")
+
 // members returns members of a, with dotted names: at least the one that path starts with, if there is one.
 func (a Attribute) members(path string) ([]Attribute, error) {
 	if parent, ok := a.Values.(*array.Struct); ok {
 		return fieldsOf(a.Name, parent)
 	}
 	if value.KindOf(a.Type) == value.Text {
-		return jsonMember(a, path)
+		return jsonMembers(a, path)
 	}
-	return nil, errors.New("has no members")
+	return nil, errNoMembers
 }
 
 // fieldsOf returns a struct's fields, which are null wherever it is.

@@ -1,9 +1,7 @@
 package attribute
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,41 +15,41 @@ import (
 	"github.com/polyslab/polyslab/internal/value"
 )
 
-// jsonMember returns the member that a dotted path starts with, from text that
+// jsonMembers returns the members that a dotted path may start with, from text that
 // holds JSON objects. That is how nested properties of GeoJSON are read.
-func jsonMember(parent Attribute, path string) ([]Attribute, error) {
+func jsonMembers(parent Attribute, path string) (found []Attribute, err error) {
 	texts, rows := value.Of(parent.Name, parent.Values.Data()), parent.Values.Len()
-	objects, keys := make([]map[string]json.RawMessage, rows), map[string]bool{}
-	for row := range objects {
-		if text, ok := texts.At(row); ok && json.Unmarshal(text, &objects[row]) == nil {
-			for key := range objects[row] {
-				keys[key] = true
+	first, _, _ := strings.Cut(path, ".")
+	members := map[string][]json.RawMessage{} // of every key; nil for those that are not asked for
+	for row := range rows {
+		var object map[string]json.RawMessage
+		if text, ok := texts.At(row); !ok || json.Unmarshal(text, &object) != nil {
+			continue
+		}
+		for key, raw := range object {
+			column, seen := members[key]
+			if !seen && (strings.EqualFold(key, path) || strings.EqualFold(key, first)) {
+				column = make([]json.RawMessage, rows)
+			}
+			if members[key] = column; column != nil && string(raw) != "null" {
+				column[row] = raw
 			}
 		}
 	}
-	if len(keys) == 0 {
-		return nil, errors.New("has no members")
-	}
-	var candidates []Attribute
-	names := slices.Sorted(maps.Keys(keys))
-	for _, key := range names {
-		candidates = append(candidates, Attribute{Field: arrow.Field{Name: key}})
-	}
-	member, ok := named(candidates, path)
-	if first, _, _ := strings.Cut(path, "."); !ok {
-		member, ok = named(candidates, first)
-	}
-	if !ok {
-		return nil, fmt.Errorf("has only the members %q", names[:min(len(names), 60)])
-	}
-	members := make([]json.RawMessage, rows)
-	for row, object := range objects {
-		if raw := object[member.Name]; !bytes.Equal(raw, []byte("null")) {
-			members[row] = raw
+	keys := slices.Sorted(maps.Keys(members))
+	for _, key := range keys {
+		if members[key] != nil {
+			values := typed(members[key])
+			found = append(found, Attribute{arrow.Field{Name: parent.Name + "." + key, Type: values.DataType(), Nullable: true}, values})
 		}
 	}
-	values := typed(members)
-	return []Attribute{{arrow.Field{Name: parent.Name + "." + member.Name, Type: values.DataType(), Nullable: true}, values}}, nil
+	switch {
+	case len(keys) == 0:
+		return nil, errNoMembers
+	case len(found) == 0:
+		return nil, fmt.Errorf("has only the members %q", keys[:min(len(keys), 60)])
+	}
+	return found, nil
 }
 
 // typed makes a column of the first type that holds every value: integer, float,

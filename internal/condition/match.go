@@ -114,10 +114,34 @@ func (r *Rows) findAll(group int32, s span) {
 
 // Owners is the index's Classify, among the polygons whose conditions each point meets.
 func (r *Rows) Owners(x, y []float64, owners []int32) {
+	if len(r.keys) == 0 && len(r.indexes) == 1 && r.indexes[0] != nil {
+		r.classifyInPlace(x, y, owners)
+	} else {
+		r.classifyBucketed(x, y, owners)
+	}
+	for _, h := range r.hits {
+		owners[h.point] = r.preferred(owners[h.point], h.polygon)
+	}
+}
+
+// classifyInPlace is classifyBucketed for when all the points are in one group.
+func (r *Rows) classifyInPlace(x, y []float64, owners []int32) {
+	r.indexes[0].Classify(x, y, index.Answers{Owner: owners})
+	r.points, r.x, r.y, r.hits = r.points[:0], r.x[:0], r.y[:0], r.hits[:0]
+	for i, owner := range owners {
+		if owner >= 0 && !r.admits(int32(i), owner) {
+			owners[i], r.points, r.x, r.y = index.None, append(r.points, int32(i)), append(r.x, x[i]), append(r.y, y[i])
+		}
+	}
+	r.findAll(0, span{0, int32(len(r.points))})
+}
+
+// classifyBucketed gives each point the polygon that its group prefers. Only if that
+// is out of range are the others needed, and those are left as hits.
+func (r *Rows) classifyBucketed(x, y []float64, owners []int32) {
 	r.begin(x, y, owners)
 	for group, s := range r.spans() {
 		r.indexes[group].Classify(r.x[s.start:s.end], r.y[s.start:s.end], index.Answers{Owner: r.owners[s.start:s.end]})
-		// Only where the preferred polygon is out of range are the others needed.
 		again := span{s.start, s.start}
 		for at := s.start; at < s.end; at++ {
 			if i, owner := r.points[at], r.owners[at]; len(r.ranges) == 0 || owner < 0 || r.admits(i, owner) {
@@ -130,9 +154,6 @@ func (r *Rows) Owners(x, y []float64, owners []int32) {
 		if again.end > again.start {
 			r.findAll(group, again)
 		}
-	}
-	for _, h := range r.hits {
-		owners[h.point] = r.preferred(owners[h.point], h.polygon)
 	}
 }
 

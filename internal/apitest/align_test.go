@@ -1,4 +1,4 @@
-package polyslab_test
+package apitest
 
 import (
 	"fmt"
@@ -87,6 +87,8 @@ func TestNearestUnits(t *testing.T) {
 		{inSystem("", equator), xy(`[9.5]`, `[0]`), "0.5", "", 0.5, ""},
 		{inSystem("EPSG:2263", timesSquare), feet, "101", "", 100, ""},
 		{inSystem("EPSG:2263", timesSquare), feet, "31m", "", 30.48, ""},
+		{inSystem("EPSG:2263", timesSquare), feet, "101 ft", "", 30.48, ""},
+		{inSystem("EPSG:4326", equator), xy(`[9.99]`, `[0]`), "0.7mi", "", degree / 100, ""},
 		{inSystem("EPSG:4326", equator), xy(`[9]`, `[0]`), "5", "", 0, "add a unit"},
 		{inSystem("", equator), lonLat(`[9]`, `[0]`), "5", "", 0, "add a unit"},
 		{inSystem("", equator), xy(`[9]`, `[0]`), "5m", "", 0, "bare number"},
@@ -104,4 +106,9 @@ func TestNearestUnits(t *testing.T) {
 			t.Errorf("%s in %q: distance %v, want %v", tc.nearest, tc.layer.CRS, got, tc.want)
 		}
 	}
+}
+
+func TestLatLonIsLatitudeFirstAndProjected(t *testing.T) {
+	c := must(polyslab.New(inSystem("EPSG:2263", timesSquare), polyslab.Options{LatLon: "at"}))
+	wantColumns(t, must(c.Results(t.Context(), table(column{"at", texts, `["(40.758, -73.9855)", "40.7, -74", null]`}))), "inside [true false (null)]")
 }

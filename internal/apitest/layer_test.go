@@ -1,4 +1,4 @@
-package polyslab_test
+package apitest
 
 import (
 	"slices"
@@ -105,4 +105,31 @@ func TestWhereComparesTimestampsByValue(t *testing.T) {
 	}
 	_, err = layer.Where("built", "", "2020", "2020-01-01T")
 	wantError(t, err, "no feature")
+}
+
+func TestKeepEverythingAndNestedAttributes(t *testing.T) {
+	layer := layerOf(box{0, 0, 1, 1}, box{2, 0, 3, 1})
+	owner := arrow.StructOf(arrow.Field{Name: "id", Type: int64s, Nullable: true})
+	layer.Attributes = table(column{"a.b", int64s, `[1, 2]`}, column{"owner", owner, `[null, {"id": 7}]`},
+		column{"class", texts, `["{\"name\": \"tumour\", \"n\": 1, \"rgb\": {\"r\": 0.5}}", "{\"name\": null, \"n\": 2, \"ok\": true}"]`})
+	points := xy(`[0.5, 2.5]`, `[0.5, 0.5]`)
+	keep := func(names ...string) (arrow.Record, error) {
+		c, err := polyslab.New(layer, polyslab.Options{Keep: names})
+		if err != nil {
+			return nil, err
+		}
+		return c.Results(t.Context(), points)
+	}
+	wantColumns(t, must(keep("a.b", "Owner.ID", "class.name", "class.n", "class.rgb.r", "class.ok", "class.rgb")), "inside [true true]", "a.b [1 2]",
+		"owner.id [(null) 7]", `class.name ["tumour" (null)]`, "class.n [1 2]", "class.rgb.r [0.5 (null)]", "class.ok [(null) true]", `class.rgb ["{\"r\": 0.5}" (null)]`)
+	if all := must(keep("owner", "*")); all.NumCols() != 4 || all.ColumnName(1) != "owner" || all.ColumnName(3) != "class" {
+		t.Errorf("* keeps %v", all.Schema())
+	}
+	if selected := must(layer.Where("class.name", "tumour")); !selected.Selected(0) || selected.Selected(1) {
+		t.Error("Where does not reach into an attribute")
+	}
+	for name, want := range map[string]string{"class.nmae": `["n" "name" "ok" "rgb"]`, "owner.name": `["owner.id"]`, "a.b.c": "has no members"} {
+		_, err := keep(name)
+		wantError(t, err, want)
+	}
 }

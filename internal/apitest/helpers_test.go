@@ -1,4 +1,5 @@
-package polyslab_test
+// Package apitest tests package polyslab as its users see it, through exported names alone.
+package apitest
 
 import (
 	"math"

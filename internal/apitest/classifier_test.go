@@ -1,4 +1,4 @@
-package polyslab_test
+package apitest
 
 import (
 	"cmp"

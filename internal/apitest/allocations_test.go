@@ -2,7 +2,7 @@
 
 // Under the race detector, pools drop what they are given.
 
-package polyslab_test
+package apitest
 
 import (
 	"testing"
