@@ -18,13 +18,17 @@ const acrossAndRound = `{"type": "MultiPolygon", "coordinates": [
 
 // shades names the colours along a row of a picture, each run once.
 func shades(picture image.Image, row, from, to int) string {
+	red := func(column int) uint32 {
+		r, _, _, _ := picture.At(min(max(column, from), to-1), row).RGBA()
+		return r >> 8
+	}
 	var names []string
 	for column := from; column < to; column++ {
 		name := "fill"
-		if red, _, _, _ := picture.At(column, row).RGBA(); red == 0xffff {
-			name = "paper"
-		} else if red < 0xdc00 {
+		if min(red(column-1), red(column), red(column+1)) < 220 { // a line fades into its neighbours
 			name = "line"
+		} else if red(column) == 255 {
+			name = "paper"
 		}
 		if len(names) == 0 || names[len(names)-1] != name {
 			names = append(names, name)
@@ -70,7 +74,7 @@ func TestViewDrawsNoSeam(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		const frame = `{"left": -200, "top": 100, "scaleX": 2, "scaleY": -2, "width": 800, "height": 400, "selected": -1}`
+		const frame = `{"left": -200, "top": 100, "scaleX": 2, "scaleY": -2, "width": 800, "height": 400}`
 		reply, err := http.Post(strings.TrimSpace(address)+"regions", "application/json", strings.NewReader(frame))
 		if err != nil {
 			t.Fatal(err)

@@ -150,13 +150,14 @@ func (o Options) surface(reach float64) surface {
 	points, _ := crs.Parse(o.PointsCRS)
 	// Formats give this system to a file that names none, which may be a game's.
 	// It is believed for as long as the longitudes are the usual ones.
-	assumed := o.CRS == crs.LonLat && reach > half+slackX
+	assumed := o.CRS == crs.LonLat
+	unsure := system == nil || assumed && reach > half+slackX
 	switch {
-	case o.curves() && (system == nil || assumed):
+	case o.curves() && (unsure || assumed):
 		return globe
-	case strings.EqualFold(strings.TrimSpace(o.PointsCRS), crs.Same) && !o.curves():
+	case strings.EqualFold(strings.TrimSpace(o.PointsCRS), crs.Same) && (unsure || assumed):
 		return plane
-	case points == nil && (system == nil || assumed):
+	case points == nil && unsure:
 		return undecided
 	}
 	switch system = cmp.Or(system, points); {

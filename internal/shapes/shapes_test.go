@@ -81,7 +81,7 @@ func TestOrdinaryLayersAreNotCopied(t *testing.T) {
 		"Antarctica":              {antarctica, Options{CRS: crs.LonLat}},
 		"along a pole":            {[]float64{-100, 80, 0, 80, 100, 80, 100, 90, -100, 90}, Options{CRS: wgs84}},
 		"wide, as written":        {box(-170, 0, 170, 10), Options{CRS: wgs84, Edges: Planar}},
-		"numbers as they are":     {box(-170, 0, 500, 10), Options{CRS: wgs84, PointsCRS: crs.Same}},
+		"numbers as they are":     {box(-170, 0, 500, 10), Options{CRS: crs.LonLat, PointsCRS: crs.Same}},
 		"projected":               {box(-170, 0, 500, 10), Options{CRS: "EPSG:3857", PointsCRS: wgs84}},
 		"a level":                 {box(-170, 0, 170, 100), Options{}},
 	} {
@@ -96,7 +96,7 @@ func TestALongEdgeNeedsAChoice(t *testing.T) {
 	p := layer(t, rings(box(0, 0, 1, 1)), rings(box(176, -20, -178, -15)))
 	const want = "feature 1 has an edge from longitude 176 to -178, which can go either way round the Earth; " +
 		"give Options.Edges wrap for the short way, or Options.Edges planar for the long way, as written"
-	for _, o := range []Options{{CRS: wgs84}, {CRS: crs.LonLat}, {PointsCRS: wgs84}} {
+	for _, o := range []Options{{CRS: wgs84}, {CRS: crs.LonLat}, {PointsCRS: wgs84}, {CRS: wgs84, PointsCRS: crs.Same}} {
 		expectError(t, p, o, want)
 	}
 	for _, ring := range rings(box(-180, 0, 170, 1), box(179.995, 0, -179.995, 0.01)) {
