@@ -85,3 +85,15 @@ func TestGDALFetchesNothing(t *testing.T) {
 		t.Error("GDAL left to itself fetches nothing either, so this file tests nothing")
 	}
 }
+
+func TestATruncatedDownloadOfEsriJSONIsNoted(t *testing.T) {
+	const features = `{"geometryType":"esriGeometryPolygon","features":[{"attributes":{},"geometry":{"rings":[[[0,0],[0,1],[1,1],[0,0]]]}}],"exceededTransferLimit" : `
+	for _, name := range []string{"z.json", "z.geojson"} {
+		for _, marked := range []bool{true, false} {
+			layer, err := ReadLayer(formattest.Save(t, name, fmt.Append(nil, features, marked, "}")), Options{})
+			if err != nil || (len(layer.Notes) > 0) != marked {
+				t.Errorf("%s, marked %v: %v, %v", name, marked, layer, err)
+			}
+		}
+	}
+}

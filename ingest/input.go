@@ -21,6 +21,7 @@ type input struct {
 	role    Role
 	options Options      // those that are left for the format
 	dataset gdal.Dataset // where GDAL finds the same bytes; empty if it cannot
+	notes   []string     // on what GDAL would pass over in silence
 	watched []watch
 	closers []io.Closer
 }
@@ -84,7 +85,9 @@ func (in *input) unpack(path string, info fs.FileInfo) (err error) {
 	if regular {
 		in.watch(file.Stat)
 		for _, sidecar := range Sidecars(path) {
-			in.watch(func() (fs.FileInfo, error) { return os.Stat(sidecar) })
+			if in.kind.name != "geopackage" { // whose reader sees one moment of its log
+				in.watch(func() (fs.FileInfo, error) { return os.Stat(sidecar) })
+			}
 		}
 	}
 	switch {
@@ -135,6 +138,10 @@ func (in *input) convert() error {
 		return errors.New("GDAL reads this format, and needs a file for it; give the path of one that is not compressed")
 	}
 	in.dataset.Driver = in.kind.driver
+	if in.File != nil {
+		in.Reader = io.NewSectionReader(in.File, 0, in.Size)
+	}
+	in.notes = in.dataset.Notes(in.Reader)
 	stream, err := in.dataset.Open(in.options.Layer, in.role == Points)
 	if err != nil {
 		return err

@@ -54,7 +54,9 @@ func readLayer(path string, o Options) (layer *polyslab.Layer, err error) {
 		}
 		defer in.close()
 		read := func() (err error) {
-			layer, err = in.kind.readLayer(in.Input, in.options)
+			if layer, err = in.kind.readLayer(in.Input, in.options); err == nil {
+				layer.Notes = append(layer.Notes, in.notes...)
+			}
 			return err
 		}
 		switch err = in.read(path, read); {

@@ -19,9 +19,10 @@ type Table struct {
 	options  Options
 	first    *source
 	schema   *arrow.Schema
-	compared *comparison     // nil until the later files have been looked at
-	surveyed bool            // every row has been
-	assumed  []arrow.Field   // the columns of an empty table
+	compared *comparison   // nil until the later files have been looked at
+	surveyed bool          // every row has been
+	assumed  []arrow.Field // the columns of an empty table
+	notes    []string
 	written  bool            // every column goes to the output, so that no file may have more
 	copy     format.CopySink // set if they are copied there
 }
@@ -109,6 +110,10 @@ func (t *Table) Settle(ctx context.Context, everyRow bool) error {
 	}
 	return t.compare(ctx)
 }
+
+// Notes returns what the readers tell of the rows, each after its file's name.
+// It may be called once Blocks has ended.
+func (t *Table) Notes() []string { return t.notes }
 
 // Name names the table in a message.
 func (t *Table) Name() string {
@@ -220,8 +225,14 @@ func (t *Table) blocksOf(ctx context.Context, s *source, request Request, yield 
 			return err
 		}
 		if s.users.Add(1); !yield(&block{b, r}) {
-			break
+			return nil
 		}
+	}
+	if noter, ok := s.Source.(format.Noter); ok {
+		s.in.notes = append(s.in.notes, noter.Notes()...)
+	}
+	for _, note := range s.in.notes {
+		t.notes = append(t.notes, display(s.path, Points)+": "+note)
 	}
 	return nil
 }

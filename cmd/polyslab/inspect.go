@@ -12,7 +12,6 @@ import (
 	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest"
-	"github.com/polyslab/polyslab/internal/crs"
 )
 
 type inspectCommand struct {
@@ -68,13 +67,12 @@ func (c *inspectCommand) describe(ctx context.Context, source *job.Polygons) err
 	layer, failure := source.ReadLayer()
 	var classifier *polyslab.Classifier
 	if failure == nil {
-		o, read := options(c.ruleFlags), layer
-		o.PointsCRS = crs.Same // there are no points to line up
-		if classifier, layer, failure = source.Index(read, o, nil); failure != nil {
+		read := layer
+		if classifier, layer, failure = source.Index(read, options(c.ruleFlags), nil); failure != nil {
 			classifier, layer = nil, read
 		}
 	}
-	mayBePoints := failure != nil && (layer == nil && len(layers) < 2 || layer != nil && layer.Polygons.Vertices() == 0)
+	mayBePoints := failure != nil && c.Radius == "" && (layer == nil && len(layers) < 2 || layer != nil && layer.Polygons.Vertices() == 0)
 	if mayBePoints && !source.IsStream() {
 		facts, err := c.describePoints(ctx)
 		if err == nil {

@@ -16,11 +16,11 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/geojson"
-	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/ordered"
 	"github.com/polyslab/polyslab/internal/wkb"
 	"github.com/polyslab/polyslab/internal/wkt"
 )
@@ -112,7 +112,7 @@ func forEach(pieces []*piece, workers int, work func(*piece) error) error {
 		for i := 0; i < len(pieces) && yield(pieces[i], nil); i++ {
 		}
 	}
-	return parallel.InOrder(all, workers, func(p *piece) (*piece, error) { return p, work(p) }, func(*piece) error { return nil })
+	return ordered.Each(all, workers, func(p *piece) (*piece, error) { return p, work(p) }, func(*piece) error { return nil })
 }
 
 func (p *piece) value(column, row int) []byte {

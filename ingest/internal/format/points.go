@@ -38,6 +38,12 @@ type Surveyor interface {
 	Adopt(first Source)
 }
 
+// Noter is a Source that may have something to tell of its rows.
+type Noter interface {
+	// Notes is called when Blocks has yielded every block.
+	Notes() []string
+}
+
 // Request says what Block.Decode must return.
 type Request struct {
 	// Columns are the top-level columns to decode, by position in the schema, ascending.

@@ -134,6 +134,22 @@ func (d Dataset) Layers() ([]string, error) {
 	return names(layers), err
 }
 
+// Notes returns what GDAL would not tell of the dataset, whose bytes are content.
+func (d Dataset) Notes(content io.Reader) []string {
+	for r := bufio.NewReader(content); d.Driver == "ESRIJSON"; {
+		text, err := r.ReadSlice('"')
+		if err != nil && err != bufio.ErrBufferFull {
+			break
+		}
+		if string(text) == `exceededTransferLimit"` {
+			if after, _ := r.Peek(32); bytes.HasPrefix(bytes.TrimLeft(after, ": \t\r\n"), []byte("true")) {
+				return []string{"it is marked exceededTransferLimit, so the server sent only some of the features; download the rest in pages, with resultOffset"}
+			}
+		}
+	}
+	return nil
+}
+
 // Stream is a layer as ogr2ogr writes it. A failure takes the place of its end.
 type Stream struct {
 	CSV bool // as the layer has no geometry; otherwise it is FlatGeobuf

@@ -6,9 +6,9 @@ import (
 	"io"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
-	"github.com/polyslab/polyslab/ingest/internal/parallel"
 	"github.com/polyslab/polyslab/ingest/internal/scratch"
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/ordered"
 )
 
 // Survey widens the schema to hold every row of a source: s itself, which then
@@ -61,7 +61,7 @@ func (s *source) observe(ctx context.Context, lines *text.Splitter, keep io.Writ
 		}
 	}
 	// File order decides the order of the columns.
-	return parallel.InOrder(chunks, s.options.Workers, observeChunk, func(found *shape) error {
+	return ordered.Each(chunks, s.options.Workers, observeChunk, func(found *shape) error {
 		s.shape.merge(found, text.MaxColumns)
 		return s.describe()
 	})

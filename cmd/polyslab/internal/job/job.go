@@ -106,6 +106,9 @@ func (j *Job) Guarded() int64 { return j.guard.inNames + j.guard.inValues.Load()
 
 // Notes returns what is worth telling of a run that has succeeded.
 func (j *Job) Notes() (notes []error) {
+	for _, note := range j.Points.Notes() {
+		notes = append(notes, errors.New(note))
+	}
 	for _, note := range append(j.Classifier.Notes(), j.notes...) {
 		notes = append(notes, j.inPoints(note))
 	}
