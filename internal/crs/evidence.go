@@ -99,7 +99,7 @@ func (e *evidence) judge() (fault, doubt error) {
 	swapped, maybeSwapped := e.swapped(hits)
 	fault = cmp.Or(e.degreesAsMetres(hits), swapped, e.scaledDegrees(), e.metresAsDegrees(), e.wrongPolygons(hits))
 	if fault != nil {
-		return option.Errorf("the points (%v) do not line up with the polygons (%v): %w", e.box, e.extent, fault), nil
+		return option.Errorf("the coordinates do not line up (points: %v; polygons: %v): %w", e.box, e.extent, fault), nil
 	}
 	return nil, cmp.Or(e.atOrigin(), e.missingSign(), maybeSwapped)
 }

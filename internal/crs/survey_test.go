@@ -74,7 +74,7 @@ func TestWholeRun(t *testing.T) {
 		fault, note    string
 	}{
 		{"degrees against feet", "", "EPSG:2263", newYorkInFeet, degrees,
-			"(x -74 to -73.9, y 40.7 to 40.8) do not line up with the polygons (x 913000 to 1067000, y 120000 to 273000): the points look like degrees", ""},
+			"(points: x -74 to -73.9, y 40.7 to 40.8; polygons: x 913000 to 1067000, y 120000 to 273000): the points look like degrees", ""},
 		{"despite a wild row", "", "EPSG:2263", newYorkInFeet, join(places{{-7400, 407}}, degrees), "look like degrees", ""},
 		{"degrees that land at the origin", "", "ESRI:102003", statesAlbers, scatter(42000, states), "look like degrees", ""},
 		{"feet against degrees", "", LonLat, newYork, feet, "the points look like metres or feet", ""},
