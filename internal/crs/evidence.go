@@ -131,13 +131,13 @@ func (e *evidence) atOrigin() error {
 func (e *evidence) swapped(hits share) (fault, doubt error) {
 	swapped := e.hitsIf(func(x, y float64) (_, _ float64) { return y, x })
 	gain, loss := e.gain(swapped), e.count(func(i int) bool { return e.hit[i] && !swapped[i] })
-	if gain.places <= 10*loss.places && !gain.most() {
-		return nil, nil
-	}
 	// Scattered points can hit by chance when swapped, so a minority needs a
 	// second sign. On a map of the world, that is the only sign there is.
 	pastPole := e.look(func(x, y float64) bool { return e.inDegrees() && likeDegrees(x, y) && math.Abs(y) > 90 })
-	// So do a point or two, if the polygons cover a tenth of that map.
+	if gain.places <= 10*loss.places && !gain.most() && !(pastPole.most() && pastPole.many()) {
+		return nil, nil
+	}
+	// A point or two can hit by chance if the polygons cover a tenth of that map.
 	chance := gain.places < 3 && e.inDegrees() && !e.moves() && e.extent.size() > 360*180/10
 	switch {
 	case gain.most() && e.inDegrees() && e.extent.fitsOnlySwapped():

@@ -96,6 +96,7 @@ func TestWholeRun(t *testing.T) {
 		{"swapped but for one", "", LonLat, newYork, append(degrees.swapped(), degrees[0]), "look swapped", ""},
 		{"swapped, with many chance hits", "", LonLat, europe, scatter(50000, Extent{-10, 35, 45, 55}).swapped(), "look swapped", ""},
 		{"swapped on a map of the world", LonLat, LonLat, world, scatter(50000, Extent{-125, -50, 100, 60}).swapped(), "look swapped", ""},
+		{"swapped, and far from the polygons", "", LonLat, newYork, scatter(100, Extent{100, -40, 170, 40}).swapped(), "look swapped", ""},
 		{"swapped polygons", "", LonLat, Extent{47, -123, 48, -122}, places{{-122.3, 47.6}}, "the polygons look swapped", ""},
 
 		{"swapped, few near the polygons", "", LonLat, newYork, places{{-74, 40.7}, {-80, 30}, {-88, 42}}.swapped(), "", "swapped"},
