@@ -523,7 +523,9 @@ def test_counts_with_shapes_open_in_geopandas(suffix: str, tmp_path: Path) -> No
 
 def test_columns_of_nothing_but_nulls_in_every_writer(area: Path) -> None:
     kinds = {"i": pa.int64(), "f": pa.float64(), "s": pa.string(), "b": pa.bool_()}
-    table = pa.table({"x": [0.0] * 3, "y": [40.0] * 3} | {k: pa.nulls(3, t) for k, t in kinds.items()})
+    table = pa.table(
+        {"x": [0.0] * 3, "y": [40.0] * 3} | {k: pa.nulls(3, t) for k, t in kinds.items()}
+    )
     path, out = area.with_name("in.parquet"), area.with_name("out.arrow")
     packed = {"i": "DELTA_BINARY_PACKED", "f": "BYTE_STREAM_SPLIT", "s": "DELTA_BYTE_ARRAY"}
     writers: list[Callable[[], object]] = [
