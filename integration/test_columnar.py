@@ -393,6 +393,10 @@ def test_polygon_files_give_the_owners_of_geos(path: Path, tmp_path: Path) -> No
     points, out = tmp_path / "points.parquet", tmp_path / "out.parquet"
     pq.write_table(pa.table({"x": x, "y": y}), points)
     arguments = ["classify", path, points, "--points-crs", "same", "--id", "-o", out]
+    if not any(features):
+        refusal = polyslab(*arguments)
+        assert refusal.returncode == 1 and "no feature is an area" in refusal.stderr
+        return
     if "geography" in path.name:
         run(*arguments)
         arguments += ["--edges", "planar"]
@@ -517,8 +521,8 @@ def test_counts_with_shapes_open_in_geopandas(suffix: str, tmp_path: Path) -> No
     points.write_text("x,y\n5,5\n1.5,1.5\n6,6\n")
     run("count", zones, points, "--points-crs", "same", "--shapes", "-o", out)
     got = (geopandas.read_parquet if suffix == ".parquet" else geopandas.read_feather)(out)
-    assert list(got["count"]) == [2, 0] and got.crs.equals(32618)
-    assert shapely.equals(got.geometry.array, shapes).all()
+    assert list(got["count"]) == [2, 0, 1] and got.crs.equals(32618)
+    assert shapely.equals(got.geometry.array[:2], shapes).all() and got.geometry[2] is None
 
 
 def test_columns_of_nothing_but_nulls_in_every_writer(area: Path) -> None:

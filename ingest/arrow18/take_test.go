@@ -30,15 +30,16 @@ func TestAppendRepeatsRowsInTheirOwnTypes(t *testing.T) {
 		{Name: "x", Type: arrow.PrimitiveTypes.Float64},
 		{Name: "y", Type: arrow.PrimitiveTypes.Float64},
 		{Name: "fares", Type: arrow.ListOf(&arrow.Decimal32Type{Precision: 5, Scale: 1})},
+		{Name: "nothing", Type: arrow.Null, Nullable: true},
 	}, nil)
-	const twice, never = `{"x": 1, "y": 1, "fares": ["-1.5", null]}`, `{"x": 9, "y": 1, "fares": ["2.5"]}`
+	const twice, never = `{"x": 1, "y": 1, "fares": ["-1.5", null], "nothing": null}`, `{"x": 9, "y": 1, "fares": ["2.5"], "nothing": null}`
 	points, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader("["+twice+","+never+"]"))
 	must(err)
 	want, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader("["+twice+","+twice+","+never+"]"))
 	must(err)
 	got, err := Append(t.Context(), c, points)
 	must(err)
-	if !array.Equal(got.Column(2), want.Column(2)) || got.Column(4).String() != "[0 1 (null)]" {
+	if !array.Equal(got.Column(2), want.Column(2)) || got.Column(5).String() != "[0 1 (null)]" {
 		t.Errorf("got %v", got)
 	}
 }

@@ -65,7 +65,7 @@ var simpleTypes = [...]struct {
 	{&arrow.Float64Type{}, &arrow15.Float64Type{}},
 	{&arrow.BooleanType{}, &arrow15.BooleanType{}},
 	{&arrow.StringType{}, &arrow15.StringType{}},
-	{&arrow.NullType{}, &arrow15.NullType{}},
+	{arrow.Null, arrow15.Null}, // nil pointers, which Arrow takes to differ from any other
 	{&arrow.Int8Type{}, &arrow15.Int8Type{}},
 	{&arrow.Int16Type{}, &arrow15.Int16Type{}},
 	{&arrow.Int32Type{}, &arrow15.Int32Type{}},

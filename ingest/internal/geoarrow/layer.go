@@ -44,7 +44,8 @@ func ReadLayer(s format.Source, o format.Options, vertices func(column int) int)
 		return nil, option.Errorf("column %q declares %s edges, which are geodesics on an ellipsoid; set %v to spherical to follow great circles, which lie close to them", name, g.Edges, option.Name("Edges"))
 	}
 
-	request := format.Request{Whole: true}
+	// Small blocks keep down what the pools still hold while the index is built.
+	request := format.Request{Whole: true, MaxRows: 1 << 14}
 	var all, wanted []*attribute
 	for i, f := range schema.Fields() {
 		if i == at {
