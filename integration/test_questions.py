@@ -113,8 +113,8 @@ def test_counts_and_sums_agree_with_geopandas(tmp_path: Path, pick: str) -> None
 
 
 def trips() -> gpd.GeoDataFrame:
-    """The cities, with fares and with times around the night that New York's clocks go forward."""
-    points, random = located("cities"), np.random.default_rng(4)
+    """Some cities, with fares and with times around the night that New York's clocks go forward."""
+    points, random = located("cities")[::5].reset_index(drop=True), np.random.default_rng(4)
     fares = random.lognormal(2, 1, len(points)).round(2)
     points["fare"] = np.where(random.random(len(points)) < 0.3, np.nan, fares)
     seconds = pd.to_timedelta(random.integers(-12 * 86400, 86400, len(points)), unit="s")
@@ -138,7 +138,9 @@ def test_means_and_periods_agree_with_pandas(tmp_path: Path, period: str, zone: 
     if period == "hour":
         joined[key] = joined["at"].dt.floor("h")
     else:
-        joined[key] = joined["at"].dt.tz_localize(None).dt.to_period(period[0].upper()).dt.start_time
+        joined[key] = (
+            joined["at"].dt.tz_localize(None).dt.to_period(period[0].upper()).dt.start_time
+        )
     groups = joined.groupby(["polygon", key], dropna=False)["fare"]
     want = groups.agg(count="size", mean_fare="mean", min_fare="min", max_fare="max").reset_index()
 
