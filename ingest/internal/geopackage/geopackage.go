@@ -5,6 +5,7 @@ package geopackage
 
 import (
 	"cmp"
+	"context"
 	"database/sql"
 	"errors"
 	"fmt"
@@ -47,11 +48,17 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithCancel(context.Background())
 	l := &layer{db: db}
-	if err := l.open(o.Layer); err != nil {
-		return nil, errors.Join(err, db.close())
+	l.Size, l.Runs = in.Size, l.runs
+	l.Closer = func() error {
+		cancel()
+		_ = l.check.Wait() // runs has reported it, if it mattered
+		return db.close()
 	}
-	l.Size, l.Runs, l.Closer = in.Size, l.runs, db.close
+	if err := l.open(ctx, o.Layer); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
 	return &l.Table, nil
 }
 
@@ -150,9 +157,7 @@ func damaged(err error) error {
 	return fmt.Errorf("is damaged, or not a GeoPackage: %w", err)
 }
 
-// checkTable refuses a view or a virtual table, since reading one runs the file's
-// own SQL, which need never end. It also refuses damage, of which SELECT would
-// pass over some in silence, and rows with it.
+// checkTable refuses a view or a virtual table, since reading one runs the file's own SQL, which need never end.
 func (db database) checkTable(name string) error {
 	found, err := db.texts("SELECT rootpage > 0 FROM sqlite_schema WHERE type IN ('table', 'view') AND name = ? COLLATE NOCASE", name)
 	switch {
@@ -163,9 +168,15 @@ func (db database) checkTable(name string) error {
 	case found[0][0] != "1":
 		return fmt.Errorf("%q is a view, which is not supported; copy it to a table, as ogr2ogr does", name)
 	}
+	return nil
+}
+
+// checkPages refuses a table's damage, of which SELECT would pass over some in
+// silence, and rows with it. It has a connection of its own, so it can run beside a query.
+func (db database) checkPages(ctx context.Context, name string) error {
 	// It also reports values that break a column's constraints, which do no harm here.
 	var report string
-	if err := db.QueryRow("PRAGMA quick_check(" + quote(name) + ")").Scan(&report); err != nil {
+	if err := db.pool.QueryRowContext(ctx, "PRAGMA quick_check("+quote(name)+")").Scan(&report); err != nil {
 		return damaged(err)
 	}
 	if faults, ok := strings.CutPrefix(report, "*** in database main ***\n"); ok {
@@ -175,8 +186,16 @@ func (db database) checkTable(name string) error {
 	return nil
 }
 
+// checkCatalog checks one of the small tables that describe the others.
+func (db database) checkCatalog(name string) error {
+	if err := db.checkTable(name); err != nil {
+		return err
+	}
+	return db.checkPages(context.Background(), name)
+}
+
 func (db database) layers() (names []string, err error) {
-	if err := db.checkTable("gpkg_geometry_columns"); err != nil {
+	if err := db.checkCatalog("gpkg_geometry_columns"); err != nil {
 		return nil, err
 	}
 	rows, err := db.texts("SELECT table_name FROM gpkg_geometry_columns ORDER BY rowid")
@@ -191,7 +210,7 @@ func (db database) crs(id string) (string, error) {
 	if id == "0" || id == "-1" { // the specification's two undefined systems
 		return "", nil
 	}
-	if err := db.checkTable("gpkg_spatial_ref_sys"); err != nil {
+	if err := db.checkCatalog("gpkg_spatial_ref_sys"); err != nil {
 		return "", err
 	}
 	var (

@@ -1,11 +1,14 @@
 package geopackage
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/table"
@@ -17,9 +20,12 @@ type layer struct {
 	db      database
 	name    string   // quoted
 	columns []string // quoted: one for each of the Fields, and then the geometry's
+
+	check   errgroup.Group // of the pages, which takes a third as long as reading the rows
+	checked atomic.Bool    // check has ended
 }
 
-func (l *layer) open(wanted string) error {
+func (l *layer) open(ctx context.Context, wanted string) error {
 	names, err := l.db.layers()
 	if err != nil {
 		return err
@@ -32,6 +38,10 @@ func (l *layer) open(wanted string) error {
 	if err := l.db.checkTable(name); err != nil {
 		return err
 	}
+	l.check.Go(func() error {
+		defer l.checked.Store(true)
+		return l.db.checkPages(ctx, name)
+	})
 	var geometry, system string
 	if err := l.db.QueryRow("SELECT column_name, srs_id FROM gpkg_geometry_columns WHERE table_name = ?", name).Scan(&geometry, &system); err != nil {
 		return damaged(err)
@@ -43,7 +53,10 @@ func (l *layer) open(wanted string) error {
 	if err := l.describe(name, geometry); err != nil {
 		return err
 	}
-	return damaged(l.db.QueryRow("SELECT count(*) FROM " + l.name).Scan(&l.Count))
+	// Counting would read the whole table. Ids seldom have many gaps.
+	const leastRow = 24
+	return damaged(l.db.QueryRow(fmt.Sprintf("SELECT CAST(min(ifnull((SELECT max(_rowid_) FROM %[1]s) - (SELECT min(_rowid_) FROM %[1]s) + 1, 0), ?) AS INTEGER)", l.name),
+		l.Size/leastRow).Scan(&l.Count))
 }
 
 func (l *layer) describe(name, geometry string) error {
@@ -93,6 +106,9 @@ func (l *layer) typeOf(column, declared string) (arrow.DataType, error) {
 // timeType goes by one time with a zone and one without, if the column has such.
 // The specification asks for UTC, but GDAL writes both.
 func (l *layer) timeType(column string) (arrow.DataType, error) {
+	if err := l.check.Wait(); err != nil { // on pages that lead to one another, the query might not end
+		return nil, err
+	}
 	found, err := l.db.texts(fmt.Sprintf("SELECT max(%[1]s) FILTER (WHERE %[2]s), max(%[1]s) FILTER (WHERE NOT %[2]s) FROM %[3]s",
 		column, "substr("+column+", 12) GLOB '*[Z+-]*'", l.name))
 	var times table.Times

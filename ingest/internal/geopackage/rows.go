@@ -49,7 +49,12 @@ func (l *layer) runs(yield func(*features.Run, error) bool) {
 	for first := 0; ; {
 		r, n, err := l.fetch(rows, len(selected))
 		if err != nil {
-			yield(nil, fmt.Errorf("feature %d: %w", first+n, err))
+			err = fmt.Errorf("feature %d: %w", first+n, err)
+		} else if n == 0 || l.checked.Load() {
+			err = l.check.Wait()
+		}
+		if err != nil {
+			yield(nil, err)
 		}
 		if err != nil || n == 0 {
 			r.data.Release()
