@@ -101,7 +101,7 @@ func (e *evidence) judge() (fault, doubt error) {
 	if fault != nil {
 		return option.Errorf("the coordinates do not line up (points: %v; polygons: %v): %w", e.box, e.extent, fault), nil
 	}
-	return nil, cmp.Or(e.atOrigin(), e.missingSign(), maybeSwapped)
+	return nil, cmp.Or(e.atOrigin(), e.missingSign(hits), maybeSwapped)
 }
 
 // degreesAsMetres must see through hits, since many maps have their origin in the middle.
@@ -137,21 +137,26 @@ func (e *evidence) swapped(hits share) (fault, doubt error) {
 	if gain.places <= 10*loss.places && !gain.most() && !(pastPole.most() && pastPole.many()) {
 		return nil, nil
 	}
-	// A point or two can hit by chance if the polygons cover a tenth of that map.
-	chance := gain.places < 3 && e.inDegrees() && !e.moves() && e.extent.size() > 360*180/10
+	apart := hits.places == 0 && (e.moves() || !e.box.overlaps(e.extent))
+	likely := (gain.most() || apart && gain.part > 0.3) && !(gain.places < 3 && e.easyToHit())
 	switch {
-	case gain.most() && e.inDegrees() && e.extent.fitsOnlySwapped():
+	case gain.places > 0 && e.inDegrees() && e.extent.fitsOnlySwapped():
 		return e.swappedPolygons(), nil
-	case gain.most() && !chance, pastPole.many(), pastPole.part > 0.1 && hits.places == 0:
+	case likely, pastPole.many(), pastPole.part > 0.1 && hits.places == 0:
 		if pastPole.places == 0 && e.LonLat() && !e.moves() {
 			return option.Errorf("x and y look swapped, in the polygons or in the points; if in the points, %w; if in neither, set %v to %q",
 				e.exchange(), pointsOption, Same), nil
 		}
 		return option.Errorf("x and y look swapped; %w, or set %v to %q to take the numbers as they are", e.exchange(), pointsOption, Same), nil
-	case hits.places == 0 && (e.moves() || !e.box.overlaps(e.extent)):
+	case apart:
 		return nil, option.Errorf("no point seems to lie near the polygons, but some would with x and y swapped; if they are, %w", e.exchange())
 	}
 	return nil, nil
+}
+
+// easyToHit reports whether the polygons' extent is a tenth of the world's, so that a few hits prove nothing.
+func (e *evidence) easyToHit() bool {
+	return e.inDegrees() && !e.moves() && e.extent.size() > 360*180/10
 }
 
 func (e *evidence) scaledDegrees() error {
@@ -162,7 +167,7 @@ func (e *evidence) scaledDegrees() error {
 	if e.inDegrees() && e.look(func(x, y float64) bool { return max(math.Abs(x), math.Abs(y)) > 5e7 }).most() {
 		for _, power := range []int{7, 6} {
 			scale := math.Pow10(-power)
-			if e.gain(e.hitsIf(func(x, y float64) (_, _ float64) { return x * scale, y * scale })).most() {
+			if e.gain(e.hitsIf(func(x, y float64) (_, _ float64) { return x * scale, y * scale })).part > 0.1 {
 				return option.Errorf(advice, power, option.Name("Scale"))
 			}
 		}
@@ -205,7 +210,7 @@ var errPolygonsInDegrees = option.Errorf("the polygons look like degrees, but ar
 	"if they are longitude and latitude, set %v to EPSG:4326", polygonsOption)
 
 // missingSign is only a doubt: the points may be on the other side of the Earth.
-func (e *evidence) missingSign() error {
+func (e *evidence) missingSign(hits share) error {
 	if !e.inDegrees() {
 		return nil
 	}
@@ -213,8 +218,9 @@ func (e *evidence) missingSign() error {
 		x, y float64
 		what string
 	}{{-1, 1, "longitudes"}, {1, -1, "latitudes"}, {-1, -1, "longitudes and latitudes"}} {
-		if e.gain(e.hitsIf(func(x, y float64) (_, _ float64) { return x * flip.x, y * flip.y })).most() {
-			return fmt.Errorf("most points miss the polygons, but would lie among them if their %s had the other sign; "+
+		gain := e.gain(e.hitsIf(func(x, y float64) (_, _ float64) { return x * flip.x, y * flip.y }))
+		if gain.part > 0.1 && gain.places > 10*hits.places && (gain.many() || !e.easyToHit()) {
+			return fmt.Errorf("the points miss the polygons, but some would lie among them if their %s had the other sign; "+
 				"west and south need a minus sign", flip.what)
 		}
 	}

@@ -98,8 +98,10 @@ func TestWholeRun(t *testing.T) {
 		{"swapped on a map of the world", LonLat, LonLat, world, scatter(50000, Extent{-125, -50, 100, 60}).swapped(), "look swapped", ""},
 		{"swapped, and far from the polygons", "", LonLat, newYork, scatter(100, Extent{100, -40, 170, 40}).swapped(), "look swapped", ""},
 		{"swapped polygons", "", LonLat, Extent{47, -123, 48, -122}, places{{-122.3, 47.6}}, "the polygons look swapped", ""},
+		{"swapped, few near the polygons", "", LonLat, newYork, places{{-74, 40.7}, {-80, 30}, {-88, 42}}.swapped(), "look swapped", ""},
 
-		{"swapped, few near the polygons", "", LonLat, newYork, places{{-74, 40.7}, {-80, 30}, {-88, 42}}.swapped(), "", "swapped"},
+		{"swapped, fewer still", "", LonLat, newYork, join(degrees, scatter(20, Extent{-88, 30, -80, 40})).swapped(), "", "swapped"},
+		{"west is positive, half near the polygons", LonLat, LonLat, newYork, places{{74, 40.7}, {75.3, 40.7}}, "", "other sign"},
 		{"west is positive", LonLat, "EPSG:2263", newYorkInFeet, degrees.times(-1, 1), "", "longitudes had the other sign"},
 		{"south is positive", "", LonLat, Extent{150, -35, 152, -33}, places{{151, 34}}, "", "latitudes had the other sign"},
 
@@ -108,6 +110,7 @@ func TestWholeRun(t *testing.T) {
 		{"elsewhere, in feet", "", "EPSG:2263", newYorkInFeet, places{{5e5, 6e5}}, "", ""},
 		{"a chance hit when swapped", LonLat, LonLat, newYork, places{{-120, 35}, {100, 50}, {20, -30}, {40.7, -74}}, "", ""},
 		{"one point beside most of the world", LonLat, LonLat, Extent{-180, -60, 180, 60}, places{{5, 70}}, "", "swapped"},
+		{"a few beside a hemisphere", LonLat, LonLat, Extent{-180, 0, 180, 80}, places{{178, -17}, {-179, -16}, {131, -18}}, "", ""},
 		{"one in, one out", LonLat, LonLat, Extent{0, 0, 80, 10}, places{{5, 5}, {5, 70}}, "", ""},
 		{"the whole world against a part", LonLat, LonLat, Extent{40, 0, 50, 12}, scatter(20000, world), "", ""},
 		{"a placeholder in most rows", LonLat, LonLat, newYork, join(scatter(20, newYork), repeat(places{{-9999, -999}}, 500)), "", ""},
