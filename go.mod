@@ -28,7 +28,6 @@ require (
 require (
 	github.com/goccy/go-json v0.12.0 // indirect
 	github.com/golang/geo v0.0.0-20260818125358-b200a1149890
-	github.com/google/go-cmp v0.7.0 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/klauspost/cpuid/v2 v2.4.2 // indirect
 	github.com/mattn/go-isatty v0.0.24 // indirect

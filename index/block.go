@@ -31,9 +31,13 @@ type block struct {
 	// Lists of points:
 	inGrids, inLeaves [blockSize]int32
 	toSlabs           []int32
-	spots             []spot
+	spots             [blockSize]spot
 	pairs             []pair
-	tileX, tileY      [tilePoints]float64
+	tile              [blockSize / 64]kernel.Points
+	inPack            struct {
+		kernel.Points
+		ids [64]int32
+	}
 
 	// What the kernel is given at once:
 	offsets        [blockSize]uint32 // where each came from
@@ -54,7 +58,7 @@ type question struct {
 type hit struct{ point, polygon int32 }
 
 var blocks = sync.Pool{New: func() any {
-	return &block{toSlabs: make([]int32, 0, blockSize), spots: make([]spot, 0, blockSize), pairs: make([]pair, 0, blockSize/4)}
+	return &block{toSlabs: make([]int32, 0, blockSize), pairs: make([]pair, 0, blockSize/2)}
 }}
 
 // release is not deferred, since a fault on mapped points may leave a carry in the block.

@@ -37,8 +37,8 @@ func (b *Box) include(c *Box) {
 }
 
 // meets returns 1 if the boxes share a point, and otherwise 0.
-func (b *Box) meets(c *Box) int32 {
-	return bit(b.MinX <= c.MaxX) & bit(c.MinX <= b.MaxX) & bit(b.MinY <= c.MaxY) & bit(c.MinY <= b.MaxY)
+func (b *Box) meets(c *kernel.Box) int32 {
+	return bit(b.MinX <= c[2]) & bit(c[0] <= b.MaxX) & bit(b.MinY <= c[3]) & bit(c[1] <= b.MaxY)
 }
 
 // holds returns 1 if the point is in the box, and otherwise 0.

@@ -101,8 +101,8 @@ func (n *Nearest) within(x, y, limit float64, accept func(polygon int32) bool) (
 	}
 	for radius := min(limit, cmp.Or(n.step, limit)); ; radius = min(limit, 4*radius) {
 		s.best = s.key(radius)
-		s.around(radius*(1+0x1p-20), func(at position, box *Box) bool {
-			if polygon := n.ix.parts[at].polygon; (accept == nil || accept(polygon)) && s.begin(polygon) && s.toBox(*box) <= s.bound {
+		s.around(radius*(1+0x1p-20), func(at position, box Box) bool {
+			if polygon := n.ix.parts[at].polygon; (accept == nil || accept(polygon)) && s.begin(polygon) && s.toBox(box) <= s.bound {
 				tree := n.treeOf(at)
 				s.open(tree, len(tree.levels)-1, 0)
 			}

@@ -59,7 +59,7 @@ func gap(v, low, high float64) float64 {
 }
 
 // around visits the parts whose boxes may come within a radius.
-func (s *nearSearch) around(radius float64, visit func(position, *Box) bool) {
+func (s *nearSearch) around(radius float64, visit func(position, Box) bool) {
 	search := func(x, dx, dy float64) {
 		s.ix.partsMeeting(Box{x - dx, s.y - dy, x + dx, s.y + dy}, visit)
 	}

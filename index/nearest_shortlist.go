@@ -160,7 +160,7 @@ func (l *shortlist) gather(s *nearSearch, radius, onSheet float64) (ok bool) {
 	}
 	bound := s.key(radius)
 	near := func(b Box) bool { return s.toBox(b) <= bound }
-	s.around(radius, func(at position, _ *Box) bool {
+	s.around(radius, func(at position, _ Box) bool {
 		t := s.treeOf(at)
 		return t.visit(len(t.levels)-1, 0, near, func(r run) bool { return add(s.ix.parts[at].polygon, r) }) && ok
 	})

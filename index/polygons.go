@@ -248,11 +248,6 @@ func (p Part) chains() iter.Seq[run] {
 // run is a range of a ring's vertices.
 type run struct{ first, end uint32 }
 
-// chain returns the edges of a run that has no more than fit in one.
-func (r run) chain() kernel.Chain {
-	return kernel.Chain{Start: r.first, Lanes: uint8(1<<((r.end-r.first-1)&15) - 1)}
-}
-
 func (p *Polygons) boxOf(r run) Box { return boxOf(p.x[r.first:r.end], p.y[r.first:r.end]) }
 
 // spans yields each ring's range of vertices.

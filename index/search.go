@@ -2,6 +2,7 @@ package index
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/polyslab/polyslab/kernel"
@@ -12,9 +13,6 @@ import (
 // A block's points are grouped into tiles, and the R-tree is searched once for
 // each. That pairs points with the parts whose boxes hold them. Each pair's slab
 // is sifted, and the kernel tests what is left of all the pairs together.
-
-// tilePoints is the most points in a tile.
-const tilePoints = 64
 
 // pair is a point of a block and a part whose box holds it.
 type pair struct {
@@ -30,20 +28,15 @@ const noPart position = math.MaxInt32
 
 // search answers for some points of a block.
 func (ix *Index) search(b *block, points []int32) {
-	spots := b.spots[:0]
-	for _, i := range points {
-		x, y := b.x[i], b.y[i]
-		b.contacts[point(i)] = contact{noPart, noPart}
-		spots = append(spots, spot{[2]float32{float32(x - b.x[points[0]]), float32(y - b.y[points[0]])}, i})[:len(spots)+int(ix.bounds.holds(x, y))]
+	t, spots := ix.tree.get(ix.plant), b.spots[:len(points)]
+	for j, i := range points {
+		spots[j], b.contacts[point(i)] = spot{b.x[i], b.y[i], i}, contact{noPart, noPart}
 	}
-	if len(spots) > 0 {
-		t := ix.tree.get(ix.plant)
-		// A larger tile shares its search among more points, but meets more packs.
-		size := min(int(math.Sqrt(400*float64(len(spots))/float64(t.packs.Len())))+1, tilePoints)
-		cluster(spots, size, func(tile []spot) { ix.pairUp(b, t, tile) })
-		ix.testPairs(b)
-	}
-	b.effort += searchEffort * len(spots)
+	// A larger tile shares its search among more points, but meets more packs.
+	perPack := float64(len(points)) / float64(max(t.packs.Len(), 1))
+	cluster(spots, 1+int(max(16*perPack, math.Sqrt(400*perPack))), func(tile []spot) { ix.pairUp(b, t, tile) })
+	ix.testPairs(b)
+	b.effort += searchEffort * len(points)
 	for _, i := range points {
 		b.words[i] = kernel.Outside
 		if c := b.contacts[point(i)]; c.touching != noPart && !b.all {
@@ -67,37 +60,56 @@ func (ix *Index) decide(b *block, i int32, c contact) {
 
 // pairUp pairs a tile's points with parts.
 func (ix *Index) pairUp(b *block, t *tree, tile []spot) {
-	x, y := b.tileX[:len(tile)], b.tileY[:len(tile)]
-	for j, s := range tile {
-		x[j], y[j] = b.x[s.id], b.y[s.id]
-	}
-	around := boxOf(x, y)
-	t.search(around, func(all Box, p pack) bool {
-		var within [tilePoints]uint8
-		n := int32(0)
-		for j := range x {
-			within[n&(tilePoints-1)] = uint8(j)
-			n += all.holds(x[j], y[j])
+	const size = len(kernel.Points{}.X)
+	groups, around := b.tile[:(len(tile)+size-1)/size], emptyBox
+	for g := range groups {
+		group, spots := &groups[g], tile[g*size:min((g+1)*size, len(tile))]
+		for j := range spots {
+			group.X[j%size], group.Y[j%size] = spots[j].x, spots[j].y
 		}
-		b.effort += len(x) + int(n*(p.end-p.start))
-		for k := p.start; k < p.end && n > 0; k++ {
-			box, at := &t.boxes[k], t.positions[k]
-			if box.meets(&around) == 0 {
-				continue
+		group.N = len(spots)
+		around = around.Union(boxOf(group.X[:group.N], group.Y[:group.N]))
+	}
+	t.search(around, func(all kernel.Box, p pack) bool {
+		in := &b.inPack
+		for g := range groups {
+			var mask [1]uint64
+			groups[g].Within([]kernel.Box{all}, mask[:])
+			if in.N+bits.OnesCount64(mask[0]) > size {
+				ix.pairWithPack(b, t, p)
 			}
-			if len(b.pairs)+tilePoints > cap(b.pairs) {
-				ix.testPairs(b)
+			n, spots := uint(in.N), tile[g*size:]
+			for m := mask[0]; m != 0; m, n = m&(m-1), n+1 {
+				s := &spots[bits.TrailingZeros64(m)]
+				in.X[n%64], in.Y[n%64], in.ids[n%64] = s.x, s.y, s.id
 			}
-			pairs, found := b.pairs[:cap(b.pairs)], len(b.pairs)
-			for _, j := range within[:n] {
-				i := tile[j].id
-				pairs[found] = pair{point: i, part: at}
-				found += int(box.holds(x[j], y[j]) & bit(at < b.contacts[point(i)].holding))
-			}
-			b.pairs = pairs[:found]
+			in.N = int(n)
+		}
+		b.effort += 20 + len(tile)/4
+		if in.N > 0 {
+			ix.pairWithPack(b, t, p)
 		}
 		return true
 	})
+}
+
+// pairWithPack pairs the points in b.inPack with the parts of their pack, and empties it.
+func (ix *Index) pairWithPack(b *block, t *tree, p pack) {
+	var masks [packParts]uint64
+	in := &b.inPack
+	in.Within(t.boxes[p.start:p.end], masks[:])
+	if len(b.pairs)+packParts*in.N > cap(b.pairs) {
+		ix.testPairs(b)
+	}
+	pairs, found := b.pairs[:cap(b.pairs)], len(b.pairs)
+	for k, at := range t.positions[p.start:p.end] {
+		for m := masks[k]; m != 0; m &= m - 1 {
+			i := in.ids[bits.TrailingZeros64(m)%64]
+			pairs[found] = pair{point: i, part: at}
+			found += int(bit(at < b.contacts[point(i)].holding))
+		}
+	}
+	b.pairs, b.effort, in.N = pairs[:found], b.effort+20+3*in.N, 0
 }
 
 // testPairs finds where each pair's point lies in its part, and empties the pairs.
@@ -110,26 +122,27 @@ func (ix *Index) testPairs(b *block) {
 			s, last = ix.slabsOf(ix.parts[p.part]), p.part
 		}
 		x, y := b.x[p.point], b.y[p.point]
-		var entries []entry
+		var slab entries
 		if s != nil {
-			entries = s.at(y)
+			slab = s.at(y)
 		}
-		b.effort += pairEffort + 2*len(entries)
-		for more := true; more; more = len(entries) > 0 {
+		b.effort += pairEffort + int(slab.end-slab.start)/2
+		for more := true; more; more = slab.start < slab.end {
 			if queued+siftEntries > blockSize {
 				ix.testQueue(b, queued)
 				queued = 0
 			}
-			n, winding, some := int32(0), int32(0), entries[:min(len(entries), siftEntries)]
+			n, winding := 0, 0
 			if near := (*[siftEntries]kernel.Chain)(b.chains[queued:]); s == nil {
 				n = ix.source(ix.parts[p.part]).list(near)
 			} else {
-				n, winding = s.sift(some, x, y, near)
+				n, winding = s.sift(&slab, x, y, near)
 			}
-			for end := queued + int(n); queued < end; queued++ {
-				b.offsets[queued], b.chainX[queued], b.chainY[queued] = uint32(k), x, y
+			for end := queued + n; queued < end; queued++ {
+				j := point(int32(queued))
+				b.offsets[j], b.chainX[j], b.chainY[j] = uint32(k), x, y
 			}
-			p.winding, entries = p.winding+int64(winding), entries[len(some):]
+			p.winding += int64(winding)
 		}
 	}
 	ix.testQueue(b, queued)
@@ -159,9 +172,9 @@ func (ix *Index) testQueue(b *block, n int) {
 }
 
 // list puts every chain of a part with few edges in chains, and counts them.
-func (p Part) list(chains *[siftEntries]kernel.Chain) (n int32) {
+func (p Part) list(chains *[siftEntries]kernel.Chain) (n int) {
 	for r := range p.chains() {
-		chains[n] = r.chain()
+		chains[n] = unpack(r.packed())
 		n++
 	}
 	return n
@@ -189,8 +202,8 @@ func (s *shapes) winding(p part, x, y float64) (sum int64) {
 	if slabs == nil {
 		return int64(s.vertices.Winding(near[:s.source(p).list(&near)], x, y))
 	}
-	for entries := range slices.Chunk(slabs.at(y), siftEntries) {
-		n, winding := slabs.sift(entries, x, y, &near)
+	for slab := slabs.at(y); slab.start < slab.end; {
+		n, winding := slabs.sift(&slab, x, y, &near)
 		sum += int64(winding) + int64(s.vertices.Winding(near[:n], x, y))
 	}
 	return sum
@@ -217,7 +230,7 @@ type Candidate struct {
 func (ix *Index) Explain(x, y float64) (candidates []Candidate) {
 	var positions []position
 	if kernel.Finite(x, y) {
-		ix.partsMeeting(Box{x, y, x, y}, func(at position, _ *Box) bool {
+		ix.partsMeeting(Box{x, y, x, y}, func(at position, _ Box) bool {
 			positions = append(positions, at)
 			return true
 		})

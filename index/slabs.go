@@ -2,6 +2,8 @@ package index
 
 import (
 	"math"
+	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -15,18 +17,18 @@ import (
 // lowest point to that of its highest.
 type slabs struct {
 	heights kernel.Axis
-	x, y    float64  // the origin of the entries
+	x, y    float64  // the origin of the spans
 	starts  []uint32 // each slab's first entry, and then the end of the last
-	entries []entry
+	// Entry i is lane i%8 of spans[i/8]. Taking away the origin and rounding to
+	// float32 never swaps two values either, so a strict comparison there is true.
+	spans []kernel.Spans
 }
 
-// entry is a chain in a slab, with enough about it to spare most from the kernel.
-// Rounding to float32 never swaps two values either, so a strict comparison of
-// these numbers holds for the true ones.
-type entry struct {
-	left, right float32 // its extent in x
-	from, to    float32 // the heights of its first and last vertices
-	chain       kernel.Chain
+// packed names a chain in one word.
+func (r run) packed() uint32 { return r.first*kernel.ChainEdges + (r.end - r.first - 2) }
+
+func unpack(packed uint32) kernel.Chain {
+	return kernel.Chain{Start: packed / kernel.ChainEdges, Lanes: uint8(2<<(packed%kernel.ChainEdges) - 1)}
 }
 
 // fewEdges is the most edges of a part that is quicker to test whole than by slabs.
@@ -42,7 +44,7 @@ func (s *shapes) slabsOf(p part) *slabs {
 	if slot.Load() == nil {
 		// Workers that race here cut equal slabs.
 		if cut := cutSlabs(source); slot.CompareAndSwap(nil, cut) {
-			s.slabBytes.Add(int64(bytesOf(cut.starts) + bytesOf(cut.entries)))
+			s.slabBytes.Add(int64(bytesOf(cut.starts) + bytesOf(cut.spans)))
 		}
 	}
 	return slot.Load()
@@ -56,9 +58,10 @@ func (s *shapes) newSlots() *[]atomic.Pointer[slabs] {
 
 // measured is a chain while slabs are being cut.
 type measured struct {
-	entry
-	low, high   float64
-	first, last uint32 // slab
+	left, right, from, to float32
+	packed                uint32
+	low, high             float64
+	first, last           uint32 // slab
 }
 
 var measuredChains = sync.Pool{New: func() any { return new([]measured) }}
@@ -67,12 +70,16 @@ func cutSlabs(p Part) *slabs {
 	room := measuredChains.Get().(*[]measured)
 	defer measuredChains.Put(room)
 	bounds, y := p.Bounds(), p.set.y
-	s, chains := &slabs{x: bounds.MinX, y: bounds.MinY}, resize(*room, p.edges()/kernel.ChainEdges+1)[:0]
+	firstRing, endRing := span(p.set.parts, p.number, len(p.set.rings))
+	s, chains := &slabs{x: bounds.MinX, y: bounds.MinY}, slices.Grow((*room)[:0], p.edges()/kernel.ChainEdges+endRing-firstRing)
 	rise := 0.0 // halves cannot overflow when subtracted
 	for r := range p.chains() {
 		box := p.set.boxOf(r)
-		e := entry{float32(box.MinX - s.x), float32(box.MaxX - s.x), float32(y[r.first] - s.y), float32(y[r.end-1] - s.y), r.chain()}
-		chains, rise = append(chains, measured{entry: e, low: box.MinY, high: box.MaxY}), rise+(box.MaxY/2-box.MinY/2)
+		chains = chains[:len(chains)+1]
+		c := &chains[len(chains)-1]
+		c.left, c.right, c.from, c.to = float32(box.MinX-s.x), float32(box.MaxX-s.x), float32(y[r.first]-s.y), float32(y[r.end-1]-s.y)
+		c.packed, c.low, c.high = r.packed(), box.MinY, box.MaxY
+		rise += box.MaxY/2 - box.MinY/2
 	}
 	*room = chains
 
@@ -96,38 +103,42 @@ func cutSlabs(p Part) *slabs {
 	for i := 2; i < len(starts); i++ {
 		starts[i] += starts[i-1]
 	}
-	s.starts, s.entries = starts, make([]entry, starts[len(starts)-1])
+	s.starts, s.spans = starts, make([]kernel.Spans, (starts[len(starts)-1]+7)/8)
 	for i := range chains {
 		c := &chains[i]
 		for slab := c.first; slab <= c.last; slab++ {
-			s.entries[starts[slab+1]] = c.entry
+			to, lane := &s.spans[starts[slab+1]/8], starts[slab+1]%8
+			to.Left[lane], to.Right[lane], to.From[lane], to.To[lane], to.Chains[lane] = c.left, c.right, c.from, c.to, c.packed
 			starts[slab+1]++
 		}
 	}
 	return s
 }
 
+// entries is a range of a part's entries.
+type entries struct{ start, end uint32 }
+
 // at returns the slab for a height.
-func (s *slabs) at(y float64) []entry {
+func (s *slabs) at(y float64) entries {
 	slab := s.heights.Fixed(y)
-	return s.entries[s.starts[slab]:s.starts[slab+1]]
+	return entries{s.starts[slab], s.starts[slab+1]}
 }
 
-// siftEntries is the most entries to sift at once.
-const siftEntries = 128
+// siftEntries is the most entries that are sifted at once.
+const siftEntries = 8 * kernel.MaxSpans
 
-// sift puts in near the chains that the kernel must test, and returns their number
-// and the winding number of the others. A chain wholly left of the point misses
-// its ray, and one wholly right crosses it as the line between its ends does.
-func (s *slabs) sift(entries []entry, x, y float64, near *[siftEntries]kernel.Chain) (n, winding int32) {
-	u, v := float32(x-s.x), float32(y-s.y)
-	for i := range entries {
-		e := &entries[i]
-		fromBelow, toBelow := bit(e.from < v), bit(e.to < v)
-		passes := bit(e.left > u) & (fromBelow | bit(e.from > v)) & (toBelow | bit(e.to > v))
-		winding += (fromBelow - toBelow) & -passes
-		near[n&(siftEntries-1)] = e.chain
-		n += bit(e.right >= u) - passes
+// sift takes some entries from the start of e. It puts in near the chains that the
+// kernel must test, and returns their number and the winding number of the others.
+func (s *slabs) sift(e *entries, x, y float64, near *[siftEntries]kernel.Chain) (n, winding int) {
+	first := e.start &^ 7
+	end := min(e.end, first+siftEntries)
+	spans, wanted := s.spans[first/8:(end+7)/8], ^uint64(0)>>(siftEntries-(end-first))>>(e.start%8)<<(e.start%8)
+	tested, up, down := kernel.Sift(spans, float32(x-s.x), float32(y-s.y))
+	for tested &= wanted; tested != 0; tested &= tested - 1 {
+		i := uint(bits.TrailingZeros64(tested))
+		near[n&(siftEntries-1)] = unpack(spans[i/8].Chains[i%8])
+		n++
 	}
-	return n, winding
+	e.start = end
+	return n, bits.OnesCount64(up&wanted) - bits.OnesCount64(down&wanted)
 }

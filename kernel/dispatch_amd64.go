@@ -45,7 +45,22 @@ func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure 
 	return v.eachGo(chains, x, y, out)
 }
 
-// A ring or a chain is too short to repay wider vectors, so AVX-512 uses AVX2 for bounds and fix.
+// The next four work on a few values at a time, and use AVX2 under AVX-512 too.
+
+func (p *Points) within(boxes []Box, masks []uint64) {
+	if active == pureGo {
+		p.withinGo(boxes, masks)
+	} else {
+		withinAVX2(&p.X, &p.Y, p.N, boxes, masks)
+	}
+}
+
+func sift(spans []Spans, x, y float32) (near, up, down uint64) {
+	if active == pureGo || len(spans) == 0 {
+		return siftGo(spans, x, y)
+	}
+	return siftAVX2(&spans[0].Left[0], len(spans), x, y)
+}
 
 func bounds(x, y []float64) (minX, minY, maxX, maxY float64) {
 	if active == pureGo || len(x) < 4 {

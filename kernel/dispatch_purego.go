@@ -12,6 +12,10 @@ func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure 
 	return v.eachGo(chains, x, y, out)
 }
 
+func (p *Points) within(boxes []Box, masks []uint64) { p.withinGo(boxes, masks) }
+
+func sift(spans []Spans, x, y float32) (near, up, down uint64) { return siftGo(spans, x, y) }
+
 func bounds(x, y []float64) (minX, minY, maxX, maxY float64) { return boundsGo(x, y) }
 
 func (a *Axis) fix(values []float64, out []uint32) (done int) { return 0 }

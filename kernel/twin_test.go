@@ -134,6 +134,36 @@ func TestBoundsAndFixAllAgreeWithTheirTwins(t *testing.T) {
 	})
 }
 
+func TestWithinAndSiftAgreeWithTheirTwins(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		for n := range 65 {
+			p := Points{N: n}
+			for i := range p.X {
+				p.X[i], p.Y[i] = awkward(r), awkward(r)
+			}
+			boxes := fill(t, r.IntN(5), func() Box { return Box{awkward(r) - 1, awkward(r) - 1, awkward(r) + 1, awkward(r) + 1} })
+			got, want := fill(t, len(boxes), r.Uint64), make([]uint64, len(boxes))
+			p.Within(boxes, got)
+			if p.withinGo(boxes, want); !slices.Equal(got, want) {
+				t.Fatalf("Within, of %d points: got %x, want %x", n, got, want)
+			}
+
+			narrow := func() float32 { return float32(awkward(r)) }
+			spans := fill(t, n%(MaxSpans+1), func() (s Spans) {
+				for j := range s.Left {
+					s.Left[j], s.Right[j], s.From[j], s.To[j] = narrow(), narrow(), narrow(), narrow()
+				}
+				return s
+			})
+			x, y := narrow(), narrow()
+			near, up, down := Sift(spans, x, y)
+			if wantNear, wantUp, wantDown := siftGo(spans, x, y); near != wantNear || up != wantUp || down != wantDown {
+				t.Fatalf("Sift: got %x, %x, %x; want %x, %x, %x", near, up, down, wantNear, wantUp, wantDown)
+			}
+		}
+	})
+}
+
 func TestBelowAndAbove(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
 		for _, n := range lengths {

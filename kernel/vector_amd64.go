@@ -38,7 +38,13 @@ func aboveAVX512(words []int32, limit int32, bitmap []byte) (done int)
 func boundsAVX2(x []float64, y []float64) (minX float64, minY float64, maxX float64, maxY float64)
 
 //go:noescape
+func withinAVX2(x *[64]float64, y *[64]float64, n int, boxes [][4]float64, masks []uint64)
+
+//go:noescape
 func fixAVX2(origin float64, scale float64, last float64, values []float64, out []uint32)
+
+//go:noescape
+func siftAVX2(spans *float32, n int, x float32, y float32) (near uint64, up uint64, down uint64)
 
 //go:noescape
 func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)

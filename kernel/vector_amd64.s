@@ -1058,6 +1058,48 @@ loop:
 	VZEROUPPER
 	RET
 
+// func withinAVX2(x *[64]float64, y *[64]float64, n int, boxes [][4]float64, masks []uint64)
+// Requires: AVX, BMI2
+TEXT ·withinAVX2(SB), NOSPLIT, $0-72
+	MOVQ x+0(FP), AX
+	MOVQ y+8(FP), CX
+	MOVQ n+16(FP), DX
+	MOVQ boxes_base+24(FP), BX
+	MOVQ masks_base+48(FP), SI
+	XORL DI, DI
+	LEAQ -1(DX), R8
+	ANDQ $-4, R8
+
+box:
+	VBROADCASTSD (BX), Y0
+	VBROADCASTSD 8(BX), Y1
+	VBROADCASTSD 16(BX), Y2
+	VBROADCASTSD 24(BX), Y3
+	XORL         R9, R9
+	MOVQ         R8, R10
+
+points:
+	VCMPPD    $0x12, (AX)(R10*8), Y0, Y4
+	VCMPPD    $0x12, (CX)(R10*8), Y1, Y5
+	VCMPPD    $0x1d, (AX)(R10*8), Y2, Y6
+	VCMPPD    $0x1d, (CX)(R10*8), Y3, Y7
+	VANDPD    Y4, Y5, Y4
+	VANDPD    Y6, Y7, Y5
+	VANDPD    Y4, Y5, Y4
+	VMOVMSKPD Y4, R11
+	SHLQ      $0x04, R9
+	ORQ       R11, R9
+	SUBQ      $0x04, R10
+	JGE       points
+	BZHIQ     DX, R9, R9
+	MOVQ      R9, (SI)(DI*8)
+	ADDQ      $0x20, BX
+	INCQ      DI
+	CMPQ      DI, boxes_len+32(FP)
+	JB        box
+	VZEROUPPER
+	RET
+
 // func fixAVX2(origin float64, scale float64, last float64, values []float64, out []uint32)
 // Requires: AVX, AVX2
 TEXT ·fixAVX2(SB), NOSPLIT, $0-72
@@ -1091,6 +1133,48 @@ loop:
 	VMINPD     Y2, Y4, Y4
 	VCVTPD2DQY Y4, X4
 	VMOVUPS    X4, (CX)(DX*4)
+	VZEROUPPER
+	RET
+
+// func siftAVX2(spans *float32, n int, x float32, y float32) (near uint64, up uint64, down uint64)
+// Requires: AVX
+TEXT ·siftAVX2(SB), NOSPLIT, $0-48
+	MOVQ         spans+0(FP), AX
+	IMUL3Q       $0x000000a0, n+8(FP), CX
+	ADDQ         AX, CX
+	VBROADCASTSS x+16(FP), Y0
+	VBROADCASTSS y+20(FP), Y1
+	XORL         DX, DX
+	XORL         BX, BX
+	XORL         SI, SI
+
+loop:
+	SUBQ      $0x000000a0, CX
+	VCMPPS    $0x0c, 64(CX), Y1, Y2
+	VCMPPS    $0x0c, 96(CX), Y1, Y3
+	VANDPS    Y2, Y3, Y2
+	VCMPPS    $0x1d, (CX), Y0, Y3
+	VANDNPS   Y2, Y3, Y2
+	VCMPPS    $0x12, 32(CX), Y0, Y3
+	VANDNPS   Y3, Y2, Y3
+	VCMPPS    $0x1e, 64(CX), Y1, Y4
+	VANDPS    Y2, Y4, Y4
+	VCMPPS    $0x1e, 96(CX), Y1, Y5
+	VANDPS    Y2, Y5, Y2
+	VMOVMSKPS Y3, DI
+	SHLQ      $0x08, DX
+	ORQ       DI, DX
+	VMOVMSKPS Y4, DI
+	SHLQ      $0x08, BX
+	ORQ       DI, BX
+	VMOVMSKPS Y2, DI
+	SHLQ      $0x08, SI
+	ORQ       DI, SI
+	CMPQ      CX, AX
+	JA        loop
+	MOVQ      DX, near+24(FP)
+	MOVQ      BX, up+32(FP)
+	MOVQ      SI, down+40(FP)
 	VZEROUPPER
 	RET
 

@@ -18,8 +18,11 @@ func main() {
 		set.below()
 		set.above()
 	}
-	isa{"AVX2", 32}.bounds()
-	isa{"AVX2", 32}.fix()
+	narrow := isa{"AVX2", 32}
+	narrow.bounds()
+	narrow.within()
+	narrow.fix()
+	narrow.sift()
 	isa{name: "BMI2"}.aim()
 	avo.Generate()
 }
