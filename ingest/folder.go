@@ -171,7 +171,7 @@ func (l *listing) consider(path string) error {
 		if unknown == nil && info.Size() > 0 {
 			l.output = path
 		}
-	case unknown != nil || !info.Mode().IsRegular():
+	case unknown != nil || isReadMe(path) || !info.Mode().IsRegular():
 		l.passed = append(l.passed, path)
 	default:
 		l.members = append(l.members, member{path: path, size: info.Size()})
@@ -218,4 +218,22 @@ func unescape(text string) string {
 		return plain
 	}
 	return text
+}
+
+// isReadMe reports whether a name is that of the notes that come with a download.
+func isReadMe(name string) bool {
+	return slices.Contains([]string{"readme.txt", "license.txt", "licence.txt"}, strings.ToLower(filepath.Base(name)))
+}
+
+// strays returns what was passed over, but for what has the name of a member, as its sidecars do.
+func (l *listing) strays() []string {
+	stem := func(path string) string {
+		name, _, _ := strings.Cut(filepath.Base(path), ".")
+		return filepath.Join(filepath.Dir(path), name)
+	}
+	stems := map[string]bool{}
+	for _, m := range l.members {
+		stems[stem(m.path)] = true
+	}
+	return slices.DeleteFunc(slices.Clone(l.passed), func(path string) bool { return stems[stem(path)] })
 }

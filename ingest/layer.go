@@ -40,10 +40,11 @@ func ReadLayer(path string, o Options) (*polyslab.Layer, error) {
 		layer.CRS, layer.Edges, layer.Radius, layer.Tolerance = cmp.Or(o.CRS, layer.CRS), cmp.Or(o.Edges, layer.Edges), o.Radius, o.Tolerance
 		layers = append(layers, layer)
 	}
-	if len(layers) == 1 {
-		return layers[0], nil
+	layer, err := joinLayers(layers, files.members)
+	if strays := files.strays(); err == nil && len(strays) > 0 {
+		layer.Notes = append(layer.Notes, fmt.Sprintf("passed over %d of its files, in no format of polygons, such as %s", len(strays), strays[0]))
 	}
-	return joinLayers(layers, files.members)
+	return layer, err
 }
 
 func readLayer(path string, o Options) (layer *polyslab.Layer, err error) {
@@ -98,6 +99,9 @@ func Layers(path string, o Options) (names []string, err error) {
 }
 
 func joinLayers(layers []*polyslab.Layer, files []member) (*polyslab.Layer, error) {
+	if len(layers) == 1 {
+		return layers[0], nil
+	}
 	joined := *layers[0]
 	joined.Polygons, joined.Notes = new(index.Polygons), nil
 	var sets []*index.Polygons

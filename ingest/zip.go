@@ -58,9 +58,3 @@ func (in *input) unzip() error {
 	}
 	return nil
 }
-
-// isReadMe reports whether a name is that of the notes that come with a download.
-func isReadMe(name string) bool {
-	name = strings.ToLower(path.Base(name))
-	return slices.ContainsFunc([]string{"readme", "license", "licence"}, func(word string) bool { return strings.HasPrefix(name, word) })
-}
