@@ -35,7 +35,7 @@ var formats = []codec{
 	{name: "topojson", extensions: "topojson", readLayer: topojson.ReadLayer, layers: topojson.Layers},
 	{name: "json", extensions: "json jsonl ndjson", readLayer: topojson.ReadJSON, layers: topojson.JSONLayers},
 	{name: "shapefile", extensions: "shp zip shz", readLayer: shapefile.ReadLayer, layers: shapefile.Layers, open: shapefile.Open},
-	{name: "geopackage", extensions: "gpkg", driver: "GPKG", readLayer: geopackage.ReadLayer, layers: geopackage.Layers, open: geopackage.Open},
+	{name: "geopackage", extensions: "gpkg", driver: "GPKG", needsPath: true, readLayer: geopackage.ReadLayer, layers: geopackage.Layers, open: geopackage.Open},
 	{name: "flatgeobuf", extensions: "fgb", driver: "FlatGeobuf", streams: true, readLayer: flatgeobuf.ReadLayer, open: flatgeobuf.Open},
 	{name: "kml", extensions: "kml kmz", readLayer: kml.ReadLayer, layers: kml.Layers, open: kml.Open},
 	{name: "vertices", cells: true, readLayer: csv.ReadVertices},
@@ -46,7 +46,7 @@ var formats = []codec{
 	{name: "gml", extensions: "gml", driver: "GML"},
 	{name: "esrijson", driver: "ESRIJSON"},
 	{name: "gpx", extensions: "gpx", driver: "GPX"},
-	{name: "xlsx", extensions: "xlsx xlsm", driver: "XLSX"},
+	{name: "xlsx", extensions: "xlsx xlsm", driver: "XLSX", needsPath: true},
 	{name: "mapinfo", extensions: "mif", driver: "MapInfo File"},
 	{name: "dxf", extensions: "dxf", driver: "DXF"},
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/gdal"
@@ -200,7 +201,7 @@ func atStart(file *os.File) bool {
 }
 
 func (in *input) close() {
-	for _, c := range in.closers {
+	for _, c := range slices.Backward(in.closers) {
 		c.Close() // nothing was written, so nothing can be lost
 	}
 }

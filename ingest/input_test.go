@@ -97,6 +97,14 @@ func TestZipOfOneFile(t *testing.T) {
 			t.Errorf("%q: got %s, want %s", tc.members, got, tc.want)
 		}
 	}
+	temporary := t.TempDir()
+	database, _ := os.ReadFile("internal/formattest/testdata/both.gpkg")
+	zipped := zipOf(t, "both.GPKG", string(database))
+	t.Setenv("TMPDIR", temporary)
+	names, err := Layers(zipped, Options{})
+	if left, _ := os.ReadDir(temporary); err != nil || len(names) != 2 || len(left) > 0 {
+		t.Errorf("a GeoPackage: layers %q, %v, leaving %v", names, err, left)
+	}
 	if layer, err := ReadLayer(zipOf(t, "a.wkt", "POLYGON ((0 0, 1 0, 1 1))"), Options{}); err != nil || layer.Polygons.Len() != 1 {
 		t.Errorf("polygons: %v, %v", layer, err)
 	}

@@ -17,6 +17,7 @@ type codec struct {
 	extensions string // in lower case, without dots, separated by spaces
 	driver     string // GDAL's, which reads the format if we do not, and its curves if we do
 	streams    bool   // its points are read a block at a time, so any size will do
+	needsPath  bool   // its reader cannot look into a zip
 	text       bool   // it decodes as float64 the values that are asked for as numbers
 	cells      bool   // it has a header, and spreadsheets open it
 	columns    bool   // Options.Layer names its column of polygons

@@ -3,6 +3,7 @@ package ingest
 import (
 	"fmt"
 	"io"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/gdal"
 )
 
 // unzip puts the table or map that a zip holds in its place. A zip of
@@ -53,8 +55,29 @@ func (in *input) unzip() error {
 	}
 	member := archive.File[slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == in.dataset.Member })]
 	in.Input = format.Input{}
-	if in.Reader, err = features.OpenMember(member); err != nil {
+	if in.Reader, err = features.OpenMember(member); err == nil && in.kind.needsPath {
+		err = in.extract()
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", member.Name, err)
 	}
 	return nil
 }
+
+// extract copies the zip's member to a temporary file, which is then read.
+func (in *input) extract() error {
+	file, err := os.CreateTemp("", "polyslab-*"+strings.ToLower(path.Ext(in.dataset.Member)))
+	if err != nil {
+		return err
+	}
+	in.closers = append(in.closers, temporary(file.Name()), file)
+	size, err := io.Copy(file, in.Reader)
+	in.Input = format.Input{Reader: io.NewSectionReader(file, 0, size), Path: file.Name(), File: file, Size: size}
+	in.dataset = gdal.Dataset{Path: file.Name()}
+	return err
+}
+
+// temporary is the path of a file that closing removes.
+type temporary string
+
+func (t temporary) Close() error { return os.Remove(string(t)) }
