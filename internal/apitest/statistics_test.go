@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/internal/value"
 )
 
 func TestMeanMinAndMaxOfEachType(t *testing.T) {
@@ -92,6 +93,16 @@ func TestDiscardedValuesAreCounted(t *testing.T) {
 	if got := counter.Discarded(); !maps.Equal(got, map[string]int64{"v": 2}) {
 		t.Errorf("discarded %v", got)
 	}
+}
+
+func TestSumsOfTextFollowTheNotationThatTheReaderSaw(t *testing.T) {
+	batch := inHall(texts, `["1,750", "0,5"]`)
+	fields := batch.Schema().Fields()
+	fields[2].Metadata = arrow.NewMetadata([]string{value.DecimalComma}, []string{""})
+	c, opts := must(polyslab.New(layerOf(rooms[0]), polyslab.Options{})), polyslab.CountOptions{Sum: []string{"v"}, SkipEmpty: true}
+	wantColumns(t, count(t, c, opts, array.NewRecord(arrow.NewSchema(fields, nil), batch.Columns(), -1)), "polygon [0]", "count [2]", "sum_v [2.25]")
+	_, err := tryCount(t, c, opts, batch)
+	wantError(t, err, `"1,750"`)
 }
 
 func TestManyGroupsAreInOrderAndExact(t *testing.T) {

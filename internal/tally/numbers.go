@@ -6,7 +6,6 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/polyslab/polyslab/internal/coords"
-	"github.com/polyslab/polyslab/internal/decimal"
 	"github.com/polyslab/polyslab/internal/value"
 )
 
@@ -58,7 +57,7 @@ func (n *numbers) parse(t *Tally, column *value.Column, start, end int) (err err
 	n.floats = n.floatRoom[:end-start]
 	for i := range n.floats {
 		text, _ := column.At(start + i) // Null reads as a blank.
-		if n.floats[i], err = (decimal.Notation{}).Read(text); err != nil {
+		if n.floats[i], err = column.Notation.Read(text); err != nil {
 			if err := t.discard(column, start+i, value.Number); err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 
 	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/internal/decimal"
 )
 
 // Field is where a schema has a column, which may be within a struct.
@@ -40,13 +41,19 @@ func Find(schema *arrow.Schema, name string) (Field, error) {
 type Column struct {
 	coords.Values
 	Name       string
+	Notation   decimal.Notation // of text that holds numbers
 	kind       Kind
 	dictionary *Column
 }
 
+// These are keys of a field's metadata, by which a reader says what the rest of its
+// file shows of a text such as 1,234 or 1.234. See decimal.Notation.
+const DecimalComma, GroupedDigits = "polyslab:decimal-comma", "polyslab:grouped-digits"
+
 // In returns the field's column in a batch.
 func (f Field) In(batch arrow.Record) *Column {
-	c := &Column{Name: f.Name}
+	marks := batch.Schema().Field(f.Path[0]).Metadata
+	c := &Column{Name: f.Name, Notation: decimal.Notation{Comma: marks.FindKey(DecimalComma) >= 0, Grouped: marks.FindKey(GroupedDigits) >= 0}}
 	c.Bind(batch, f.Path)
 	return c.described()
 }

@@ -122,9 +122,14 @@ func fromBig(n *big.Int, major float64) Scalar {
 	return Scalar{major, rounded.Sub(n, rounded).Int64()}
 }
 
-// ParseNumber reads a number, or true or false. A blank and words such as NA are null.
+// ParseNumber reads a number, with commas where they cannot be mistaken, or true or false.
+// A blank and words such as NA are null.
 func ParseNumber(text []byte) Scalar {
 	major, ok := decimal.Read(text)
+	if !ok && bytes.ContainsRune(text, ',') {
+		number, err := decimal.Notation{}.Read(text)
+		major, ok = number, err == nil
+	}
 	switch {
 	case !ok && bytes.EqualFold(bytes.TrimSpace(text), []byte("true")):
 		return Scalar{Major: 1}

@@ -57,6 +57,12 @@ func TestLongIntegersKeepTheirOrderInEveryType(t *testing.T) {
 	}
 }
 
+func TestCommasAreReadWhereTheyCannotBeMistaken(t *testing.T) {
+	if a, b, c := ParseNumber([]byte("2,5")), ParseNumber([]byte("1,234.5")), ParseNumber([]byte("1,234")); a.Major != 2.5 || b.Major != 1234.5 || !c.Unreadable() {
+		t.Errorf("got %v, %v and %v", a, b, c)
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add([]byte("2025-03-01T08:10:00.25+01:00"))
 	f.Add([]byte("-89014103211118510720.0"))
