@@ -62,6 +62,8 @@ func (m marks) report(p *index.Polygons, discs []disc, hasRadius bool) (notes []
 		return []string{"every feature is a closed line, so they are read as areas"}, nil
 	case p.Len() == 0:
 		return []string{"there is no feature, so no point can be inside"}, nil
+	case p.Vertices() == 0 && len(discs) == 0 && len(m.lines)+len(points) == 0 && hasParts(p):
+		return []string{"every polygon is empty, so no point can be inside"}, nil
 	case p.Vertices() == 0 && len(discs) == 0:
 		return nil, m.noArea(len(points), hasRadius)
 	}
@@ -77,6 +79,15 @@ func (m marks) report(p *index.Polygons, discs []disc, hasRadius bool) (notes []
 		notes = append(notes, "no feature is a point, so the radius is not used")
 	}
 	return notes, nil
+}
+
+func hasParts(p *index.Polygons) bool {
+	for polygon := range p.Len() {
+		for range p.Parts(polygon) {
+			return true
+		}
+	}
+	return false
 }
 
 func (m marks) noArea(points int, hasRadius bool) error {

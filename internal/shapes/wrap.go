@@ -51,8 +51,10 @@ func findAmbiguous(p *index.Polygons, bounds index.Box) error {
 
 // ambiguous allows a long edge from one side of the map to the other, and one along a pole.
 func ambiguous(ax, ay, bx, by float64) bool {
-	span := math.Abs(bx - ax)
-	return span > half && !wholeTurn(span) && min(math.Abs(ay), math.Abs(by)) < quarter-slackY
+	span, latitude := math.Abs(bx-ax), min(math.Abs(ay), math.Abs(by))
+	// Simplified world maps close Antarctica from 180 to -179.94, which is 600 m short there.
+	closesPolarCoast := latitude > 80 && math.Abs(span-turn) < 0.1
+	return span > half && !wholeTurn(span) && latitude < quarter-slackY && !closesPolarCoast
 }
 
 func wholeTurn(span float64) bool { return math.Abs(math.Abs(span)-turn) <= 2*slackX }

@@ -118,6 +118,8 @@ func (s *scanner) geometry(to *index.Polygons, ring *[]float64, depth int) {
 		s.fail(kind.Unsupported())
 	case depth == wkb.MaxDepth:
 		s.fail(fmt.Errorf("collections nest deeper than the limit of %d", wkb.MaxDepth))
+	case (kind == wkb.TypePolygon || kind == wkb.TypeMultiPolygon) && s.keyword("EMPTY"):
+		to.AddPart(index.EvenOdd) // an area still, though it holds nothing
 	case kind == wkb.TypePolygon || kind == wkb.TypeTriangle:
 		s.polygon(to, ring)
 	case kind == wkb.TypePoint || kind == wkb.TypeLineString:

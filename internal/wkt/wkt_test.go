@@ -52,7 +52,7 @@ func TestAddParts(t *testing.T) {
 		"MULTISURFACE ((@), POLYGON (@))":       "|" + one + "|" + one,
 		"TIN ((@))":                             "|" + one,
 		"GEOMETRYCOLLECTION (MULTIPOINT (1 2, (3 4)), MULTILINESTRING (@), GEOMETRYCOLLECTION (TRIANGLE (@)))": "|" + one,
-		"POLYGON EMPTY":                            "",
+		"POLYGON EMPTY":                            "|",
 		"POLYGON @":                                `expected "(" or EMPTY`,
 		"POLYGON ((0 0 4 0 0 4))":                  `expected "," or ")"`,
 		"POLYGON ((0 0, 1e999 1))":                 "finite",
