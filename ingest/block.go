@@ -66,6 +66,9 @@ func (r *reading) conform(batch arrow.RecordBatch) (arrow.RecordBatch, error) {
 			columns[i] = r.source.keyColumn(fields[i].Name, batch.NumRows())
 		} else {
 			own := batch.Column(r.decoded[i])
+			if r.request.Notations { // which may differ from file to file
+				fields[i].Metadata = batch.Schema().Field(r.decoded[i]).Metadata
+			}
 			if !r.retyped[i] {
 				fields[i].Type = own.DataType() // nested fields that are not needed may be left out
 			}

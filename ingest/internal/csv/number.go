@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"math"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/decimal"
+	"github.com/polyslab/polyslab/internal/value"
 )
 
 // marks is what some of the sample's numbers show of their notation.
@@ -62,6 +65,17 @@ func (p *plan) notation(column int) decimal.Notation {
 	}
 	n.Grouped = m.grouped && (n.Comma && m.points == 0 || !n.Comma && m.commas == 0)
 	return n
+}
+
+func withNotation(metadata arrow.Metadata, n decimal.Notation) arrow.Metadata {
+	marks := metadata.ToMap()
+	if n.Comma {
+		marks[value.DecimalComma] = ""
+	}
+	if n.Grouped {
+		marks[value.GroupedDigits] = ""
+	}
+	return arrow.MetadataFrom(marks)
 }
 
 // plainNumber reads a finite number with the file's decimal mark from the start

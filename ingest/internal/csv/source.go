@@ -164,6 +164,8 @@ func (s *source) plan(request format.Request) (*plan, error) {
 		}
 		if p.uses[column] = max(p.uses[column], asText); p.uses[column] == asNumber {
 			field.Type = arrow.PrimitiveTypes.Float64
+		} else if request.Notations {
+			field.Metadata = withNotation(field.Metadata, p.notation(column))
 		}
 		fields = append(fields, field)
 	}

@@ -60,6 +60,9 @@ type Request struct {
 	Whole bool
 	// BadRowsNull makes text that is no number null instead of an error.
 	BadRowsNull bool
+	// Notations asks for value.DecimalComma and GroupedDigits on the fields of text
+	// that they apply to, for a caller that reads numbers from them.
+	Notations bool
 	// MaxRows, if positive, keeps blocks to about so many rows, as each row produces much.
 	MaxRows int
 }

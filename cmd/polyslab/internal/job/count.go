@@ -94,6 +94,7 @@ func (j *Job) countRequest(ctx context.Context, o polyslab.CountOptions) (reques
 		asWritten = append(asWritten, path)
 	}
 	request = j.coordinates()
+	request.Notations = len(numbers) > 0
 	for i, name := range slices.Concat(numbers, keys) {
 		path, err := coords.Lookup(j.Schema(), name)
 		if err != nil {
