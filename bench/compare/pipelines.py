@@ -1,4 +1,4 @@
-"""Times the Python package beside shapely and geopandas, and polyslab.spark beside Spark alone."""
+"""Times the Python package beside geopandas, and polyslab.spark beside Spark alone."""
 
 import argparse
 import gzip
@@ -10,12 +10,12 @@ from pathlib import Path
 import geopandas
 import numpy as np
 import pyarrow as pa
-import shapely
 
 import polyslab
 import polyslab.spark
+from polyslab import _join
 from support import start_cluster
-from timing import call, interleave, print_table, shared_data
+from timing import Timing, call, interleave, print_table, shared_data
 
 Row = list[object]
 
@@ -33,50 +33,47 @@ def uniform(frame: geopandas.GeoDataFrame, rows: int) -> pa.Table:
     )
 
 
-def against_shapely(rows: int, runs: int) -> Row:
-    path, frame = polygons("brazil")
-    shapely.prepare(shape := frame.geometry[0])
-    x, y = (column.to_numpy() for column in uniform(frame, rows).columns)
-    with polyslab.Classifier(path) as brazil:
-        assert np.array_equal(brazil.contains_xy(x, y), shapely.intersects_xy(shape, x, y))
-        jobs = (
-            call(lambda: brazil.contains_xy(x, y)),
-            call(lambda: shapely.intersects_xy(shape, x, y)),
-        )
-        ours, theirs = (timing.seconds for timing in interleave(jobs, runs, warm_up=False))
-    return ["`contains_xy`, brazil", ours, "shapely `intersects_xy`", theirs, theirs / ours]
-
-
-def against_sjoin(rows: int, runs: int) -> Iterator[Row]:
-    path, frame = polygons("taxi-zones")
-    table = uniform(frame, rows)
+def against_geopandas(rows: int, runs: int) -> Iterator[Row]:
+    _, zones = polygons("taxi-zones")
+    table = uniform(zones, rows)
+    plain = table.to_pandas()
     points = geopandas.GeoDataFrame(
-        geometry=geopandas.points_from_xy(*table.columns), crs=frame.crs
+        geometry=geopandas.points_from_xy(*table.columns), crs=zones.crs
     )
+    joins = {}
 
-    def sjoin() -> geopandas.GeoDataFrame:
-        return points.sjoin(frame, how="left")  # the points are made beforehand, in its favour
+    def theirs() -> None:
+        joins["geopandas"] = geopandas.sjoin(points, zones, how="left")
 
-    with (
-        polyslab.Classifier(path, id=True) as numbered,
-        polyslab.Classifier(path, keep="name") as named,
-    ):
-        owners = sjoin()["index_right"].groupby(level=0).min()
-        assert np.array_equal(numbered.classify(table)["polygon"], owners, equal_nan=True)
-        named.classify(table)
-        jobs = (
-            call(lambda: numbered.classify(table)),
-            call(lambda: named.classify(table)),
-            call(sjoin),
-        )
-        *both, theirs = (timing.seconds for timing in interleave(jobs, runs, warm_up=False))
-    for option, ours in zip(("id=True", 'keep="name"'), both, strict=True):
+    def ours() -> None:
+        joins["polyslab"] = polyslab.sjoin(points, zones, how="left")
+
+    def first_call() -> Timing:
+        _join._latest = None
+        return call(ours)()
+
+    with polyslab.Classifier(zones, keep="name") as named:
+        jobs = {
+            "`sjoin`, starting its process": first_call,
+            "`sjoin` again": call(ours),
+            "`assign`, GeoDataFrame": call(lambda: named.assign(points)),
+            "`assign`, pandas": call(lambda: named.assign(plain)),
+            "`count`, GeoDataFrame": call(lambda: named.count(points)),
+            "`count`, pandas": call(lambda: named.count(plain)),
+        }
+        peer, *timings = interleave([call(theirs), *jobs.values()], runs, warm_up=runs > 1)
+    assert (
+        joins["polyslab"]
+        .drop(columns="geometry")
+        .equals(joins["geopandas"].drop(columns="geometry"))
+    )
+    for name, timing in zip(jobs, timings, strict=True):
         yield [
-            f"`classify`, `{option}`, taxi-zones",
-            ours,
-            "geopandas `sjoin`",
-            theirs,
-            theirs / ours,
+            name,
+            f"{rows:,}",
+            1e3 * timing.seconds,
+            1e3 * peer.seconds,
+            peer.seconds / timing.seconds,
         ]
 
 
@@ -110,8 +107,11 @@ def main() -> None:
     args = parser.parse_args()
     if args.only != "spark":
         print_table(
-            [f"{args.rows:,} points", "polyslab, s", "Peer", "Peer, s", "Times as fast"],
-            [against_shapely(args.rows, args.runs), *against_sjoin(args.rows, args.runs)],
+            ["Taxi zones", "Points", "polyslab, ms", "geopandas `sjoin`, ms", "Times as fast"],
+            [
+                *against_geopandas(1000, 10 * args.runs + 1),
+                *against_geopandas(args.rows, args.runs),
+            ],
         )
     if args.only != "python":
         print_table(

@@ -16,10 +16,7 @@ type serveCommand struct {
 	Polygons string `arg:"" help:"A file of polygons."`
 	Snapshot bool   `hidden:"" help:"The file holds polygons that another process has already read."`
 
-	polygonFlags
-	badRowFlags
-	placeFlags
-	ruleFlags
+	inputFlags
 	resultFlags
 }
 
@@ -30,18 +27,12 @@ func (c *serveCommand) Run(context.Context) error {
 	if n := int(c.Workers); n > 0 && n < runtime.GOMAXPROCS(0) {
 		runtime.GOMAXPROCS(n) // so that reading and the collector keep to a Spark task's cores too
 	}
-	return serve.Run(context.Background(), os.Stdin, os.Stdout, serve.Config{Load: c.load, Message: message})
-}
-
-func (c *serveCommand) load() (layer *polyslab.Layer, classifier *polyslab.Classifier, err error) {
+	spec := c.spec(c.Polygons, nil)
+	c.resultFlags.apply(&spec.Options)
+	spec.Polygons.Only(spec.Options.Attributes()...)
+	config := serve.Config{Spec: spec, Read: spec.Polygons.ReadLayer, Message: message}
 	if c.Snapshot {
-		layer, err = serve.ReadSnapshot(c.Polygons)
-	} else {
-		layer, err = c.source(c.Polygons).ReadLayer()
+		config.Read = func() (*polyslab.Layer, error) { return serve.ReadSnapshot(c.Polygons) }
 	}
-	if err != nil {
-		return nil, nil, err
-	}
-	classifier, err = polyslab.New(layer, options(c.badRowFlags, c.placeFlags, c.ruleFlags, c.resultFlags))
-	return layer, classifier, err
+	return serve.Run(context.Background(), os.Stdin, os.Stdout, config)
 }

@@ -23,9 +23,9 @@ def world(rows: int) -> pa.Table:
     return pa.table({"row": np.arange(rows), "lon": lon, "lat": lat})
 
 
-def examples(language: str) -> list[tuple[str, str]]:
-    """Return each example of docs/pipelines.md in a language, with the output shown under it."""
-    page = (ROOT / "docs/pipelines.md").read_text(encoding="utf-8")
+def examples(language: str, path: str = "docs/pipelines.md") -> list[tuple[str, str]]:
+    """Return each example of a page in a language, with the output shown under it."""
+    page = (ROOT / path).read_text(encoding="utf-8")
     found = re.findall(rf"```{language}\n(.*?)```\n(?:\n```text\n(.*?)```)?", page, re.DOTALL)
     assert found
     return found

@@ -226,10 +226,19 @@ def test_options_are_the_commands(options: polyslab.Options, flags: str) -> None
         assert classifier.classify(points).to_pydict() == want.to_pydict()
 
 
+def flags_of(command: str) -> set[str]:
+    usage = subprocess.check_output(["polyslab", command, "--help"], text=True)
+    flags = re.findall(r"^ +(?:-\w, )?--([a-z-]+)", usage, re.MULTILINE)
+    return {"points_format" if flag == "from" else flag.replace("-", "_") for flag in flags}
+
+
 def test_every_flag_is_an_option() -> None:
-    usage = subprocess.check_output(["polyslab", "serve", "--help"], text=True)
-    flags = set(re.findall(r"^ +(?:-\w, )?--([a-z-]+)", usage, re.MULTILINE)) - {"help", "version"}
-    assert {flag.replace("-", "_") for flag in flags} == set(polyslab.Options.__annotations__)
+    options = set(polyslab.Options.__annotations__)
+    others = {"x", "y", "geometry", "help", "version"}  # the columns are named in each call
+    assert flags_of("serve") - others == options
+    others |= {"output", "to", "raw_text", "quiet", "results_only"}  # of writing a file
+    assert flags_of("classify") - others == options
+    assert flags_of("count") - others - options == set(polyslab.CountOptions.__annotations__)
     with pytest.raises(TypeError, match="colour"):
         polyslab.Classifier(COUNTRIES, colour="red")  # type: ignore[call-arg]
     with pytest.raises(polyslab.Error, match=r'^--pick must be one of .* but got "any"$'):

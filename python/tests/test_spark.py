@@ -1,5 +1,6 @@
 """polyslab.spark on a real cluster, whose executors have no polyslab package of their own."""
 
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -79,8 +80,23 @@ def test_errors_come_at_once_on_the_driver(spark: SparkSession) -> None:
         polyslab.spark.classify(df, COUNTRIES)
     with pytest.raises(polyslab.Error, match="degrees"):
         polyslab.spark.classify(df.selectExpr("5e5 + id as x", "4e6 as y"), COUNTRIES)
-    sound_at_last = df.selectExpr("if(id < 3999, 5e5, 2) as x", "if(id < 3999, 4e6, 48) as y")
-    assert "inside" in polyslab.spark.classify(sound_at_last, COUNTRIES).columns
+    for sound in "id = 3999", "id >= 1000":
+        mixed = df.selectExpr(f"if({sound}, 2, 5e5) as x", f"if({sound}, 48, 4e6) as y")
+        with pytest.raises(polyslab.Error) if sound == "id = 3999" else contextlib.nullcontext():
+            polyslab.spark.classify(mixed, COUNTRIES)
+
+
+def test_conditions_discs_and_exploded_rows(spark: SparkSession) -> None:
+    attributes = {"map": ["a", "a", "b"], "metres": [500, 900, 900], "low": [0, 0, 0]}
+    discs = geopandas.GeoDataFrame(attributes, geometry=[shapely.Point(2, 48)] * 3, crs=4326)
+    rows = [("48.001, 2", "a", 1), ("48.006, 2", "b", 1), ("48, 2", "a", -1)]
+    df = spark.createDataFrame(rows, ["at", "map", "z"]).coalesce(1)
+    options: polyslab.Options = {"match": "map", "between": {"z": ("low", None)}, "id": True}
+    result = polyslab.spark.classify(
+        df, discs, lat_lon="at", radius="metres", pick="all", explode=True, **options
+    )
+    got = [(row.map, row.polygon) for row in result.collect()]
+    assert got == [("a", 0), ("a", 1), ("b", 2), ("a", None)]
 
 
 def test_documented_example(

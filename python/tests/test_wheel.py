@@ -9,7 +9,7 @@ import venv
 from pathlib import Path
 
 import polyslab
-from support import COUNTRIES, ROOT
+from support import COUNTRIES, ROOT, examples
 
 PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
 OFFLINE = ["--no-index", "--no-deps", "--no-build-isolation"]
@@ -49,6 +49,13 @@ def test_wheel_carries_the_binary(tmp_path: Path) -> None:
     assert "Apache License" in (terms / "THIRD-PARTY.txt").read_text(encoding="utf-8")
     version = subprocess.check_output([package / "bin/polyslab", "--version"], text=True)
     assert polyslab.__version__ in version
+
+    # With geopandas beside it too, and whatever that needs.
+    (package.parent / "libraries.pth").write_text(sysconfig.get_path("platlib"))
+    shutil.copytree(ROOT / "testdata", tmp_path / "testdata")
+    ((code, shown),) = examples("python", "README.md")
+    command, environment = [tmp_path / "env/bin/python", "-c", code], os.environ | {"PATH": ""}
+    assert subprocess.check_output(command, cwd=tmp_path, env=environment, text=True) == shown
 
 
 def test_wheel_without_a_binary_uses_path(tmp_path: Path) -> None:

@@ -68,27 +68,29 @@ class Server:
             )
             self._stop = weakref.finalize(self, _stop, self._process, self._pipes, self._stderr)
             _servers.add(self)
-        self.notes: list[str] = self.request(None).header.get("notes", [])
 
     @property
     def running(self) -> bool:
         """False once closed, found dead, or inherited through a fork."""
         return self._stop.alive
 
+    @property
+    def died(self) -> bool:
+        return self._process.poll() is not None
+
     def close(self) -> None:
         self._stop()
 
     def request(
         self,
-        header: dict[str, Any] | None,
+        header: dict[str, Any],
         schema: pa.Schema | None = None,
         batches: Iterable[pa.RecordBatch] = (),
     ) -> Reply:
-        """Send a request, if any, and wait for the reply. One thread may do so at a time."""
+        """Send a request and wait for the reply. One thread may do so at a time."""
         # The child writes nothing until it has read everything, so neither waits on the other.
         try:
-            if header is not None:
-                self._pipes.write(json.dumps(header).encode() + b"\n")
+            self._pipes.write(json.dumps(header).encode() + b"\n")
             if schema is not None:
                 writer = pa.ipc.new_stream(pa.PythonFile(self._pipes, "w"), schema)
                 for batch in batches:

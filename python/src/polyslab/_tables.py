@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -25,23 +25,51 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
 
 
-def _as_geodataframe(data: Any) -> Any | None:
-    geopandas = sys.modules.get("geopandas")  # unless it is imported, data is not one of its
-    if geopandas is None:
-        return None
-    if isinstance(data, geopandas.GeoSeries):
-        return geopandas.GeoDataFrame(geometry=data)
-    return data if isinstance(data, geopandas.GeoDataFrame) else None
+def is_a(value: object, module: str, name: str) -> bool:
+    """Do what isinstance does, with no import: unless a library is loaded, value is not its."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
-def active_geometry(points: ArrowStream) -> str | None:
-    frame = _as_geodataframe(points)
-    return None if frame is None else frame.active_geometry_name
+def as_geodataframe(data: Any) -> Any | None:
+    if is_a(data, "geopandas", "GeoSeries"):
+        return sys.modules["geopandas"].GeoDataFrame(geometry=data)
+    return data if is_a(data, "geopandas", "GeoDataFrame") else None
 
 
-def points_reader(points: ArrowStream) -> pa.RecordBatchReader:
-    frame = _as_geodataframe(points)
-    return pa.RecordBatchReader.from_stream(points if frame is None else _geoarrow(frame))
+def geoarrow_field(name: str, arrow_type: pa.DataType, encoding: str, crs: Any) -> pa.Field:
+    metadata = {
+        "ARROW:extension:metadata": json.dumps({"crs": crs.to_json_dict()} if crs else {}),
+        "ARROW:extension:name": f"geoarrow.{encoding}",
+    }
+    return pa.field(name, arrow_type, metadata=metadata)
+
+
+def pandas_column(values: Any) -> pa.Array | pa.ChunkedArray:
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError) as error:
+        raise TypeError(f"column {values.name!r} must have values of one type: {error}") from None
+
+
+def reader_of(table: Any, wanted: str) -> pa.RecordBatchReader:
+    if is_a(table, "pyarrow.dataset", "Dataset"):
+        return table.scanner().to_reader()
+    if is_a(table, "polars", "LazyFrame"):
+        table = table.collect()
+    if not hasattr(table, "__arrow_c_stream__"):
+        raise TypeError(f"{wanted}, not {type(table).__name__}")
+    return pa.RecordBatchReader.from_stream(table)
+
+
+def points_reader(points: Any) -> pa.RecordBatchReader:
+    frame = as_geodataframe(points)
+    wanted = "points must be a path, a data frame, or an Arrow table, stream or dataset"
+    try:
+        return reader_of(points if frame is None else _geoarrow(frame), wanted)
+    except (pa.ArrowInvalid, pa.ArrowTypeError) as error:
+        if not is_a(points, "pandas", "DataFrame"):
+            raise
+        raise TypeError(f"classify makes Arrow of every column, so use assign: {error}") from None
 
 
 def _geoarrow(frame: Any) -> Any:
@@ -63,33 +91,17 @@ def _flat_points(frame: Any) -> pa.Table | None:
     if others.any() or shapely.has_z(shapes).any() or shapely.is_empty(shapes).any():
         return None
     xy = np.column_stack([shapely.get_x(shapes), shapely.get_y(shapes)]).ravel()
-    metadata = {
-        "ARROW:extension:metadata": json.dumps(
-            {"crs": frame.crs.to_json_dict()} if frame.crs else {}
-        ),
-        "ARROW:extension:name": "geoarrow.point",
-    }
     rest = pandas.DataFrame(frame.copy(deep=False))
     rest[name] = None
     return pa.Table.from_pandas(rest).set_column(
         frame.columns.get_loc(name),
-        pa.field(name, _POINT, metadata=metadata),
+        geoarrow_field(name, _POINT, "point", frame.crs),
         pa.FixedSizeListArray.from_arrays(xy, type=_POINT),
     )
 
 
-def polygons_table(polygons: ArrowStream, attributes: Collection[str]) -> pa.Table:
-    frame = _as_geodataframe(polygons)
-    if frame is not None:
-        # An unused column may have no Arrow type. If a name is wrong, the error lists them all.
-        if all(name in frame.columns for name in attributes):
-            frame = frame[list(dict.fromkeys([frame.geometry.name, *attributes]))]
-        polygons = frame.to_arrow(geometry_encoding="WKB")
-    return pa.RecordBatchReader.from_stream(polygons).read_all()
-
-
 class Projection:
-    """The coordinates within a schema, given as paths of field positions."""
+    """The columns that are read of a schema, given as paths of field positions."""
 
     def __init__(self, schema: pa.Schema, paths: Sequence[Sequence[int]]) -> None:
         self.columns = sorted({path[0] for path in paths})
@@ -98,7 +110,7 @@ class Projection:
 
     def batches(self, table: pa.Table) -> Iterator[pa.RecordBatch]:
         table = table.select(self.columns)
-        if table[0].num_chunks > 1 + len(table) // _FEW_ROWS:
+        if max(column.num_chunks for column in table.columns) > 1 + len(table) // _FEW_ROWS:
             table = table.combine_chunks()
         for batch in table.to_batches(BATCH_ROWS):
             yield batch.cast(self.schema) if self._casts else batch
@@ -111,10 +123,22 @@ def _narrow(parent: pa.Schema | pa.StructType, paths: Sequence[Sequence[int]]) -
         below = [path[1:] for path in paths if path[0] == position]
         if pa.types.is_struct(field.type) and all(below):
             field = field.with_type(pa.struct(_narrow(field.type, below)))
-        # A slice of a view array would take the whole array's bytes with it.
-        elif pa.types.is_binary_view(field.type):
-            field = field.with_type(pa.large_binary())
-        elif pa.types.is_string_view(field.type):
-            field = field.with_type(pa.large_string())
-        fields.append(field)
+        fields.append(_without_views(field))
     return fields
+
+
+def _without_views(field: pa.Field) -> pa.Field:
+    """Change the types whose slices keep a whole array's bytes, and whose rows cannot be taken."""
+    if pa.types.is_binary_view(field.type):
+        return field.with_type(pa.large_binary())
+    if pa.types.is_string_view(field.type):
+        return field.with_type(pa.large_string())
+    if pa.types.is_struct(field.type):
+        return field.with_type(pa.struct(map(_without_views, field.type)))
+    if pa.types.is_large_list(field.type):  # as polars has them
+        return field.with_type(pa.large_list(_without_views(field.type.value_field)))
+    return field
+
+
+def take(table: pa.Table, rows: Any) -> pa.Table:
+    return table.cast(pa.schema(map(_without_views, table.schema))).take(rows).cast(table.schema)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import hashlib
 import os
@@ -16,10 +15,11 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 from pyspark import SparkContext, SparkFiles, TaskContext
 from pyspark.sql import DataFrame
+from pyspark.sql.functions import rand
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema, to_arrow_type
 from pyspark.sql.types import StructField, StructType
 
-from ._classifier import Classifier, Names, Polygons
+from ._classifier import Classifier, Polygons
 from ._options import Options, flags
 from ._server import Error, find_binary
 
@@ -49,19 +49,23 @@ def classify(
     Unless ``check`` is false, the first rows are also read now, to see that
     their coordinates line up with the polygons'.
     """
-    names: Names = {"x": x, "y": y, "geometry": geometry}
     context = df.sparkSession.sparkContext
     column_names = df.columns
     # Spark looks columns up by name, which fails for a repeated or dotted one.
     numbered = df.toDF(*(f"c{i}" for i in range(len(column_names))))
     with Classifier(polygons, **options) as classifier:
+        names = classifier._names(df, x, y, geometry)
         plan = classifier._plan(to_arrow_schema(df.schema), names)
         snapshot = classifier._request({"op": "snapshot"}).body
         coordinates = numbered.select(*(f"c{i}" for i in plan.coordinates.columns))
         coordinate_names = plan.coordinates.schema.names
-        doubt = None
+        # No task can judge the whole input: its partition may rightly lie far from every polygon.
         if check and not df.isStreaming:
-            doubt = _objection(classifier, _first_rows(coordinates, coordinate_names), names)
+            try:
+                classifier.classify(_first_rows(coordinates, coordinate_names), **names)
+            except Error:  # so may the first rows, and then a sample of them all decides
+                sample = _first_rows(coordinates.orderBy(rand(0)), coordinate_names)
+                classifier.classify(sample, **names)
 
     snapshot_name = _ship(context, "polygons", snapshot, lambda to: to.write_bytes(snapshot))
     binary_name = _ship_binary(context, Path(binary or find_binary()))
@@ -73,19 +77,6 @@ def classify(
         workers = min(options.get("workers") or task.cpus(), task.cpus())
         arguments = tuple(flags({**options, "workers": workers}))
         return _worker_classifier(binary_name, snapshot_name, arguments)
-
-    def find_sound_batch(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for batch in batches:
-            with contextlib.suppress(Error):
-                points = batch.rename_columns(coordinate_names)
-                inside = task_classifier().classify(points, **names)[len(coordinate_names)]
-                if inside.null_count < len(inside):
-                    yield pa.record_batch({"found": [True]})
-                    return
-
-    # No task can judge the whole input: its partition may rightly lie far from every polygon.
-    if doubt and not coordinates.mapInArrow(find_sound_batch, "found boolean").take(1):
-        raise doubt
 
     results = [
         StructField(field.name, from_arrow_type(_signed(field.type), prefer_timestamp_ntz=True))
@@ -108,14 +99,6 @@ def _first_rows(df: DataFrame, column_names: list[str]) -> pa.Table:
     # Unlike limit().toArrow(), take() reads no more partitions than it needs.
     rows = [row.asDict(recursive=True) for row in df.take(1000)]
     return pa.Table.from_pylist(rows, to_arrow_schema(df.schema)).rename_columns(column_names)
-
-
-def _objection(classifier: Classifier, points: pa.Table, names: Names) -> Error | None:
-    try:
-        classifier.classify(points, **names)
-    except Error as error:
-        return error
-    return None
 
 
 @functools.lru_cache(maxsize=4)

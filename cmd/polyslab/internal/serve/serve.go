@@ -4,12 +4,12 @@
 //
 // A request is a line of JSON followed, for most operations, by one Arrow IPC
 // stream. A reply is two little-endian 64-bit lengths, a JSON header and a
-// body. The first reply is unasked, and says that the polygons are read. Nothing
-// is written until the whole request has been read, so a client needs no second
-// thread to avoid deadlock, and a request that fails leaves the pipes in step.
+// body. The first request has the polygons read, so a client may write their
+// file while the process starts. Nothing is written until the whole request has
+// been read, so a client needs no second thread to avoid deadlock, and a request
+// that fails leaves the pipes in step.
 //
-// It may import polyslab, index, ingest/arrow18, internal/coords,
-// internal/geometa and Arrow.
+// It may import polyslab, index, ingest, job, the packages of internal and Arrow.
 package serve
 
 import (
@@ -23,41 +23,57 @@ import (
 	"io"
 
 	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/cmd/polyslab/internal/job"
 )
 
 // Config is what a session needs from the command.
 type Config struct {
-	// Load reads the polygons and builds their classifier.
-	Load func() (*polyslab.Layer, *polyslab.Classifier, error)
+	// Spec has the options, and says how to read any file of points.
+	Spec job.Spec
+	// Read reads the polygons.
+	Read func() (*polyslab.Layer, error)
 	// Message words an error for the user.
 	Message func(error) string
 }
 
 type request struct {
-	// Op is one of:
-	//   - "describe": a stream of no batches gets the result columns' schema, and Paths
-	//   - "classify": a stream of coordinates gets a stream of the result columns
+	// Op is "load" at first, and then one of:
+	//   - "find": a stream of no batches gets Paths
+	//   - "describe": a stream of no batches gets the result columns' schema
+	//   - "classify": a stream of points gets a stream of the result columns; if
+	//     they are exploded, a last column has each one's row in the request
 	//   - "contains": the same, with the boolean column alone
+	//   - "count": a stream of points gets nothing, or if it is the last, the counts
+	//   - "file": there is no stream; Points is classified or counted into Output
 	//   - "snapshot": there is no stream, and the reply is what ReadSnapshot reads
 	Op             string
 	X, Y, Geometry string
-	Expect         int64   // how many points are known to be coming, these included
-	Run            int64   // joins the "classify" requests that carry one input
+	Count          *counting
+	Points, Output string  // paths
+	Expect         int64   // how many points are thought to be coming, these included
+	Run            int64   // joins the requests that carry one input
+	Resumes        bool    // the run is of no use without its earlier requests
 	Last           bool    // ends the run, and has it checked as a whole
 	Forget         []int64 // runs that were abandoned
 }
 
+type counting struct {
+	polyslab.CountOptions
+	Shapes bool
+}
+
 type header struct {
 	Error string   `json:"error,omitempty"`
-	Notes []string `json:"notes,omitempty"` // about the polygons
-	Paths [][]int  `json:"paths,omitempty"` // of the coordinates in the schema
+	Notes []string `json:"notes,omitempty"` // about the polygons, or a run that has ended
+	Paths [][]int  `json:"paths,omitempty"` // of the columns that are read, in the schema
 }
 
 // errOutOfStep marks a request whose end cannot be found, which ends the session.
 var errOutOfStep = errors.New("unreadable request")
 
 type session struct {
-	layer      *polyslab.Layer
+	Config
+	layer      *polyslab.Layer // as it was read
 	classifier *polyslab.Classifier
 	runs       map[int64]*run
 	in         *bufio.Reader
@@ -72,11 +88,19 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, config Config) error 
 	defer cancel()
 	// Reads and writes larger than these buffers go around them.
 	const small = 32 << 10
-	s := &session{runs: map[int64]*run{}, in: bufio.NewReaderSize(in, small), out: bufio.NewWriterSize(out, small)}
+	s := &session{Config: config, runs: map[int64]*run{}, in: bufio.NewReaderSize(in, small), out: bufio.NewWriterSize(out, small)}
+	first, err := s.next()
+	if err == io.EOF {
+		return nil
+	} else if err != nil {
+		return err
+	} else if first.Op != "load" {
+		return unknown(first)
+	}
 
 	// Loading can take long, and must not keep the process alive after its client.
 	loaded, asked := make(chan error, 1), make(chan error, 1)
-	go func() { loaded <- s.load(ctx, config) }()
+	go func() { loaded <- s.load(ctx, first) }()
 	go func() {
 		_, err := s.in.Peek(1)
 		asked <- err
@@ -93,41 +117,49 @@ func Run(ctx context.Context, in io.Reader, out io.Writer, config Config) error 
 			return err
 		}
 	}
-	return s.serve(ctx, config.Message)
+	return s.serve(ctx)
 }
 
-// likelyPoints is how many points a session is taken to be for. Unless the
-// polygons are very many, it has the fast index built from the start, which a
-// series of small requests would otherwise spend long without.
-const likelyPoints = 2_000_000
-
-func (s *session) load(ctx context.Context, config Config) (err error) {
-	if s.layer, s.classifier, err = config.Load(); err != nil {
+func (s *session) load(ctx context.Context, r request) (err error) {
+	if s.layer, err = s.Read(); err != nil {
+		return err
+	}
+	var indexed *polyslab.Layer
+	if s.classifier, indexed, err = s.Spec.Polygons.Index(s.layer, s.Spec.Options, nil); err != nil {
 		return err
 	}
 	// A small request need not wait for it. A large one does, and meets any failure itself.
-	go s.classifier.Expect(ctx, likelyPoints)
-	return s.reply(header{Notes: s.layer.Notes})
+	go s.classifier.Expect(ctx, r.Expect)
+	return s.reply(header{Notes: indexed.Notes})
 }
 
-func (s *session) serve(ctx context.Context, message func(error) string) error {
+// next reads a request's line, or returns io.EOF if there are no more.
+func (s *session) next() (r request, err error) {
+	line, err := s.in.ReadBytes('\n')
+	if err == io.EOF && len(line) == 0 {
+		return r, io.EOF
+	} else if err == nil {
+		err = json.Unmarshal(line, &r)
+	}
+	if err != nil {
+		return r, fmt.Errorf("%w: %w", errOutOfStep, err)
+	}
+	return r, nil
+}
+
+func (s *session) serve(ctx context.Context) error {
 	for {
-		line, err := s.in.ReadBytes('\n')
-		if err == io.EOF && len(line) == 0 {
+		r, err := s.next()
+		if err == io.EOF {
 			return nil
-		}
-		var r request
-		if err == nil {
-			err = json.Unmarshal(line, &r)
-		}
-		if err != nil {
-			return fmt.Errorf("%w: %w", errOutOfStep, err)
+		} else if err != nil {
+			return err
 		}
 		h, err := s.answer(ctx, r)
 		if errors.Is(err, errOutOfStep) {
 			return err
 		} else if err != nil {
-			h = header{Error: message(err)}
+			h = header{Error: s.Message(err)}
 			s.body.Reset()
 		}
 		if err := s.reply(h); err != nil {
@@ -141,16 +173,34 @@ func (s *session) answer(ctx context.Context, r request) (header, error) {
 		delete(s.runs, id)
 	}
 	switch r.Op {
+	case "find":
+		return s.find(r)
 	case "describe":
-		return s.describe(r)
+		return header{}, s.describe(r)
 	case "classify":
-		return header{}, s.classify(ctx, r)
+		return s.advance(ctx, r, s.classify)
 	case "contains":
-		return header{}, s.contains(ctx, r)
+		return s.advance(ctx, r, s.contains)
+	case "count":
+		return s.advance(ctx, r, s.count)
+	case "file":
+		return s.file(ctx, r)
 	case "snapshot":
 		return header{}, writeSnapshot(&s.body, s.layer)
 	}
-	return header{}, fmt.Errorf("%w: no operation %q; use the same version of the package and the command", errOutOfStep, r.Op)
+	return header{}, unknown(r)
+}
+
+func unknown(r request) error {
+	return fmt.Errorf("%w: no operation %q; use the same version of the package and the command", errOutOfStep, r.Op)
+}
+
+// noting returns a header with notes.
+func (s *session) noting(notes []error) (h header) {
+	for _, note := range notes {
+		h.Notes = append(h.Notes, s.Message(note))
+	}
+	return h
 }
 
 func (s *session) reply(h header) error {

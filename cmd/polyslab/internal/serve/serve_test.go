@@ -62,10 +62,15 @@ func testLayer() *polyslab.Layer {
 }
 
 func configFor(layer *polyslab.Layer) Config {
-	return Config{Message: error.Error, Load: func() (*polyslab.Layer, *polyslab.Classifier, error) {
-		c, err := polyslab.New(layer, polyslab.Options{Keep: []string{"name"}})
-		return layer, c, err
-	}}
+	config := Config{Message: error.Error, Read: func() (*polyslab.Layer, error) { return layer, nil }}
+	config.Spec.Options.Keep = []string{"name"}
+	return config
+}
+
+const load = `{"op":"load"}` + "\n"
+
+func afterLoad(requests ...[]byte) io.Reader {
+	return strings.NewReader(load + string(bytes.Join(requests, nil)))
 }
 
 func encode(line string, schema *arrow.Schema, batches ...string) []byte {
@@ -85,10 +90,10 @@ type reply struct {
 	body []byte
 }
 
-// converse returns the replies after the greeting.
+// converse returns the replies after the first.
 func converse(t *testing.T, layer *polyslab.Layer, requests ...[]byte) (replies []reply) {
 	var out bytes.Buffer
-	if err := Run(t.Context(), bytes.NewReader(bytes.Join(requests, nil)), &out, configFor(layer)); err != nil {
+	if err := Run(t.Context(), afterLoad(requests...), &out, configFor(layer)); err != nil {
 		t.Fatal(err)
 	}
 	for out.Len() > 0 {
@@ -109,8 +114,11 @@ func (r reply) String() string {
 	if r.Error != "" {
 		return "error: " + r.Error
 	}
-	stream := must(ipc.NewReader(bytes.NewReader(r.body)))
 	text := fmt.Sprint(r.Paths)
+	if len(r.body) == 0 {
+		return text
+	}
+	stream := must(ipc.NewReader(bytes.NewReader(r.body)))
 	for _, field := range stream.Schema().Fields() {
 		text += " " + field.Name
 	}
@@ -128,16 +136,22 @@ func TestOneSessionAnswersEveryKindOfRequest(t *testing.T) {
 		request []byte
 		want    string // the start of the reply
 	}{
-		{"describe", encode(`{"op":"describe","x":"b","y":"a"}`, schemaOf(arrow.PrimitiveTypes.Int32, "name", "a", "b")), "[[2] [1]] inside polygon_name"},
+		{"describe", encode(`{"op":"describe","x":"b","y":"a"}`, schemaOf(arrow.PrimitiveTypes.Int32, "name", "a", "b")), "[] inside polygon_name"},
+		{"find", encode(`{"op":"find","x":"b","y":"a","count":{"by":["name"]}}`, schemaOf(arrow.PrimitiveTypes.Int32, "name", "a", "b")), "[[2] [1] [0]]"},
 		{"no coordinates", encode(`{"op":"describe"}`, schemaOf(arrow.PrimitiveTypes.Int32, "a")), "error: found no coordinate"},
 		{"two batches", encode(`{"op":"classify","run":1,"last":true}`, xy, `[{"x":9,"y":1},{"y":1}]`, inside), `[] inside name [[false (null)] [(null) (null)]] [[true] ["square"]]`},
 		{"contains", encode(`{"op":"contains","expect":1000000000}`, xy, inside, metres), "[] inside [[true]] [[false]]"},
+		{"contains is checked", encode(`{"op":"contains","last":true}`, xy, metres), "error: "},
+
+		{"a count starts", encode(`{"op":"count","run":6,"count":{}}`, xy, inside), "[]"},
+		{"the count ends", encode(`{"op":"count","run":6,"count":{},"resumes":true,"last":true}`, xy, inside), `[] polygon name count [[0 1 (null)] ["none" "square" (null)] [0 2 0]]`},
+		{"a count has lost its start", encode(`{"op":"count","run":7,"count":{},"resumes":true}`, xy, inside), "error: the process"},
 
 		{"another schema", encode(`{"op":"classify","run":2}`, wkt, point, point), `[] inside name [[true] ["square"]] [[true]`},
 		{"rows count through a run", encode(`{"op":"classify","run":2}`, wkt, point, `[{"wkt":"PINT"}]`, point, point, point), `error: row 4: column "wkt"`},
 
 		{"a doubtful run starts", encode(`{"op":"classify","run":3}`, xy, metres), "[] inside name [[false]"},
-		{"a sound run starts", encode(`{"op":"classify","run":4}`, xy, inside), "[] inside name [[true]"},
+		{"a sound run starts", encode(`{"op":"classify","run":4}`, xy, `[{"x":1,"y":2},{"x":1,"y":3},{"x":2,"y":3}]`), "[] inside name [[true true true]"},
 		{"a run to be abandoned starts", encode(`{"op":"classify","run":5}`, xy, metres), "[] inside name [[false]"},
 		{"the doubtful run ends", encode(`{"op":"classify","run":3,"last":true}`, xy), "error: "},
 		{"the sound run ends", encode(`{"op":"classify","run":4,"last":true}`, xy, metres), "[] inside name [[false]"},
@@ -170,21 +184,36 @@ func TestSnapshotKeepsTheLayer(t *testing.T) {
 	}
 }
 
+func TestSnapshotKeepsDiscsAndEdges(t *testing.T) {
+	p := new(index.Polygons)
+	p.AddMark([]float64{10, 10})
+	p.AddPolygon()
+	must(0, p.AddRing([]float64{-60, 50, 60, 50, 0, 20}))
+	radii := batchOf(schemaOf(arrow.BinaryTypes.String, "name"), `[{"name":"500"},{}]`)
+	var snapshot bytes.Buffer
+	must(0, writeSnapshot(&snapshot, &polyslab.Layer{Polygons: p, Attributes: arrow18.ToV15(radii), CRS: "OGC:CRS84", Edges: polyslab.Spherical, Radius: "name", Tolerance: 5}))
+	layer := must(readSnapshot(&snapshot))
+	got := converse(t, layer, encode(`{"op":"contains"}`, xy, `[{"x":10.001,"y":10},{"x":10.01,"y":10},{"x":0,"y":60}]`))[0].String()
+	if want := "[] inside [[true false true]]"; got != want || layer.Tolerance != 5 {
+		t.Errorf("got %s within %v, want %s", got, layer.Tolerance, want)
+	}
+}
+
 func TestUnreadableRequestEndsTheSession(t *testing.T) {
 	whole := encode(`{"op":"classify"}`, xy, `[{"x":1,"y":1}]`)
 	for _, request := range [][]byte{[]byte("hello\n"), encode(`{"op":"dance"}`, nil), whole[:5], whole[:40], whole[:len(whole)-12]} {
-		if err := Run(t.Context(), bytes.NewReader(request), io.Discard, configFor(testLayer())); !errors.Is(err, errOutOfStep) {
+		if err := Run(t.Context(), afterLoad(request), io.Discard, configFor(testLayer())); !errors.Is(err, errOutOfStep) {
 			t.Errorf("%q gave %v", request, err)
 		}
 	}
 }
 
 func TestSessionEndsWithItsClientEvenWhileLoading(t *testing.T) {
-	endless := Config{Load: func() (*polyslab.Layer, *polyslab.Classifier, error) {
+	endless := Config{Read: func() (*polyslab.Layer, error) {
 		<-t.Context().Done()
-		return nil, nil, t.Context().Err()
+		return nil, t.Context().Err()
 	}}
-	if err := Run(t.Context(), strings.NewReader(""), io.Discard, endless); err != nil {
+	if err := Run(t.Context(), afterLoad(), io.Discard, endless); err != nil {
 		t.Error(err)
 	}
 }
@@ -192,8 +221,8 @@ func TestSessionEndsWithItsClientEvenWhileLoading(t *testing.T) {
 func TestFailedLoadEndsTheSessionWhileTheClientWaits(t *testing.T) {
 	silent, client := io.Pipe()
 	defer client.Close()
-	truncated := Config{Load: func() (*polyslab.Layer, *polyslab.Classifier, error) { return nil, nil, io.ErrUnexpectedEOF }}
-	if err := Run(t.Context(), silent, io.Discard, truncated); err != io.ErrUnexpectedEOF {
+	truncated := Config{Read: func() (*polyslab.Layer, error) { return nil, io.ErrUnexpectedEOF }}
+	if err := Run(t.Context(), io.MultiReader(afterLoad(), silent), io.Discard, truncated); err != io.ErrUnexpectedEOF {
 		t.Errorf("got %v", err)
 	}
 }

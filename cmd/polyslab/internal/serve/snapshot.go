@@ -19,9 +19,13 @@ import (
 // them, and no common format keeps each part's fill rule.
 type snapshot struct {
 	Polygons   [][]part
-	Attributes []byte // an Arrow IPC stream of one batch, or empty
+	Marks      map[int][][]float64 // by polygon
+	Attributes []byte              // an Arrow IPC stream of one batch, or empty
 	CRS        string
 	YDown      bool
+	Edges      polyslab.Edges
+	Radius     string
+	Tolerance  float64
 }
 
 type part struct {
@@ -30,7 +34,11 @@ type part struct {
 }
 
 func writeSnapshot(w io.Writer, layer *polyslab.Layer) error {
-	s := snapshot{Polygons: make([][]part, layer.Polygons.Len()), CRS: layer.CRS, YDown: layer.YDown}
+	s := snapshot{Polygons: make([][]part, layer.Polygons.Len()), Marks: map[int][][]float64{},
+		CRS: layer.CRS, YDown: layer.YDown, Edges: layer.Edges, Radius: layer.Radius, Tolerance: layer.Tolerance}
+	for mark := range layer.Polygons.Marks() {
+		s.Marks[mark.Polygon] = append(s.Marks[mark.Polygon], mark.XY)
+	}
 	for i := range s.Polygons {
 		for from := range layer.Polygons.Parts(i) {
 			to := part{Fill: from.Fill()}
@@ -75,8 +83,8 @@ func readSnapshot(r io.Reader) (*polyslab.Layer, error) {
 	if err := gob.NewDecoder(r).Decode(&s); err != nil {
 		return nil, err
 	}
-	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: s.CRS, YDown: s.YDown}
-	for _, parts := range s.Polygons {
+	layer := &polyslab.Layer{Polygons: new(index.Polygons), CRS: s.CRS, YDown: s.YDown, Edges: s.Edges, Radius: s.Radius, Tolerance: s.Tolerance}
+	for i, parts := range s.Polygons {
 		layer.Polygons.AddPolygon()
 		for _, part := range parts {
 			layer.Polygons.AddPart(part.Fill)
@@ -85,6 +93,9 @@ func readSnapshot(r io.Reader) (*polyslab.Layer, error) {
 					return nil, err
 				}
 			}
+		}
+		for _, xy := range s.Marks[i] {
+			layer.Polygons.AddMark(xy)
 		}
 	}
 	if len(s.Attributes) > 0 {

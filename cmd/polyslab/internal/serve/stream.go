@@ -1,7 +1,6 @@
 package serve
 
 import (
-	"context"
 	"errors"
 	"fmt"
 
@@ -47,12 +46,9 @@ func (s *session) withStream(use func(stream) error) error {
 	return err
 }
 
-type batchFunc func(context.Context, arrow15.Record) (arrow15.Record, error)
-
-// transform makes the reply's body a stream of each batch's results. It reads
-// the next batch meanwhile, which takes about as long as classifying one.
-func (s *session) transform(ctx context.Context, r request, run *run, points stream, results *arrow15.Schema, compute batchFunc) error {
-	err := run.classifier.Expect(ctx, r.Expect)
+// each passes use the batches of a run's request. It reads the next batch
+// meanwhile, which takes about as long as classifying one.
+func (r *run) each(points stream, use func(arrow15.Record) error) (err error) {
 	records := make(chan arrow15.Record, 1)
 	go func() {
 		defer close(records)
@@ -60,30 +56,36 @@ func (s *session) transform(ctx context.Context, r request, run *run, points str
 			records <- points.record()
 		}
 	}()
-	writer := ipc.NewWriter(&s.body, ipc.WithSchema(arrow18.SchemaFromV15(results)))
 	for record := range records {
 		if err == nil {
-			err = run.write(ctx, writer, record, compute)
+			if err = use(record); err == nil {
+				r.rows += int(record.NumRows())
+			}
 		}
 		record.Release()
 	}
+	if bad, ok := errors.AsType[*polyslab.RowError](err); ok {
+		// As in the command, rows count from 1 and from the start of the input.
+		return coords.Placed(bad, fmt.Sprint("row ", r.rows+bad.Row+1))
+	}
+	return err
+}
+
+// transform makes the reply's body a stream of each batch's results.
+func (s *session) transform(run *run, points stream, schema *arrow15.Schema, compute func(arrow15.Record) (arrow15.Record, error)) error {
+	writer := ipc.NewWriter(&s.body, ipc.WithSchema(arrow18.SchemaFromV15(schema)))
+	err := run.each(points, func(record arrow15.Record) error {
+		results, err := compute(record)
+		if err != nil {
+			return err
+		}
+		defer results.Release()
+		batch := arrow18.FromV15(results)
+		defer batch.Release()
+		return writer.Write(batch)
+	})
 	if err != nil {
 		return err
 	}
 	return writer.Close()
-}
-
-func (r *run) write(ctx context.Context, writer *ipc.Writer, record arrow15.Record, compute batchFunc) error {
-	results, err := compute(ctx, record)
-	if bad, ok := errors.AsType[*polyslab.RowError](err); ok {
-		// As in the command, rows count from 1 and from the start of the input.
-		return coords.Placed(bad, fmt.Sprint("row ", r.rows+bad.Row+1))
-	} else if err != nil {
-		return err
-	}
-	defer results.Release()
-	r.rows += int(record.NumRows())
-	batch := arrow18.FromV15(results)
-	defer batch.Release()
-	return writer.Write(batch)
 }
