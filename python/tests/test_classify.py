@@ -176,6 +176,7 @@ def test_contains_xy_takes_what_numpy_does(countries: polyslab.Classifier) -> No
     assert countries.contains_xy(*np.array([[2.0, 48], [-30, 30]]).T).tolist() == [True, False]
 
 
+@pytest.mark.filterwarnings("ignore:every polygon is empty")
 def test_traps() -> None:
     cases = [json.loads(line) for line in (ROOT / "testdata/traps.jsonl").read_text().splitlines()]
     for wkt, group in itertools.groupby(cases, lambda case: case["wkt"]):
@@ -284,6 +285,8 @@ def test_bad_points_get_the_commands_message_and_do_no_harm(
 
 
 def test_a_stream_is_judged_as_a_whole(countries: polyslab.Classifier) -> None:
-    points = pa.table({"x": [5e5, 2.35, 6e5], "y": [4e6, 48.86, 5e6]})
+    points = pa.table({"x": [5e5, 2.35, 2.4, 2.5, 6e5], "y": [4e6, 48.86, 48, 47, 5e6]})
     got = countries.classify(points.to_reader(1)).read_all()
-    assert got["inside"].to_pylist() == [False, True, False]
+    assert got["inside"].to_pylist() == [False, True, True, True, False]
+    with pytest.raises(polyslab.Error, match="degrees"):
+        countries.classify(points.take([0, 4, 1]).to_reader(1)).read_all()

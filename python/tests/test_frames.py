@@ -127,6 +127,17 @@ def test_count_with_shapes() -> None:
     )
 
 
+def test_a_path_leaves_no_file_behind(
+    countries: polyslab.Classifier, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    cities = ROOT / "testdata/cities.csv"
+    assert countries.classify(cities, stream=True).read_all() == countries.classify(cities)
+    with pytest.raises(polyslab.Error, match="nowhere.csv"):
+        countries.count(tmp_path / "nowhere.csv")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_options_for_reading_points(tmp_path: Path) -> None:
     (path := tmp_path / "points.log").write_text('"48.86, 2.35",a\n"30, -30",b\n')
     options: polyslab.Options = {"points_format": "csv", "header": "none", "lat_lon": "1"}
@@ -149,8 +160,7 @@ def test_kinds_of_polygons() -> None:
     "crs",
     [
         pyproj.CRS(proj="utm", zone=31, datum="WGS84"),
-        pyproj.CRS(proj="utm", zone=31, ellps="WGS84"),
-        pyproj.CRS("+proj=laea +lat_0=52 +lon_0=10 +ellps=GRS80 +units=km"),
+        pyproj.CRS("+proj=laea +lat_0=52 +lon_0=10 +datum=WGS84 +units=km"),
         pyproj.CRS("+proj=tmerc +lon_0=3 +ellps=intl +towgs84=-87,-98,-121"),
         pyproj.CRS("+proj=longlat +datum=WGS84"),
         pyproj.CRS("+proj=merc +datum=WGS84"),

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import threading
 import warnings
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, cast
 
@@ -254,13 +255,13 @@ class Classifier:
 
     def _file(self, path: str | os.PathLike[str], header: Mapping[str, Any]) -> Any:
         """Have the process read the points, and return a reader of what it has written."""
-        folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        output = os.path.join(folder.name, "result.arrows")
-        with folder:  # an open file outlives its name, except on Windows
-            self._request(
-                {"op": "file", **header, "points": os.path.abspath(path), "output": output}
-            )
-            return pa.ipc.open_stream(pa.OSFile(output))
+        with contextlib.ExitStack() as stack:
+            output = os.path.join(stack.enter_context(_scratch_folder()), "result.arrows")
+            points = os.path.abspath(path)
+            self._request({"op": "file", **header, "points": points, "output": output})
+            reader = pa.ipc.open_stream(stack.enter_context(pa.OSFile(output)))
+            weakref.finalize(batches := (batch for batch in reader), stack.pop_all().close)
+        return pa.RecordBatchReader.from_batches(reader.schema, batches)
 
     def _count(
         self, header: dict[str, Any], schema: pa.Schema, tables: Iterable[pa.Table]
@@ -365,16 +366,17 @@ class Classifier:
             if isinstance(source, str):
                 server = Server(binary or find_binary(), [*arguments, source])
             else:
-                folder = stack.enter_context(
-                    tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-                )
-                path = os.path.join(folder, "polygons.arrows")
+                path = os.path.join(stack.enter_context(_scratch_folder()), "polygons.arrows")
                 server = Server(binary or find_binary(), [*arguments, path])
                 table = source.table() if isinstance(source, Shapes) else source  # while it starts
                 with pa.OSFile(path, "w") as file, pa.ipc.new_stream(file, table.schema) as writer:
                     writer.write_table(table)
             reply = server.request({"op": "load", "expect": likely_points})
         return server, reply.header.get("notes", [])
+
+
+def _scratch_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
 
 
 def warn(*notes: str) -> None:
