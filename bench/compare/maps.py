@@ -1,52 +1,75 @@
-"""Time each map reader beside GDAL, through pyogrio, on files that GDAL wrote.
+"""Time reading polygons beside GDAL, through pyogrio's default reader, on files that GDAL wrote.
 
-For polygons our time is the reading alone. For points it is a whole command,
-which also classifies them and writes every column. GDAL's times are calls in a
-running process: pyogrio's default reader, which gives NumPy arrays, and its
-Arrow reader. Neither parses the WKB.
+Both are timed within a running process. pyogrio gives NumPy arrays, and does not parse the WKB.
 """
 
 import argparse
-from collections.abc import Callable, Iterator
+import gzip
+import json
+import subprocess
+from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+import numpy
+import pyarrow
 import pyogrio
+import shapely
 
-from features import classifying, file_of, megabytes, points, reading_polygons, real, ring, squares
-from timing import call, interleave, print_table
+from timing import DEFAULT_CACHE, Job, Timing, cached, call, interleave, print_table, shared_data
 
-SUFFIXES = ["geojson", "shp", "shp.zip", "gpkg", "fgb"]
+SUFFIXES = ["geojson", "shp", "shp.zip", "gpkg", "fgb", "kml"]
+
+
+def real(name: str) -> Any:
+    with gzip.open(shared_data() / "poly" / f"{name}.geojson.gz") as file:
+        return shapely.get_parts(shapely.from_geojson(file.read()))
+
+
+def squares(count: int) -> Any:
+    centres = shapely.points(numpy.random.default_rng(1).uniform(-80, 80, (count, 2)))
+    return shapely.buffer(centres, 0.01, quad_segs=1)
+
+
+def write(shapes: Any, suffix: str, folder: Path) -> None:
+    """Write the shapes with three attributes. They have a folder, since a Shapefile is several."""
+    numbers = numpy.arange(len(shapes))
+    columns = {"name": [f"feature {i}" for i in numbers], "number": numbers, "share": numbers / 7}
+    table = pyarrow.table({**columns, "shape": shapely.to_wkb(shapes)})
+    folder.mkdir(exist_ok=True)
+    kind = {"geometry_name": "shape", "geometry_type": "Unknown", "crs": "EPSG:4326"}
+    pyogrio.write_arrow(
+        table, folder / f"a.{suffix}", "a", "KML" if suffix == "kml" else None, **kind
+    )
+
+
+def reading(path: Path) -> Timing:
+    little = ["--points", "1", "--runs", "3", "--method", "slabs"]
+    report = subprocess.check_output(["polyslab", "bench", path, "--json", *little])
+    return Timing(json.loads(report)["read_polygons_ms"] / 1000)
 
 
 def rows(count: int, runs: int) -> Iterator[list[object]]:
-    sets: list[tuple[str, Callable[[Any], Any], object, list[str]]] = [
-        ("countries", real, "countries", SUFFIXES),
-        ("tracts", real, "tracts", [*SUFFIXES, "topojson"]),
-        (f"{count // 4:,} squares", squares, count // 4, SUFFIXES),
-        (f"a ring of {count:,}", ring, count, ["geojson"]),
-        (f"{count:,} points", points, count, SUFFIXES),
-    ]
-    for name, make, size, suffixes in sets:
-        for suffix in suffixes:
-            path = file_of(make, size, suffix)
-            jobs = [
-                classifying(path) if make is points else reading_polygons(path),
-                call(partial(pyogrio.raw.read, path)),
-                call(partial(pyogrio.read_arrow, path)),
-            ]
-            ours, default, arrow = (t.seconds for t in interleave(jobs, runs, warm_up=False))
-            yield [name, suffix, megabytes(path), megabytes(path) / ours, ours, default, arrow]
+    sets = {name: real(name)[:count] for name in ("countries", "tracts")}
+    for name, shapes in (sets | {f"{count:,} squares": squares(count)}).items():
+        row: list[object] = [name]
+        for suffix in SUFFIXES:
+            folder = DEFAULT_CACHE / "maps" / f"{name}-{count}-{suffix}"
+            path = cached(folder, partial(write, shapes, suffix)) / f"a.{suffix}"
+            jobs: list[Job] = [partial(reading, path), call(partial(pyogrio.raw.read, path))]
+            ours, theirs = interleave(jobs, runs, warm_up=False)
+            row.append(ours.seconds / theirs.seconds)
+        yield row
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000, help="points, and a ring's vertices")
+    parser.add_argument("--rows", type=int, default=100_000, help="the most polygons in a set")
     parser.add_argument("--runs", type=int, default=3)
     args = parser.parse_args()
     pyogrio.set_gdal_config_options({"OGR_GEOJSON_MAX_OBJ_SIZE": 0})
-    header = ["Features", "Format", "MB", "Our MB/s", "Ours, s", "pyogrio, s", "Its Arrow, s"]
-    print_table(header, rows(args.rows, args.runs))
+    print_table(["Time, × pyogrio's", *SUFFIXES], rows(args.rows, args.runs))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 // Command peers times polyslab interleaved with GEOS,
-// compares its answers with GEOS's point by point, and prints Markdown tables.
+// compares its answers with GEOS's point by point, and prints a Markdown table.
 //
 //	go run . [flags] FOLDER
 //
@@ -24,11 +24,10 @@ import (
 )
 
 var (
-	tables = flag.String("tables", "jobs,batches,warm,details,hard", "which tables to make")
+	which  = flag.String("table", "jobs", "the table to make: jobs, batches, warm, details or hard")
 	only   = flag.String("sets", "", "the sets to use, in order, separated by commas; all by default")
 	rounds = flag.Int("rounds", 5, "how many times each contender takes its turn")
 	scale  = flag.Float64("scale", 1, "a factor on the numbers of points and the generated sets' sizes")
-	page   = flag.String("page", "", "a Markdown page whose marked tables to replace")
 )
 
 func main() {
@@ -45,17 +44,11 @@ func main() {
 		"details": func(folder string) table { return details(chosen(folder)) },
 		"hard":    func(string) table { return hardSets(shapes(true)) },
 	}
-	fmt.Printf("%s, %d cores, %s, GEOS %s\n", bench.CPU(), runtime.GOMAXPROCS(0), runtime.Version(), geosVersion())
-	for name := range strings.SplitSeq(*tables, ",") {
-		if makers[name] == nil {
-			log.Fatalf("no table is called %q", name)
-		}
-		text := makers[name](flag.Arg(0)).String()
-		fmt.Printf("\n%s\n\n%s", name, text)
-		if *page != "" {
-			check(splice(*page, name, text))
-		}
+	if makers[*which] == nil {
+		log.Fatalf("no table is called %q", *which)
 	}
+	log.Printf("%s, %d cores, %s, GEOS %s", bench.CPU(), runtime.GOMAXPROCS(0), runtime.Version(), geosVersion())
+	fmt.Println(makers[*which](flag.Arg(0)))
 }
 
 // set is some polygons, loaded when their turn comes.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strconv"
 	"strings"
 )
@@ -46,19 +45,4 @@ func count(n int) string {
 		}
 	}
 	return strconv.Itoa(n)
-}
-
-// splice replaces what stands in a page between <!-- name --> and <!-- end -->.
-func splice(path, name, text string) error {
-	old, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	begin, end := "<!-- "+name+" -->\n", "<!-- end -->"
-	before, rest, begun := strings.Cut(string(old), begin)
-	_, after, ended := strings.Cut(rest, end)
-	if !begun || !ended {
-		return fmt.Errorf("%s has no place marked %s and %s", path, strings.TrimSpace(begin), end)
-	}
-	return os.WriteFile(path, []byte(before+begin+text+end+after), 0o666)
 }
