@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -19,6 +20,13 @@ from polyslab import _join
 from support import COUNTRIES, world
 
 PREDICATES = "intersects", "within", "contains", "covers", "covered_by"
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_process_outlasts_these_tests() -> Iterator[None]:
+    yield
+    _join._latest = None
+    assert not [p for p in psutil.Process().children() if p.name() == "polyslab"]
 
 
 def point(dice: random.Random) -> Any:

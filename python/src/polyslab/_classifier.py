@@ -41,6 +41,7 @@ _LIKELY_POINTS = 2_000_000
 _REQUEST_ROWS = 32 * BATCH_ROWS
 
 _XY = pa.schema([("x", pa.float64()), ("y", pa.float64())])
+_MATCHES = pa.schema([("inside", pa.bool_()), ("polygon", pa.list_(pa.int32()))])
 
 
 class Names(TypedDict):
@@ -223,7 +224,8 @@ class Classifier:
         """Return the point and the polygon of each match, given pick="all" and id=True."""
         table = pa.Table.from_arrays([x, y], schema=_XY)
         names: Names = {"x": "x", "y": "y", "geometry": None}
-        results, _ = self._results(self._plan(_XY, names), table, next(self._runs), last=True)
+        plan = _Plan(_XY, names, Projection(_XY, [[0], [1]]), _MATCHES, None)  # no need to ask
+        results, _ = self._results(plan, table, next(self._runs), last=True)
         lists = results["polygon"].combine_chunks()
         points = np.repeat(np.arange(len(lists)), np.diff(lists.offsets.to_numpy()))
         return points, lists.values.to_numpy()
