@@ -16,8 +16,9 @@ import (
 // CountOptions names columns of the points.
 type CountOptions struct {
 	// Sum, Mean, Min and Max pass over null and NaN. They take numbers, or text that
-	// holds them; Min and Max take dates and timestamps too. Other text is a
-	// RowError, or with Options.BadRowsNull is counted in Discarded.
+	// holds them; Min and Max take dates and timestamps too, typed or in ISO 8601, which
+	// is read to the microsecond. Other text is a RowError, or with Options.BadRowsNull
+	// is counted in Discarded.
 	Sum, Mean, Min, Max []string
 	// By splits each polygon's row by values. "at:hour", "at:day" and "at:month"
 	// split it by the period of a time, in a column named as in "at_hour".

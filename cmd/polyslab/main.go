@@ -14,6 +14,7 @@ import (
 	"runtime/debug"
 	"syscall"
 	"time"
+	_ "time/tzdata" // for periods in a column's own zone, on systems that have no zones
 
 	"github.com/alecthomas/kong"
 

@@ -1,7 +1,9 @@
 package tally
 
 import (
+	"bytes"
 	"math"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 
@@ -27,7 +29,7 @@ type numbers struct {
 // forget lets go of the batch.
 func (n *numbers) forget() { n.integers, n.decimals, n.floats = nil, nil, nil }
 
-func (n *numbers) read(t *Tally, m measure, column *value.Column, start, end int) error {
+func (n *numbers) read(t *Tally, m *measure, column *value.Column, start, end int) error {
 	valid, id := coords.AllValid(n.valid[:], end-start), column.Type.ID()
 	column.ClearNulls(valid, start, end)
 	n.allValid, n.unsigned = !column.Nullable(), id == arrow.UINT64
@@ -39,11 +41,14 @@ func (n *numbers) read(t *Tally, m measure, column *value.Column, start, end int
 	case arrow.IsInteger(id) || id == arrow.BOOL || column.Kind() == value.Time:
 		n.integers = column.Integers(n.integerRoom[:end-start], start)
 	case column.Kind() == value.Text:
-		if err := n.parse(t, column, start, end); err != nil {
+		if err := n.parse(t, m, column, start, end); err != nil {
 			return err
 		}
 	case n.decimals == nil || m.wants[least] || m.wants[most]:
 		n.floats = column.Floats(n.floatRoom[:end-start], start)
+	}
+	if column.Kind() == value.Number { // which another batch may have as text
+		m.saw(aNumber, column, start)
 	}
 	for row, f := range n.floats {
 		if math.IsNaN(f) {
@@ -53,15 +58,35 @@ func (n *numbers) read(t *Tally, m measure, column *value.Column, start, end int
 	return nil
 }
 
-func (n *numbers) parse(t *Tally, column *value.Column, start, end int) (err error) {
-	n.floats = n.floatRoom[:end-start]
+// parse reads text. If only its extremes are wanted it may hold times, and then
+// integers has microseconds for those, and for numbers what orders as they do.
+func (n *numbers) parse(t *Tally, m *measure, column *value.Column, start, end int) (err error) {
+	if n.floats = n.floatRoom[:end-start]; !m.adds() {
+		n.integers = n.integerRoom[:end-start]
+	}
+	kind, rows := value.Number, [forms]int{-1, -1, -1}
 	for i := range n.floats {
 		text, _ := column.At(start + i) // Null reads as a blank.
+		if n.integers != nil && len(text) >= len(time.DateOnly) {
+			if at := value.ParseTime(text); at.Valid() {
+				n.floats[i], n.integers[i] = 0, int64(at.Major)*1e6+at.Minor/1e3
+				kind, rows[aDate+bit(len(bytes.TrimSpace(text)) > len(time.DateOnly))] = value.Time, start+i
+				continue
+			}
+		}
 		if n.floats[i], err = column.Notation.Read(text); err != nil {
-			if err := t.discard(column, start+i, value.Number); err != nil {
+			if err := t.discard(column, start+i, kind); err != nil {
 				return err
 			}
 			n.floats[i] = math.NaN()
+		}
+		if n.integers != nil && !math.IsNaN(n.floats[i]) {
+			n.integers[i], rows[aNumber] = int64(floatRank(n.floats[i])^signBit), start+i
+		}
+	}
+	for form, row := range rows {
+		if row >= 0 {
+			m.saw(form, column, row)
 		}
 	}
 	return nil

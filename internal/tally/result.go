@@ -46,8 +46,15 @@ func (t *Tally) schema(l *layout) (*arrow.Schema, error) {
 
 // Result returns the count so far, as polyslab.Counter describes it.
 func (t *Tally) Result(m *column.Maker) (arrow.Record, error) {
-	l := cmp.Or(t.layout, t.emptyLayout())
-	schema, err := t.schema(l)
+	l := *cmp.Or(t.layout, t.emptyLayout())
+	l.measures = slices.Clone(l.measures)
+	for i, measure := range t.measures {
+		var err error
+		if l.measures[i], err = measure.holds(l.measures[i]); err != nil {
+			return nil, err
+		}
+	}
+	schema, err := t.schema(&l)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +78,7 @@ func (t *Tally) Result(m *column.Maker) (arrow.Record, error) {
 		if countedAs := o.countedAs(of.Type); o.statistic == sum {
 			add(ls.sumColumn(m, o.measure, of.Name, countedAs))
 		} else {
-			add(ls.statisticColumn(m, o, countedAs), nil)
+			add(ls.statisticColumn(m, o, countedAs, t.measures[o.measure]), nil)
 		}
 	}
 	if err != nil {
@@ -140,7 +147,7 @@ func (ls *lines) fixedColumn(m *column.Maker, t arrow.DataType, valueOf func(lin
 }
 
 // statisticColumn makes the means or extremes, which are null where a group has no value.
-func (ls *lines) statisticColumn(m *column.Maker, o output, countedAs arrow.DataType) *array.Data {
+func (ls *lines) statisticColumn(m *column.Maker, o output, countedAs arrow.DataType, of *measure) *array.Data {
 	t, unit, scale := countedAs, 0, 1.0
 	if o.statistic == mean {
 		t = arrow.PrimitiveTypes.Float64
@@ -165,6 +172,9 @@ func (ls *lines) statisticColumn(m *column.Maker, o output, countedAs arrow.Data
 			bits = unrank(^totals.least[l.group], t)
 		default:
 			bits = unrank(totals.most[l.group], t)
+		}
+		if t.ID() == arrow.DATE32 && of.examples[aDate].Load() != nil { // compared in microseconds
+			bits = uint64(int64(bits) / (24 * 3600e6))
 		}
 		return binary.LittleEndian.AppendUint64(room[:0], bits)
 	})

@@ -36,7 +36,7 @@ func at[T any](s []T, group int32) (value T) {
 	return value
 }
 
-func (t *table) add(w *worker, measures []measure, all pairs) {
+func (t *table) add(w *worker, measures []*measure, all pairs) {
 	counts := t.counts
 	for _, group := range all.groups {
 		counts[group]++
@@ -52,7 +52,7 @@ func (t *table) add(w *worker, measures []measure, all pairs) {
 				to.absent[all.groups[j]] += int64(1 - from.isValid(row))
 			}
 		}
-		if m.wants[sum] || m.wants[mean] {
+		if m.adds() {
 			to.sums.add(from, p)
 		}
 		if m.wants[least] {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/emit"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/value"
@@ -33,36 +32,12 @@ type Layer struct {
 	BadRowsNull bool
 }
 
-// statistic is something that is worked out from a column, for each group.
-type statistic int
-
-const (
-	sum statistic = iota
-	mean
-	least
-	most
-)
-
-var statisticOptions = [...]option.Name{"Sum", "Mean", "Min", "Max"}
-
-// output is a column of the result that follows "count".
-type output struct {
-	statistic
-	measure int
-}
-
-// measure is a column of the points, and which statistics are wanted of it.
-type measure struct {
-	name  string
-	wants [len(statisticOptions)]bool
-}
-
 // Tally is a count under way. Blocks may be added from several goroutines, but not during Result.
 type Tally struct {
 	layer     Layer
 	by        []string
 	skipEmpty bool
-	measures  []measure
+	measures  []*measure
 	outputs   []output
 
 	// With keys there may be millions of groups, so each is kept once, in the shard that
@@ -80,9 +55,9 @@ func New(layer Layer, o Options) (*Tally, error) {
 	t := &Tally{layer: layer, skipEmpty: o.SkipEmpty, discarded: map[string]int64{}}
 	for s, names := range [][]string{o.Sum, o.Mean, o.Min, o.Max} {
 		for _, name := range names {
-			m := slices.IndexFunc(t.measures, func(m measure) bool { return m.name == name })
+			m := slices.IndexFunc(t.measures, func(m *measure) bool { return m.name == name })
 			if m < 0 {
-				m, t.measures = len(t.measures), append(t.measures, measure{name: name})
+				m, t.measures = len(t.measures), append(t.measures, &measure{name: name})
 			}
 			if !t.measures[m].wants[s] {
 				t.measures[m].wants[s], t.outputs = true, append(t.outputs, output{statistic(s), m})
@@ -202,22 +177,4 @@ func (t *Tally) countedAs(l *layout) (fields []arrow.Field) {
 		fields = append(fields, arrow.Field{Name: k.Name, Type: k.resultType})
 	}
 	return fields
-}
-
-// countedAs returns the type in which a column is added up or compared, or nil if it cannot be.
-func (s statistic) countedAs(t arrow.DataType) arrow.DataType {
-	storage, adds := coords.Storage(t), s == sum || s == mean
-	switch id := storage.ID(); {
-	case id == arrow.DECIMAL128 && adds:
-		return &arrow.Decimal128Type{Precision: 38, Scale: storage.(arrow.DecimalType).GetScale()}
-	case id == arrow.DECIMAL256 && adds:
-		return &arrow.Decimal256Type{Precision: 76, Scale: storage.(arrow.DecimalType).GetScale()}
-	case id == arrow.BOOL, arrow.IsInteger(id) && adds:
-		return arrow.PrimitiveTypes.Int64
-	case !adds && id != arrow.DICTIONARY && (arrow.IsInteger(id) || id == arrow.FLOAT32 || value.KindOf(t) == value.Time):
-		return storage
-	case coords.IsNumber(t) || value.KindOf(t) == value.Text:
-		return arrow.PrimitiveTypes.Float64
-	}
-	return nil
 }

@@ -3,7 +3,6 @@ package value
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"math/big"
 	"slices"
 	"strconv"
@@ -136,7 +135,7 @@ func (c *Column) Read(kind Kind, to []Scalar, start int) {
 		}
 		return
 	case c.kind == Text && kind == Number:
-		c.parse(to, start, ParseNumber)
+		c.parse(to, start, func(text []byte) Scalar { return parseNumber(text, c.Notation) })
 	case c.kind == Text && kind == Time:
 		c.parse(to, start, ParseTime)
 	case c.kind == Number && kind == Number:
@@ -186,7 +185,7 @@ func (c *Column) numbers(to []Scalar, start int) {
 			}
 		default:
 			for i, f := range c.Floats(floats[:len(part)], start) {
-				if part[i] = (Scalar{Major: f}); math.Abs(f) >= exactBelow && arrow.IsDecimal(id) && !math.IsInf(f, 0) {
+				if part[i] = (Scalar{Major: f}); part[i].Huge() && arrow.IsDecimal(id) {
 					part[i] = fromBig(c.wholePart(start+i), f)
 				}
 			}

@@ -97,6 +97,9 @@ func Compare(s, t Scalar) int {
 // exactBelow is the magnitude up to which a float64 holds every integer.
 const exactBelow = 1 << 53
 
+// Huge reports whether a finite number lies where a float64 no longer holds every integer.
+func (s Scalar) Huge() bool { return math.Abs(s.Major) >= exactBelow && !math.IsInf(s.Major, 0) }
+
 func fromInt(n int64) Scalar {
 	if -exactBelow < n && n < exactBelow {
 		return Scalar{float64(n), 0}
@@ -124,10 +127,12 @@ func fromBig(n *big.Int, major float64) Scalar {
 
 // ParseNumber reads a number, with commas where they cannot be mistaken, or true or false.
 // A blank and words such as NA are null.
-func ParseNumber(text []byte) Scalar {
+func ParseNumber(text []byte) Scalar { return parseNumber(text, decimal.Notation{}) }
+
+func parseNumber(text []byte, notation decimal.Notation) Scalar {
 	major, ok := decimal.Read(text)
-	if !ok && bytes.ContainsRune(text, ',') {
-		number, err := decimal.Notation{}.Read(text)
+	if notation.Comma || !ok && bytes.ContainsAny(text, "0123456789") {
+		number, err := notation.Read(text)
 		major, ok = number, err == nil
 	}
 	switch {
@@ -145,7 +150,7 @@ func ParseNumber(text []byte) Scalar {
 		if n, err := strconv.ParseInt(string(digits), 10, 64); err == nil && float64(n) == major {
 			return fromInt(n)
 		}
-		if n, ok := new(big.Int).SetString(string(digits), 10); ok {
+		if n, ok := new(big.Int).SetString(string(digits), 10); ok && n.BitLen() >= 53 { // not a first group of three
 			return fromBig(n, major)
 		}
 	}

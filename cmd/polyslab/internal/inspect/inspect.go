@@ -26,9 +26,6 @@ func (r *report) add(topic, format string, args ...any) {
 	*r = append(*r, Fact{topic, fmt.Sprintf(format, args...)})
 }
 
-// mostToIndex is the most vertices for which the index is built only to tell its size.
-const mostToIndex = 1_000_000
-
 // Layer describes a layer, and its classifier's index unless that is nil.
 func Layer(ctx context.Context, c *polyslab.Classifier, layer *polyslab.Layer) ([]Fact, error) {
 	var r report
@@ -54,7 +51,7 @@ func Layer(ctx context.Context, c *polyslab.Classifier, layer *polyslab.Layer) (
 		r.add("attributes", "%s", fields(layer.Attributes.Schema()))
 	}
 
-	if c != nil && polygons.Vertices() <= mostToIndex {
+	if c != nil {
 		if err := c.Prepare(ctx); err != nil {
 			return nil, err
 		}

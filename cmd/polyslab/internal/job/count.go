@@ -13,9 +13,9 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest"
-	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/shapes"
+	"github.com/polyslab/polyslab/internal/value"
 )
 
 // Count writes a row for each polygon, with its shape if withShapes is set or the format is one for maps.
@@ -88,22 +88,17 @@ func (j *Job) countRequest(ctx context.Context, o polyslab.CountOptions) (reques
 		return request, err
 	}
 	numbers, keys = o.Columns(j.Schema())
-	var asWritten [][]int // a key keeps its spelling
-	for _, name := range slices.Concat(keys, j.spec.Options.Columns()) {
-		path, _ := coords.Lookup(j.Schema(), name)
-		asWritten = append(asWritten, path)
+	if err := j.has(slices.Concat(numbers, keys)); err != nil {
+		return request, err
 	}
-	request = j.coordinates()
-	request.Notations = len(numbers) > 0
-	for i, name := range slices.Concat(numbers, keys) {
-		path, err := coords.Lookup(j.Schema(), name)
-		if err != nil {
-			return request, err
+	asWritten := keys // A key keeps its spelling.
+	for _, name := range numbers {
+		// The library must see the text to count what it discards, and to tell times from numbers.
+		if discards || j.kindOf(name) == value.Text && !slices.Contains(o.Sum, name) && !slices.Contains(o.Mean, name) {
+			asWritten = append(asWritten, name)
 		}
-		// The library counts what it discards, so it must see the text.
-		j.ask(&request, name, i < len(numbers) && !discards && !slices.ContainsFunc(asWritten, func(p []int) bool { return slices.Equal(p, path) }))
 	}
-	return request, nil
+	return j.request(numbers, asWritten), nil
 }
 
 func emptyBatch(schema *arrow.Schema) arrow.RecordBatch {

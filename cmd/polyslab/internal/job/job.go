@@ -83,11 +83,8 @@ func (j *Job) prepare(layer func() (*polyslab.Layer, error)) (err error) {
 		return err
 	}
 	j.spec.Options.Dictionary = j.suitsDictionaries()
-	// A column that is missing is reported with all that the points have, not only those that are read.
-	for _, name := range j.spec.Options.Columns() {
-		if _, err := coords.Lookup(j.Schema(), name); err != nil {
-			return j.inPoints(err)
-		}
+	if err := j.has(j.spec.Options.Columns()); err != nil {
+		return j.inPoints(err)
 	}
 	j.Classifier, j.Layer, err = j.spec.Polygons.Index(j.Layer, j.spec.Options, j.Schema())
 	if j.Classifier != nil { // and so what is wrong lies in the points

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/apache/arrow/go/v15/arrow"
-
 	"github.com/polyslab/polyslab/ingest"
+	"github.com/polyslab/polyslab/internal/attribute"
 	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/internal/value"
 )
 
 // The functions here work out which of the points' columns a job reads.
@@ -29,16 +29,12 @@ func (j *Job) findColumns() (err error) {
 }
 
 // need readies the points for reading some columns beside the coordinates. If the
-// schema came from a sample, every row is looked at when one of them is missing, or on request.
+// schema came from a sample, every row is looked at when one of them has no value there, or on request.
 func (j *Job) need(ctx context.Context, names []string, everyRow bool) error {
 	if len(names) == 0 && !everyRow {
 		return nil
 	}
-	schema := j.Schema()
-	missing := slices.ContainsFunc(names, func(name string) bool {
-		_, err := coords.Lookup(schema, name)
-		return err != nil
-	})
+	missing := slices.ContainsFunc(names, func(name string) bool { return j.kindOf(name) == value.Nothing })
 	if err := j.Points.Settle(ctx, everyRow || missing); err != nil {
 		return err
 	}
@@ -46,51 +42,69 @@ func (j *Job) need(ctx context.Context, names []string, everyRow bool) error {
 	return j.findColumns()
 }
 
-// coordinates asks for what the classifier reads, and no more. A column of points is needed whole.
-func (j *Job) coordinates() ingest.Request {
-	numbers := j.columns.Numbers()
-	request := ingest.Request{
-		Columns: j.columns.Columns(), Numbers: numbers, Points: j.columns.Paths,
-		Whole: numbers == nil, BadRowsNull: j.spec.Options.BadRowsNull,
+// has reports a missing column with all that the points have, not only those that are read.
+func (j *Job) has(names []string) error {
+	for _, name := range names {
+		if _, err := coords.Lookup(j.Schema(), name); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// coordinates asks for what the classifier reads, and no more.
+func (j *Job) coordinates() ingest.Request { return j.request(nil, nil) }
+
+// request asks for what the classifier reads, and for more columns: some as numbers, and some
+// as the file has them, which wins if a column is both. A column of points is needed whole.
+func (j *Job) request(numbers, asWritten []string) ingest.Request {
 	for _, key := range j.spec.Options.Match {
-		j.ask(&request, key.Column, false)
+		asWritten = append(slices.Clip(asWritten), key.Column)
 	}
 	for _, span := range j.spec.Options.Between {
 		// Where types come from a sample, whole numbers may be followed by fractions.
-		j.ask(&request, span.Column, coords.IsNumber(j.typeOf(span.Column)))
+		if j.kindOf(span.Column) == value.Number && !j.isHuge(span.Low) && !j.isHuge(span.High) {
+			numbers = append(slices.Clip(numbers), span.Column)
+		} else {
+			asWritten = append(slices.Clip(asWritten), span.Column)
+		}
 	}
-	return request
+	r := ingest.Request{Columns: j.columns.Columns(), Numbers: j.columns.Numbers(), Points: j.columns.Paths, BadRowsNull: j.spec.Options.BadRowsNull}
+	r.Whole, r.Notations = r.Numbers == nil || len(asWritten) > 0, len(asWritten) > 0
+	settled := slices.Clone(r.Numbers)
+	for i, name := range slices.Concat(asWritten, numbers) {
+		path, err := coords.Lookup(j.Schema(), name)
+		if err != nil || slices.ContainsFunc(settled, func(p []int) bool { return slices.Equal(p, path) }) {
+			continue // One that is missing has been reported before.
+		}
+		if settled = append(settled, path); i >= len(asWritten) {
+			r.Numbers = append(slices.Clip(r.Numbers), path)
+		}
+		if at, found := slices.BinarySearch(r.Columns, path[0]); !found {
+			r.Columns = slices.Insert(r.Columns, at, path[0])
+		}
+	}
+	return r
 }
 
-// ask adds a column to a request, as numbers or else as the file has it. One that
-// is missing has been reported before.
-func (j *Job) ask(request *ingest.Request, name string, asNumber bool) {
-	path, err := coords.Lookup(j.Schema(), name)
+// kindOf returns the kind of a column, which is Nothing if there is none.
+func (j *Job) kindOf(name string) value.Kind {
+	field, err := value.Find(j.Schema(), name)
 	if err != nil {
-		return
+		return value.Nothing
 	}
-	if at, found := slices.BinarySearch(request.Columns, path[0]); !found {
-		request.Columns = slices.Insert(request.Columns, at, path[0])
-	}
-	if !asNumber {
-		request.Whole = true
-	} else if !slices.ContainsFunc(request.Numbers, func(p []int) bool { return slices.Equal(p, path) }) {
-		request.Numbers = append(slices.Clip(request.Numbers), path)
-	}
+	return value.KindOf(field.Type)
 }
 
-// typeOf returns the type of a column, which is the null type if there is none.
-func (j *Job) typeOf(name string) arrow.DataType {
-	path, err := coords.Lookup(j.Schema(), name)
+// isHuge reports whether an attribute has a bound that an integer might cross by being rounded to a float64.
+func (j *Job) isHuge(name string) bool {
+	a, err := attribute.Find(j.Layer.Attributes, name)
 	if err != nil {
-		return arrow.Null
+		return false
 	}
-	t := j.Schema().Field(path[0]).Type
-	for _, field := range path[1:] {
-		t = coords.Storage(t).(*arrow.StructType).Field(field).Type
-	}
-	return t
+	bounds := make([]value.Scalar, a.Values.Len())
+	value.Of(name, a.Values.Data()).Read(value.Number, bounds, 0)
+	return slices.ContainsFunc(bounds, value.Scalar.Huge)
 }
 
 // everything asks for all the columns, to be written.
