@@ -80,7 +80,7 @@ func (n *Nearest) Search(x, y float64) (int32, float64) { return n.within(x, y, 
 
 // Listed returns the length of the shortlist that answers for a point, if one does.
 func (n *Nearest) Listed(x, y float64) (edges int, ok bool) {
-	if list := n.shortlistAt(x, y); list != nil {
+	if list := n.shortlistAt(x, y, new(listRoom)); list != nil {
 		return len(list.edges), true
 	}
 	return 0, false

@@ -56,13 +56,19 @@ func (n *Nearest) reaches(y float64) bool { return !n.onEarth() || math.Abs(y) <
 // Find returns the nearest polygon and the distance to its boundary, or None.
 // Of polygons that are equally near, but for rounding, it gives the lowest-numbered.
 func (n *Nearest) Find(x, y float64) (polygon int32, distance float64) {
-	switch list := n.shortlistAt(x, y); list {
+	room := listRooms.Get().(*listRoom)
+	defer listRooms.Put(room)
+	return n.find(x, y, room)
+}
+
+func (n *Nearest) find(x, y float64, room *listRoom) (polygon int32, distance float64) {
+	switch list := n.shortlistAt(x, y, room); list {
 	case nil:
 		return n.within(x, y, n.limit, nil)
 	case outOfReach:
 		return None, 0
 	default:
-		return n.among(list, x, y)
+		return n.among(list, x, y, room)
 	}
 }
 
@@ -74,14 +80,16 @@ func (n *Nearest) FindAmong(x, y float64, accept func(polygon int32) bool) (poly
 // Adopt is Find for each point whose owner is None. It sets the owner, and the
 // distance unless distances is nil, of those that have a polygon in reach.
 func (n *Nearest) Adopt(x, y []float64, owners []int32, distances []float64) {
-	var room [blockSize]int32
+	room, b := listRooms.Get().(*listRoom), blocks.Get().(*block)
+	defer listRooms.Put(room)
+	defer b.release()
 	for start := 0; start < len(x); start += blockSize {
 		end := min(start+blockSize, len(x))
 		x, y, owners := x[start:end], y[start:end], owners[start:end]
-		for points := range slices.Chunk(n.patches.sift(x, y, owners, room[:]), fetchPoints) {
+		for points := range slices.Chunk(n.patches.sift(x, y, owners, b.inGrids[:]), fetchPoints) {
 			n.fetch(x, y, points)
 			for _, i := range points {
-				owner, distance := n.Find(x[i], y[i])
+				owner, distance := n.find(x[i], y[i], room)
 				if owners[i] = owner; distances != nil {
 					distances[start+int(i)] = distance
 				}
@@ -95,7 +103,8 @@ func (n *Nearest) within(x, y, limit float64, accept func(polygon int32) bool) (
 	if len(n.packed) == 0 || !n.reaches(y) {
 		return None, 0
 	}
-	s := n.searchFrom(x, y)
+	var s nearSearch
+	s.start(n, x, y)
 	if !n.onEarth() && !(s.toBox(n.ix.bounds) <= limit*(1+n.tie)) {
 		return None, 0
 	}

@@ -18,23 +18,25 @@ const (
 // Its key for a distance is the haversine of that angle.
 type earthPoint struct {
 	x, y          float64
-	radians, turn float64 // in a unit; units in 360°
-	perTurn       float64 // 1/turn
-	lat, cos      float64 // the conformal latitude and its cosine
-	radius        float64 // metres for a radian on the sphere, here
+	radians, turn float64    // in a unit; units in 360°
+	perTurn       float64    // 1/turn
+	lat, sin, cos float64    // the conformal latitude
+	series        [3]float64 // for how it changes with a small step north
+	radius        float64    // metres for a radian on the sphere, here
 
 	reachX, reachY float64 // the window
 }
 
-func newEarthPoint(x, y, radians, turn float64) earthPoint {
-	p := earthPoint{y: y, radians: radians, turn: turn, reachX: math.Inf(1), reachY: math.Inf(1)}
-	if p.x = x; math.Abs(x) > p.turn {
-		p.x = math.Mod(x, p.turn)
+func (p *earthPoint) set(x, y, radians, turn float64) {
+	p.y, p.radians, p.turn, p.perTurn, p.reachX, p.reachY = y, radians, turn, 1/turn, math.Inf(1), math.Inf(1)
+	if p.x = x; math.Abs(x) > turn {
+		p.x = math.Mod(x, turn)
 	}
-	p.perTurn, p.lat = 1/p.turn, p.conformal(y)
-	p.cos = cosine(p.lat)
+	sin, sin2 := sine(y*radians), sineWide(2*y*radians)
+	cos2 := 1 - 2*sin*sin
+	p.lat, p.series = y*radians-squeeze*sin2, [3]float64{1 - 2*squeeze*cos2, 2 * squeeze * sin2, 4.0 / 3 * squeeze * cos2}
+	p.sin, p.cos = sine(p.lat), cosine(p.lat)
 	p.radius = equatorRadius * (1 - eccentricity2/2*(1-p.cos*p.cos))
-	return p
 }
 
 func (p *earthPoint) conformal(y float64) float64 {
@@ -88,7 +90,7 @@ func (p *earthPoint) setWindow(metres float64) {
 // of y, and the metres in the latter. Within a radius, a distance on it is wrong
 // by at most the fraction distortion, nearly all because the meridians converge.
 func (p *earthPoint) flatten(radius float64) (aspect, metres, distortion float64) {
-	north := 1 - 2*squeeze*math.Cos(2*p.y*p.radians)
+	north := p.series[0]
 	return p.cos / north, p.radius * p.radians * north, 1.1*radius/(p.radius*p.cos) + 0x1p-20
 }
 
@@ -111,7 +113,7 @@ func (p *earthPoint) toBox(b Box) (key float64) {
 	if gapX > 0 {
 		key += p.cos * cosine(p.conformal(max(-b.MinY, b.MaxY))) * haversine(gapX*p.radians)
 	}
-	return key
+	return key * (1 - 0x1p-20) // as localKey rounds in another way
 }
 
 // gaps returns how far the box is to the east or west, and to the north. They
@@ -122,11 +124,60 @@ func (p *earthPoint) gaps(b Box) (x, y float64) {
 	return x, positive(b.MinY-p.y-slack) - positive(p.y-b.MaxY-slack)
 }
 
+// isLocal reports whether a place, given by its angles east and north of p, is near
+// enough for short series to stand for the sines: about 25 km, away from the poles.
+func (p *earthPoint) isLocal(lon, lat float64) bool {
+	return math.Abs(lon) < 0x1p-8 && math.Abs(lat) < 0x1p-8 && p.cos > 0.05
+}
+
+// step returns how a local step north changes the conformal latitude, and its cosine there.
+func (p *earthPoint) step(lat float64) (rise, cos float64) {
+	rise = lat * (p.series[0] + lat*(p.series[1]+lat*p.series[2]))
+	return rise, p.cos - rise*(p.sin+rise*(p.cos/2-rise*p.sin*(1.0/6)))
+}
+
+func (p *earthPoint) localKey(lon, lat float64) float64 {
+	rise, cos := p.step(lat)
+	north, east := rise*rise, lon*lon
+	return north*(0.25-north*(1.0/48)) + p.cos*cos*east*(0.25-east*(1.0/48))
+}
+
+// toLocalEdge finds the foot of p on a flat map, and corrects it by one step of Newton's method.
+func (p *earthPoint) toLocalEdge(lon, lat, toLon, toLat float64) float64 {
+	dLon, dLat := toLon-lon, toLat-lat
+	east, north := dLon*p.cos, dLat*p.series[0]
+	square := east*east + north*north
+	if !(square > 0x1p-900) {
+		return p.localKey(lon, lat)
+	}
+	perSquare := 1 / square
+	t := -(lon*p.cos*east + lat*p.series[0]*north) * perSquare
+	if t < 0 {
+		t = 0
+	} else if t > 1 {
+		t = 1
+	}
+	footLon := lon + t*dLon
+	rise, cos := p.step(lat + t*dLat)
+	switch t -= (rise*north + footLon*(cos*east-p.cos*p.sin*north*footLon/2)) * perSquare; {
+	case t <= 0:
+		return p.localKey(lon, lat)
+	case t >= 1:
+		return p.localKey(toLon, toLat)
+	}
+	return p.localKey(lon+t*dLon, lat+t*dLat)
+}
+
 // toEdge returns the key of the edge from a to b, or anything above bound if that is.
 func (p *earthPoint) toEdge(ax, ay, bx, by, bound float64) float64 {
 	// A shared edge must measure the same from both its polygons.
 	if bx < ax || bx == ax && by < ay {
 		ax, ay, bx, by = bx, by, ax, ay
+	}
+	if lon, lat := -p.east(ax)*p.radians, (ay-p.y)*p.radians; p.isLocal(lon, lat) {
+		if toLon, toLat := -p.east(bx)*p.radians, (by-p.y)*p.radians; p.isLocal(toLon, toLat) && bx-ax < p.turn/2 {
+			return p.toLocalEdge(lon, lat, toLon, toLat)
+		}
 	}
 	if key := p.toBox(Box{ax, min(ay, by), bx, max(ay, by)}); key > bound {
 		return math.Inf(1)
@@ -152,7 +203,7 @@ func (p *earthPoint) toEdge(ax, ay, bx, by, bound float64) float64 {
 		next = min(max(t+(east*edgeEast+north*edgeNorth)/square, 0), 1)
 		return next, (next - t) * (next - t) * square
 	}
-	north := 1 - 2*squeeze*(2*p.cos*p.cos-1)
+	north := p.series[0]
 	t, _ := along(0.5, p.east((ax+bx)/2)*p.radians*p.cos, (p.y-(ay+by)/2)*p.radians*north, dx*p.cos, dy*north)
 	best := math.Inf(1)
 	for range 5 {
@@ -163,7 +214,11 @@ func (p *earthPoint) toEdge(ax, ay, bx, by, bound float64) float64 {
 		lon, lat := p.east(x)*p.radians, p.conformal(y)
 		sin, cos := sine(lat), cosine(lat)
 		across := p.cos * haversine(lon)
-		best = min(best, haversine(p.lat-lat)+cos*across)
+		if rise := (y - p.y) * p.radians; p.isLocal(lon, rise) { // A vertex must measure the same from all its edges.
+			best = min(best, p.localKey(lon, rise))
+		} else {
+			best = min(best, haversine(p.lat-lat)+cos*across)
+		}
 
 		// A step gains a quarter of its square in the key. Far less than a tie is not worth having.
 		var moved float64

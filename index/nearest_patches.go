@@ -30,9 +30,9 @@ const (
 
 	// Each step is taken once the points have cost about as much as it will.
 	listAfter = 4
-	cutAfter  = 1 << 14 // edges measured
-	perSearch = 512     // what a search costs, in those
-	longList  = 24
+	cutAfter  = 1 << 15 // edges measured
+	perSearch = 1024    // what a search costs, in those
+	longList  = 48
 )
 
 type patch struct {
@@ -93,18 +93,19 @@ func (n *Nearest) fetch(x, y []float64, points []int32) (sum uint64) {
 			lists = append(lists, p.top[number].list.Load())
 		}
 	}
-	var edges [fetchPoints][]sheetEdge
 	for j, l := range lists {
-		edges[j] = cmp.Or(l, outOfReach).edges
+		lists[j] = cmp.Or(l, outOfReach)
+		sum += uint64(len(lists[j].edges))
 	}
-	for _, list := range &edges {
-		for i := range min(len(list), longList) {
-			sum += uint64(list[i].first)
+	for _, l := range lists {
+		for i := range min(len(l.segments), longList/8) {
+			s := &l.segments[i]
+			sum += uint64(math.Float32bits(s.X[0]+s.DX[0]+s.Half[0]) + l.edges[8*i].first)
 		}
 	}
-	for _, list := range &edges {
-		if len(list) > 0 {
-			first := list[len(list)/2].first
+	for _, l := range lists {
+		if len(l.edges) > 0 {
+			first := l.edges[len(l.edges)/2].first
 			sum += math.Float64bits(n.ix.polygons.x[first] + n.ix.polygons.y[first])
 		}
 	}
@@ -112,7 +113,7 @@ func (n *Nearest) fetch(x, y []float64, points []int32) (sum uint64) {
 }
 
 // shortlistAt returns the list of the finest patch that has one for a point, or nil.
-func (n *Nearest) shortlistAt(x, y float64) (list *shortlist) {
+func (n *Nearest) shortlistAt(x, y float64, room *listRoom) (list *shortlist) {
 	p := &n.patches
 	u, v, number := p.at(x, y)
 	if number == len(p.top) {
@@ -138,7 +139,7 @@ func (n *Nearest) shortlistAt(x, y float64) (list *shortlist) {
 		// Each count comes to one caller only, and the others do not wait for it.
 		switch visits := here.visits.Add(1); {
 		case visits == listAfter:
-			made := n.shortlistOf(p.x+(math.Floor(u)+0.5)/perUnit, p.y+(math.Floor(v)+0.5)/perUnit, 1/perUnit, list)
+			made := n.shortlistOf(p.x+(math.Floor(u)+0.5)/perUnit, p.y+(math.Floor(v)+0.5)/perUnit, 1/perUnit, list, room)
 			if made == outOfReach || made != nil && p.afford(made.bytes()) {
 				here.list.Store(made)
 			}

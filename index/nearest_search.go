@@ -15,12 +15,10 @@ type nearSearch struct {
 	bound  float64 // what one of them must not exceed
 }
 
-func (n *Nearest) searchFrom(x, y float64) nearSearch {
-	s := nearSearch{Nearest: n, x: x, y: y, polygon: None}
-	if n.onEarth() {
-		s.earth = newEarthPoint(x, y, n.radians, n.turn)
+func (s *nearSearch) start(n *Nearest, x, y float64) {
+	if s.Nearest, s.x, s.y, s.polygon = n, x, y, None; n.onEarth() {
+		s.earth.set(x, y, n.radians, n.turn)
 	}
-	return s
 }
 
 func (s *nearSearch) result(limit float64) (polygon int32, distance float64) {

@@ -5,12 +5,15 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/polyslab/polyslab/kernel"
 )
 
 // shortlist holds every edge that can be the nearest, or tie with it, for some
 // point of a patch.
 type shortlist struct {
-	edges []sheetEdge
+	edges    []listedEdge
+	segments []kernel.Segments // the same on the sheet, and then some that are far away
 	sheet
 }
 
@@ -29,18 +32,19 @@ type sheet struct {
 
 func (s *sheet) place(x, y float64) (u, v float64) { return (x - s.x) * s.scaleX, (y - s.y) * s.scaleY }
 
-// rival returns the greatest square at which an edge may be as near as something at a distance.
-func (s *sheet) rival(distance float64) float64 {
+// rival returns the least square at which an edge cannot be as near as something at a distance.
+func (s *sheet) rival(distance float64) kernel.Square {
 	distance = distance*s.stretch + s.slack
-	return distance * distance
+	return kernel.SquareOf(distance*distance) + 1
 }
 
-// sheetEdge is an edge by its middle, its direction and half its length.
-type sheetEdge struct {
-	x, y, dx, dy, half float64
-	first              uint32 // vertex
-	polygon            int32
+type listedEdge struct {
+	first   uint32 // vertex
+	polygon int32
 }
+
+// segment is an edge on the sheet by its middle, its direction and half its length.
+type segment struct{ x, y, dx, dy, half float64 }
 
 // outOfReach is the list of every patch that has no edge within the limit.
 var outOfReach = new(shortlist)
@@ -52,62 +56,66 @@ const (
 )
 
 func (l *shortlist) bytes() int {
-	return int(unsafe.Sizeof(*l)) + bytesOf(l.edges)
+	return int(unsafe.Sizeof(*l)) + bytesOf(l.edges) + bytesOf(l.segments)
 }
 
-// square returns the square of the distance from a point of the sheet.
-func (e *sheetEdge) square(u, v float64) float64 {
-	u, v = u-e.x, v-e.y
-	beyond, across := positive(math.Abs(u*e.dx+v*e.dy)-e.half), u*e.dy-v*e.dx
-	return beyond*beyond + across*across
-}
-
-// foot returns the edge's nearest point to a point of the sheet.
-func (e *sheetEdge) foot(u, v float64) (_, _ float64) {
-	along := min(max((u-e.x)*e.dx+(v-e.y)*e.dy, -e.half), e.half)
-	return e.x + along*e.dx, e.y + along*e.dy
-}
-
-// measureAll returns each edge's square, in room, and the least.
-func (l *shortlist) measureAll(room []float64, u, v float64) ([]float64, float64) {
-	squares, least := room[:len(l.edges)], uint64(math.MaxUint64)
-	for i := range l.edges {
-		square := l.edges[i].square(u, v)
-		squares[i], least = square, min(least, math.Float64bits(square)) // Integers need no care for NaN.
+func (l *shortlist) add(e listedEdge, s segment) {
+	i := len(l.edges)
+	if i%8 == 0 {
+		const far = 0x1p60
+		l.segments = append(l.segments, kernel.Segments{X: [8]float32{far, far, far, far, far, far, far, far}, DX: [8]float32{1, 1, 1, 1, 1, 1, 1, 1}})
 	}
-	return squares, math.Float64frombits(least)
+	to, j := &l.segments[i/8], i%8
+	to.X[j], to.Y[j], to.DX[j], to.DY[j], to.Half[j] = float32(s.x), float32(s.y), float32(s.dx), float32(s.dy), float32(s.half)
+	l.edges = append(l.edges, e)
 }
+
+func (l *shortlist) segment(i int) segment {
+	s, j := &l.segments[i/8], i%8
+	return segment{float64(s.X[j]), float64(s.Y[j]), float64(s.DX[j]), float64(s.DY[j]), float64(s.Half[j])}
+}
+
+// foot returns the segment's nearest point to a point of the sheet.
+func (s segment) foot(u, v float64) (_, _ float64) {
+	along := min(max((u-s.x)*s.dx+(v-s.y)*s.dy, -s.half), s.half)
+	return s.x + along*s.dx, s.y + along*s.dy
+}
+
+// listRoom is working memory for the longest list.
+type listRoom struct {
+	squares   [5][mostListed]kernel.Square
+	positions [mostListed]int32
+	edges     [mostListed]listedEdge
+	segments  [mostListed / 8]kernel.Segments
+}
+
+var listRooms = sync.Pool{New: func() any { return new(listRoom) }}
 
 // among is Find for a point of the list's patch.
-func (n *Nearest) among(l *shortlist, x, y float64) (polygon int32, distance float64) {
-	var room [2 * longList]float64
-	squares := room[:]
-	if len(l.edges) > len(room) {
-		squares = new([mostListed]float64)[:] // on the stack, and cleared only if needed
-	}
+func (n *Nearest) among(l *shortlist, x, y float64, room *listRoom) (polygon int32, distance float64) {
 	u, v := l.place(x, y)
-	squares, least := l.measureAll(squares, u, v)
-	if least > l.rival(l.reach) {
+	squares := room.squares[0][:8*len(l.segments)]
+	least := kernel.Squares(l.segments, float32(u), float32(v), squares)
+	if least >= l.rival(l.reach) {
 		return None, 0
 	}
-	s, rival := n.searchFrom(x, y), l.rival(math.Sqrt(least))
+	var s nearSearch
+	s.start(n, x, y)
 	s.best = s.key(n.limit)
-	for i, square := range squares {
-		if e := &l.edges[i]; square <= rival && s.begin(e.polygon) {
+	for _, i := range kernel.Below(squares, l.rival(least.Root()), room.positions[:]) {
+		if e := l.edges[i]; s.begin(e.polygon) {
 			s.measure(run{e.first, e.first + 2})
 		}
 	}
 	return s.result(n.limit)
 }
 
-var gathered = sync.Pool{New: func() any { return new([mostListed]sheetEdge) }}
-
 // shortlistOf returns the list for the patch with a centre and a side, or nil if
 // too many edges are near it or the Earth is too curved there. It starts from
 // the list of a patch around it, if there is one and its sheet fits well.
-func (n *Nearest) shortlistOf(x, y, side float64, around *shortlist) *shortlist {
+func (n *Nearest) shortlistOf(x, y, side float64, around *shortlist, room *listRoom) *shortlist {
 	if around != nil && around.stretch < 1.005 {
-		return around.narrowed(x, y, side)
+		return around.narrowed(x, y, side, room)
 	}
 	if !n.reaches(y) {
 		return nil
@@ -119,27 +127,27 @@ func (n *Nearest) shortlistOf(x, y, side float64, around *shortlist) *shortlist 
 	}
 	radius := leeway * (min(n.limit, distance+corner) + corner)
 
-	s, aspect, perUnit, distortion := n.searchFrom(x, y), 1.0, 1.0, 0x1p-30
+	var s nearSearch
+	s.start(n, x, y)
+	aspect, perUnit, distortion := 1.0, 1.0, 0x1p-20
 	if n.onEarth() {
 		aspect, perUnit, distortion = s.earth.flatten(radius)
 	}
 	unit := side * perUnit
-	room := gathered.Get().(*[mostListed]sheetEdge)
-	defer gathered.Put(room)
 	all := shortlist{
-		room[:0],
+		room.edges[:0], room.segments[:0],
 		sheet{x: x, y: y, scaleX: aspect / side, scaleY: 1 / side, stretch: 1 + 2.25*distortion, reach: n.limit / unit},
 	}
 	if !(distortion < 0.05) || !all.gather(&s, radius, radius/unit) {
 		return nil
 	}
-	return all.narrowed(x, y, side)
+	return all.narrowed(x, y, side, room)
 }
 
 // gather lists the edges within a radius of the centre, if they are few enough.
 func (l *shortlist) gather(s *nearSearch, radius, onSheet float64) (ok bool) {
 	x, y := s.ix.polygons.x, s.ix.polygons.y
-	farthest, ok := math.Abs(l.x)*l.scaleX+math.Abs(l.y)*l.scaleY, true
+	farthest, ok := 1.0, true
 	add := func(polygon int32, r run) bool {
 		for i := r.first; i+1 < r.end && ok; i++ {
 			u, v := l.place(x[i], y[i])
@@ -148,12 +156,13 @@ func (l *shortlist) gather(s *nearSearch, radius, onSheet float64) (ok bool) {
 				u, ok = -s.earth.east(x[i])*l.scaleX, math.Abs(x[i+1]-x[i]) < s.turn/4
 			}
 			du, dv := (x[i+1]-x[i])*l.scaleX, (y[i+1]-y[i])*l.scaleY
-			e := sheetEdge{x: u + du/2, y: v + dv/2, dx: 1, first: i, polygon: polygon}
+			e := segment{x: u + du/2, y: v + dv/2, dx: 1}
 			if long := length(du, dv); long > 0x1p-500 {
 				e.dx, e.dy, e.half = du/long, dv/long, long/2
 			}
-			if ok = ok && len(l.edges) < mostListed; ok && e.square(0, 0) <= l.rival(onSheet) {
-				l.edges, farthest = append(l.edges, e), max(farthest, math.Abs(e.x)+math.Abs(e.y)+e.half)
+			if ok = ok && len(l.edges) < mostListed; ok && !(length(e.foot(0, 0)) > onSheet*l.stretch) {
+				l.add(listedEdge{i, polygon}, e)
+				farthest = max(farthest, math.Abs(e.x)+math.Abs(e.y)+e.half)
 			}
 		}
 		return ok
@@ -164,9 +173,10 @@ func (l *shortlist) gather(s *nearSearch, radius, onSheet float64) (ok bool) {
 		t := s.treeOf(at)
 		return t.visit(len(t.levels)-1, 0, near, func(r run) bool { return add(s.ix.parts[at].polygon, r) }) && ok
 	})
-	// Rounding errors grow with the numbers from which a distance is worked out.
-	l.slack = 0x1p-42 * farthest
-	return ok
+	// Rounding errors grow with the numbers from which a distance is worked out:
+	// the coordinates in float64, and the places on the sheet in float32.
+	l.slack = 0x1p-42*(math.Abs(l.x)*l.scaleX+math.Abs(l.y)*l.scaleY) + 0x1p-19*farthest
+	return ok && farthest < 0x1p40
 }
 
 // narrowed returns the list for a patch within l's. It drops the edges that are
@@ -175,38 +185,37 @@ func (l *shortlist) gather(s *nearSearch, radius, onSheet float64) (ok bool) {
 // The places where a point q beats a point z form a disc or a half-plane, so
 // those where q beats all of an edge are convex, and the corners speak for the
 // patch. The points tried for q are each corner's nearest.
-func (l *shortlist) narrowed(x, y, side float64) *shortlist {
+func (l *shortlist) narrowed(x, y, side float64, room *listRoom) *shortlist {
 	if len(l.edges) == 0 {
 		return outOfReach
 	}
 	u, v := l.place(x, y)
 	du, dv := leeway*side/2*l.scaleX, leeway*side/2*l.scaleY
 	corners := [4][2]float64{{u - du, v - dv}, {u + du, v - dv}, {u - du, v + dv}, {u + du, v + dv}}
-	var squares [4][mostListed]float64 // from each corner to each edge
-	var rivals [4][4]float64           // of each q, at each corner
+	squares := &room.squares       // to each edge from each corner, and then from the centre
+	var rivals [4][4]kernel.Square // of each q, at each corner
 	for i, c := range corners {
-		filled, least := l.measureAll(squares[i][:], c[0], c[1])
-		qu, qv := l.edges[slices.Index(filled, least)].foot(c[0], c[1])
+		least := kernel.Squares(l.segments, float32(c[0]), float32(c[1]), squares[i][:])
+		qu, qv := l.segment(slices.Index(squares[i][:], least)).foot(c[0], c[1])
 		for j, c := range corners {
 			rivals[i][j] = l.rival(length(c[0]-qu, c[1]-qv))
 		}
 	}
-	reach, kept := l.rival(l.reach+length(du, dv)), make([]uint16, 0, mostListed)
-	for i := range l.edges {
+	kernel.Squares(l.segments, float32(u), float32(v), squares[4][:])
+	kept := room.positions[:0]
+	for _, i := range kernel.Below(squares[4][:len(l.edges)], l.rival(l.reach+length(du, dv)), room.positions[:]) {
 		var beaten int32
 		for _, r := range &rivals {
-			beaten |= bit(squares[0][i] > r[0]) & bit(squares[1][i] > r[1]) & bit(squares[2][i] > r[2]) & bit(squares[3][i] > r[3])
+			beaten |= bit(squares[0][i] >= r[0]) & bit(squares[1][i] >= r[1]) & bit(squares[2][i] >= r[2]) & bit(squares[3][i] >= r[3])
 		}
-		if beaten == 0 && l.edges[i].square(u, v) <= reach {
-			kept = append(kept, uint16(i))
-		}
+		kept = append(kept, i)[:len(kept)+int(1-beaten)]
 	}
 	if len(kept) == 0 {
 		return outOfReach
 	}
-	narrow := &shortlist{make([]sheetEdge, len(kept)), l.sheet}
-	for j, i := range kept {
-		narrow.edges[j] = l.edges[i]
+	narrow := &shortlist{make([]listedEdge, 0, len(kept)), make([]kernel.Segments, 0, (len(kept)+7)/8), l.sheet}
+	for _, i := range kept {
+		narrow.add(l.edges[i], l.segment(int(i)))
 	}
 	return narrow
 }

@@ -45,7 +45,7 @@ func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure 
 	return v.eachGo(chains, x, y, out)
 }
 
-// The next four work on a few values at a time, and use AVX2 under AVX-512 too.
+// The next five work on a few values at a time, and use AVX2 under AVX-512 too.
 
 func (p *Points) within(boxes []Box, masks []uint64) {
 	if active == pureGo {
@@ -53,6 +53,13 @@ func (p *Points) within(boxes []Box, masks []uint64) {
 	} else {
 		withinAVX2(&p.X, &p.Y, p.N, boxes, masks)
 	}
+}
+
+func measure(segments []Segments, x, y float32, squares []Square) Square {
+	if active == pureGo {
+		return measureGo(segments, x, y, squares)
+	}
+	return Square(measureAVX2(&segments[0].X[0], x, y, plain(squares)))
 }
 
 func sift(spans []Spans, x, y float32) (near, up, down uint64) {

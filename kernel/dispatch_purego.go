@@ -14,6 +14,10 @@ func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure 
 
 func (p *Points) within(boxes []Box, masks []uint64) { p.withinGo(boxes, masks) }
 
+func measure(segments []Segments, x, y float32, squares []Square) Square {
+	return measureGo(segments, x, y, squares)
+}
+
 func sift(spans []Spans, x, y float32) (near, up, down uint64) { return siftGo(spans, x, y) }
 
 func bounds(x, y []float64) (minX, minY, maxX, maxY float64) { return boundsGo(x, y) }

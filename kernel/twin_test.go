@@ -164,6 +164,25 @@ func TestWithinAndSiftAgreeWithTheirTwins(t *testing.T) {
 	})
 }
 
+func TestSquaresAgreeWithTheirTwin(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		value := func() float32 { return float32(r.NormFloat64()) }
+		for _, n := range lengths[1:] {
+			segments := fill(t, n, func() (s Segments) {
+				for j := range s.X {
+					s.X[j], s.Y[j], s.DX[j], s.DY[j], s.Half[j] = value(), value(), value(), value(), r.Float32()
+				}
+				return s
+			})
+			x, y, got, want := value(), value(), guarded(t, make([]Square, 8*n)), make([]Square, 8*n)
+			least := Squares(segments, x, y, got)
+			if measureGo(segments, x, y, want) != least || least != slices.Min(want) || !slices.Equal(got, want) {
+				t.Fatalf("got %v, of which the least is %v; want %v", got, least, want)
+			}
+		}
+	})
+}
+
 func TestBelowAndAbove(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
 		for _, n := range lengths {

@@ -47,4 +47,7 @@ func fixAVX2(origin float64, scale float64, last float64, values []float64, out 
 func siftAVX2(spans *float32, n int, x float32, y float32) (near uint64, up uint64, down uint64)
 
 //go:noescape
+func measureAVX2(segments *float32, x float32, y float32, squares []int32) (least int32)
+
+//go:noescape
 func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)

@@ -1178,6 +1178,55 @@ loop:
 	VZEROUPPER
 	RET
 
+// func measureAVX2(segments *float32, x float32, y float32, squares []int32) (least int32)
+// Requires: AVX, AVX2
+TEXT ·measureAVX2(SB), NOSPLIT, $0-44
+	MOVQ         segments+0(FP), AX
+	MOVQ         squares_base+16(FP), CX
+	XORL         DX, DX
+	VBROADCASTSS x+8(FP), Y0
+	VBROADCASTSS y+12(FP), Y1
+	MOVL         $0x7fffffff, BX
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x7fffffff, BX
+	VMOVD        BX, X3
+	VPBROADCASTD X3, Y3
+	MOVQ         $0x0000000000000000, BX
+	VMOVQ        BX, X4
+	VBROADCASTSD X4, Y4
+
+loop:
+	VSUBPS       (AX), Y0, Y5
+	VSUBPS       32(AX), Y1, Y6
+	VMULPS       64(AX), Y5, Y7
+	VMULPS       96(AX), Y6, Y8
+	VADDPS       Y8, Y7, Y7
+	VANDPS       Y2, Y7, Y7
+	VSUBPS       128(AX), Y7, Y7
+	VMAXPS       Y4, Y7, Y7
+	VMULPS       96(AX), Y5, Y5
+	VMULPS       64(AX), Y6, Y6
+	VSUBPS       Y6, Y5, Y5
+	VMULPS       Y7, Y7, Y6
+	VMULPS       Y5, Y5, Y5
+	VADDPS       Y5, Y6, Y5
+	VMOVUPS      Y5, (CX)(DX*4)
+	VPMINSD      Y5, Y3, Y3
+	ADDQ         $0x000000a0, AX
+	ADDQ         $0x08, DX
+	CMPQ         DX, squares_len+24(FP)
+	JB           loop
+	VEXTRACTI128 $0x01, Y3, X0
+	VPMINSD      X0, X3, X3
+	VPSHUFD      $0x4e, X3, X0
+	VPMINSD      X0, X3, X3
+	VPSHUFD      $0xb1, X3, X0
+	VPMINSD      X0, X3, X3
+	VMOVD        X3, least+40(FP)
+	VZEROUPPER
+	RET
+
 // func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)
 // Requires: BMI2, MMX+
 TEXT ·aimBMI2(SB), NOSPLIT, $0-192

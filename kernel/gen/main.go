@@ -23,6 +23,7 @@ func main() {
 	narrow.within()
 	narrow.fix()
 	narrow.sift()
+	narrow.measure()
 	isa{name: "BMI2"}.aim()
 	avo.Generate()
 }
