@@ -19,8 +19,8 @@ import (
 // formats is the table of formats. Where two share an extension, the first that
 // can play the role is taken.
 var formats = []codec{
-	{name: "csv", extensions: "csv txt", cells: true, columns: true, streams: true, text: true, repeats: true, readLayer: csv.ReadLayer, open: csv.Open, create: csv.Create},
-	{name: "tsv", extensions: "tsv tab", cells: true, columns: true, streams: true, text: true, repeats: true, readLayer: csv.ReadLayerTSV, open: csv.OpenTSV, create: csv.CreateTSV},
+	{name: "csv", extensions: "csv txt", cells: true, columns: true, streams: true, text: true, repeats: true, readLayer: csv.Commas.ReadLayer, open: csv.Commas.Open, create: csv.Commas.Create},
+	{name: "tsv", extensions: "tsv tab", cells: true, columns: true, streams: true, text: true, repeats: true, readLayer: csv.Tabs.ReadLayer, open: csv.Tabs.Open, create: csv.Tabs.Create},
 	{name: "parquet", extensions: "parquet parq pq geoparquet", columns: true, decodes: true, repeats: true, readLayer: parquet.ReadLayer, open: parquet.Open,
 		create: parquet.Create, writeLayer: parquet.WriteLayer, joins: parquet.Joins},
 	{name: "arrow", extensions: "arrow feather ipc", ipc: true, columns: true, readLayer: ipc.ReadLayer, open: ipc.Open,

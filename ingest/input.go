@@ -91,14 +91,7 @@ func (in *input) unpack(path string, info fs.FileInfo) (err error) {
 			}
 		}
 	}
-	switch {
-	case in.kind.compression != plain:
-		d, err := decompress(file, in.kind.compression, in.isHeldWhole())
-		if err != nil {
-			return err
-		}
-		in.Reader, in.closers = d, append(in.closers, d)
-	case regular:
+	if regular && in.kind.compression == plain {
 		in.File, in.Size, in.dataset.Path = file, info.Size(), in.Path
 		if hasExtension(path, "zip") {
 			if err := in.unzip(); err != nil {
@@ -106,13 +99,18 @@ func (in *input) unpack(path string, info fs.FileInfo) (err error) {
 			}
 		}
 	}
+	if in.kind.compression != plain { // the file, or its member
+		d, err := decompress(in.Reader, in.kind.compression, in.role == Polygons || !in.kind.streams)
+		if err != nil {
+			return err
+		}
+		in.Reader, in.dataset.Path, in.closers = d, "", append(in.closers, d)
+	}
 	if regular && in.options.Format == "" {
 		in.recognise(cmp.Or(in.dataset.Member, path))
 	}
 	return nil
 }
-
-func (in *input) isHeldWhole() bool { return in.role == Polygons || !in.kind.streams }
 
 // recognise tells apart the formats that share the extension of name.
 func (in *input) recognise(name string) {

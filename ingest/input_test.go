@@ -82,6 +82,7 @@ func zipOf(t *testing.T, namesAndContents ...string) string {
 func TestZipOfOneFile(t *testing.T) {
 	const one, two = "x,y\n1,2\n", "x,y\n1,2\n3,4\n"
 	const collection = `{"type":"FeatureCollection","features":[{"type":"Feature","geometry":{"type":"Point","coordinates":[1,2]}}]}`
+	packed := string(compressed(t, gzipped, []byte(two)))
 	for _, tc := range []struct {
 		members     []string
 		layer, want string
@@ -90,6 +91,8 @@ func TestZipOfOneFile(t *testing.T) {
 		{[]string{"a.json", collection}, "", "1 <nil>"},
 		{[]string{"a.csv", one, "b.csv", two}, "", `set Options.Layer to one of "a.csv", "b.csv"`},
 		{[]string{"a.csv", one, "b.csv", two}, "b.csv", "2 <nil>"},
+		{[]string{"a.csv", one, "b.csv.gz", packed}, "", `one of "a.csv", "b.csv.gz"`},
+		{[]string{"b.csv.gz", packed}, "", "2 <nil>"},
 		{[]string{"terms.pdf", ""}, "", "nor any other file of points"},
 	} {
 		rows, err := countRows(t, zipOf(t, tc.members...), Options{Layer: tc.layer}, func() {})

@@ -4,16 +4,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/internal/geojson"
 	"github.com/polyslab/polyslab/internal/crs"
 	"github.com/polyslab/polyslab/internal/option"
@@ -133,79 +126,4 @@ func systemName(text string) string {
 		return system.String()
 	}
 	return fmt.Sprintf("%.60s", cmp.Or(text, "unknown"))
-}
-
-// joinAttributes gives joined every attribute of the layers, which is null where a layer lacks it.
-func joinAttributes(joined *polyslab.Layer, layers []*polyslab.Layer) (err error) {
-	var fields []arrow.Field
-	var pieces [][]arrow.Array // by field, then layer
-	for i, layer := range layers {
-		if layer.Attributes == nil {
-			continue
-		}
-		batch := arrow18.FromV15(layer.Attributes)
-		for column, f := range batch.Schema().Fields() {
-			at := position(fields, f.Name)
-			if at < 0 || pieces[at][i] != nil || fields[at].Name != f.Name && batch.Schema().HasField(fields[at].Name) {
-				at, fields, pieces = len(fields), append(fields, arrow.Field{Name: f.Name, Type: arrow.Null, Nullable: true}), append(pieces, make([]arrow.Array, len(layers)))
-			}
-			if pieces[at][i] = batch.Column(column); !isAllNull(pieces[at][i]) {
-				fields[at].Type = commonType(fields[at].Type, f.Type)
-			}
-		}
-	}
-	columns := make([]arrow.Array, len(fields))
-	for at, f := range fields {
-		for i, piece := range pieces[at] {
-			if piece == nil {
-				piece = array.NewNull(layers[i].Polygons.Len())
-			}
-			if pieces[at][i] = recast(piece, f.Type); pieces[at][i] == nil {
-				pieces[at][i], err = reparse(piece, f.Type)
-			}
-			if err != nil {
-				return fmt.Errorf("attribute %q: %w", f.Name, err)
-			}
-		}
-		if columns[at], err = array.Concatenate(pieces[at], memory.DefaultAllocator); err != nil {
-			return fmt.Errorf("attribute %q: %w", f.Name, err)
-		}
-	}
-	joined.Attributes = arrow18.ToV15(array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(joined.Polygons.Len())))
-	return nil
-}
-
-// position finds a field by its name, in another letter case if need be, or returns -1.
-func position(fields []arrow.Field, name string) int {
-	if i := slices.IndexFunc(fields, func(f arrow.Field) bool { return f.Name == name }); i >= 0 {
-		return i
-	}
-	return slices.IndexFunc(fields, func(f arrow.Field) bool { return strings.EqualFold(f.Name, name) })
-}
-
-// commonType returns a type for the values of two, as within one file of GeoJSON.
-func commonType(a, b arrow.DataType) arrow.DataType {
-	isNumber := func(t arrow.DataType) bool { return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) }
-	switch {
-	case a.ID() == arrow.NULL || arrow.TypeEqual(a, b):
-		return b
-	case arrow.IsInteger(a.ID()) && arrow.IsInteger(b.ID()):
-		return arrow.PrimitiveTypes.Int64
-	case isNumber(a) && isNumber(b):
-		return arrow.PrimitiveTypes.Float64
-	}
-	return arrow.BinaryTypes.String
-}
-
-// reparse gives values another type by way of their text.
-func reparse(column arrow.Array, t arrow.DataType) (arrow.Array, error) {
-	b := array.NewBuilder(memory.DefaultAllocator, t)
-	for i := range column.Len() {
-		if column.IsNull(i) {
-			b.AppendNull()
-		} else if err := b.AppendValueFromString(column.ValueStr(i)); err != nil {
-			return nil, err
-		}
-	}
-	return b.NewArray(), nil
 }

@@ -31,8 +31,8 @@ func (in *input) unzip() error {
 		if isGeodatabase(path.Dir(name)) {
 			name = path.Dir(name)
 		}
-		k, err := kindOf(name, in.options.Format, in.role)
-		if base := path.Base(name); err == nil && k.compression == plain && base[0] != '.' && !strings.HasSuffix(name, "/") && !slices.Contains(names, name) {
+		_, err := kindOf(name, in.options.Format, in.role)
+		if base := path.Base(name); err == nil && base[0] != '.' && !strings.HasSuffix(name, "/") && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -55,7 +55,7 @@ func (in *input) unzip() error {
 	}
 	member := archive.File[slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == in.dataset.Member })]
 	in.Input = format.Input{}
-	if in.Reader, err = features.OpenMember(member); err == nil && in.kind.needsPath {
+	if in.Reader, err = features.OpenMember(member); err == nil && in.kind.needsPath && in.kind.compression == plain {
 		err = in.extract()
 	}
 	if err != nil {

@@ -79,6 +79,9 @@ func bestHeader(head []byte, start int, usual syntax, line int) (best header, fo
 			continue
 		}
 		h := s.header(rows, line)
+		if separator == ' ' && len(h.cells) == h.usualWidth()+1 && string(h.cells[0]) == "#" {
+			h.cells = h.cells[1:] // as NumPy and gnuplot set off their names
+		}
 		unsplit := len(h.cells) == 1 && (s != usual || !h.quoted && bytes.ContainsAny(h.cells[0], "\t;,|") && weigh(h.cells[0]) <= 0)
 		// Spaces are in all kinds of text, so they separate only what is plainly a table of points.
 		if unsplit || separator == ' ' && (!h.fits() || h.values < wholePoint) {

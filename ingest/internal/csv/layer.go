@@ -25,17 +25,6 @@ import (
 	"github.com/polyslab/polyslab/internal/wkt"
 )
 
-// ReadLayer reads a table with a column of WKT, GeoJSON or hexadecimal WKB. The other
-// columns become text attributes. Options.Layer may name the column.
-func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error) {
-	return readLayer(in, options, ',')
-}
-
-// ReadLayerTSV is to ReadLayer as OpenTSV is to Open.
-func ReadLayerTSV(in format.Input, options format.Options) (*polyslab.Layer, error) {
-	return readLayer(in, options, '\t')
-}
-
 // piece is a block of a layer's rows.
 type piece struct {
 	*block
@@ -44,8 +33,10 @@ type piece struct {
 	systems  []string // the first two that its shapes declare
 }
 
-func readLayer(in format.Input, options format.Options, usual byte) (*polyslab.Layer, error) {
-	s, err := open(in, options, usual)
+// ReadLayer reads a table with a column of WKT, GeoJSON or hexadecimal WKB. The other
+// columns become text attributes. Options.Layer may name the column.
+func (f Form) ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error) {
+	s, err := f.open(in, options)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func TestReadLayer(t *testing.T) {
 		{"a,\nb,\nc," + triangle + "\n", "", "there is no header"},
 		{"id,at\na," + `"{""type"":""Polygon"",""coordinates"":[[[0,0],[4,0],[0,4]]]}"`, "", `1 polygons, 3 edges, "OGC:CRS84", [["a"]]`},
 	} {
-		layer, err := ReadLayer(formattest.Stream(tc.content), format.Options{Layer: tc.column})
+		layer, err := Commas.ReadLayer(formattest.Stream(tc.content), format.Options{Layer: tc.column})
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprintf("%d polygons, %d edges, %q, %v", layer.Polygons.Len(), layer.Polygons.Edges(), layer.CRS, layer.Attributes.Columns())
@@ -73,7 +73,7 @@ func TestReadVertices(t *testing.T) {
 }
 
 func TestOneColumnOfTSVNeedsNoQuotes(t *testing.T) {
-	layer, err := ReadLayerTSV(formattest.Stream("geometry\n"+strings.Trim(triangle, `"`)+"\n\nPOLYGON EMPTY\n"), format.Options{})
+	layer, err := Tabs.ReadLayer(formattest.Stream("geometry\n"+strings.Trim(triangle, `"`)+"\n\nPOLYGON EMPTY\n"), format.Options{})
 	if err != nil || layer.Polygons.Len() != 3 || layer.Polygons.Edges() != 3 {
 		t.Errorf("got %v, %v", layer, err)
 	}
@@ -84,7 +84,7 @@ func FuzzReadLayer(f *testing.F) {
 	f.Add("id,area,wkt\n,ha,\na,1," + triangle + "\nb,2,\nTotal,3,\n")
 	f.Add("zone,x,y\na,0,0\na,1,0\n,1,1\n,,\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		for _, read := range []format.LayerReader{ReadLayer, ReadVertices} {
+		for _, read := range []format.LayerReader{Commas.ReadLayer, ReadVertices} {
 			layer, err := read(formattest.Stream(content), format.Options{})
 			if err == nil && layer.Attributes != nil && layer.Attributes.NumRows() != int64(layer.Polygons.Len()) {
 				t.Errorf("%d polygons have %d rows of attributes", layer.Polygons.Len(), layer.Attributes.NumRows())
@@ -95,7 +95,7 @@ func FuzzReadLayer(f *testing.F) {
 
 func TestUnwantedAttributesAndMarks(t *testing.T) {
 	options := format.Options{Attributes: func(name string) bool { return name == "b" }}
-	layer, err := ReadLayer(formattest.Stream("a,b,wkt\n1,2,"+triangle+"\n3,4,POINT (1 1)\n"), options)
+	layer, err := Commas.ReadLayer(formattest.Stream("a,b,wkt\n1,2,"+triangle+"\n3,4,POINT (1 1)\n"), options)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -15,16 +15,9 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
-// Create starts a file of comma-separated values.
-func Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) { return create(w, schema, ',') }
-
-// CreateTSV starts a file of tab-separated values, quoted as Create quotes them.
-func CreateTSV(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
-	return create(w, schema, '\t')
-}
-
-func create(w io.Writer, schema *arrow.Schema, separator byte) (format.Sink, error) {
-	return newSink(w, dialect{syntax: syntax{separator: separator, eol: '\n'}, mark: '.', newline: "\n"}, nil, schema)
+// Create starts a file.
+func (f Form) Create(w io.Writer, schema *arrow.Schema) (format.Sink, error) {
+	return newSink(w, dialect{syntax: syntax{separator: byte(f), eol: '\n'}, mark: '.', newline: "\n"}, nil, schema)
 }
 
 // Copy starts a file in the source's dialect, with its title and header.

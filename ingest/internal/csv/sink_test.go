@@ -21,9 +21,9 @@ func TestCreate(t *testing.T) {
 		fields []arrow.Field
 		want   string
 	}{
-		{Create, []arrow.Field{name, list}, "\"a,b\",c\n\"say \"\"hi\"\"\n\",\"[1,2]\"\n\"\",[]\n,\n"},
-		{CreateTSV, []arrow.Field{name, list}, "a,b\tc\n\"say \"\"hi\"\"\n\"\t[1,2]\n\"\"\t[]\n\t\n"},
-		{Create, []arrow.Field{list}, "c\n\"[1,2]\"\n[]\n\"\"\n"},
+		{Commas.Create, []arrow.Field{name, list}, "\"a,b\",c\n\"say \"\"hi\"\"\n\",\"[1,2]\"\n\"\",[]\n,\n"},
+		{Tabs.Create, []arrow.Field{name, list}, "a,b\tc\n\"say \"\"hi\"\"\n\"\t[1,2]\n\"\"\t[]\n\t\n"},
+		{Commas.Create, []arrow.Field{list}, "c\n\"[1,2]\"\n[]\n\"\"\n"},
 	} {
 		if got, err := formattest.CreateText(tc.create, rows, tc.fields...); got != tc.want || err != nil {
 			t.Errorf("got %q, %v; want %q", got, err, tc.want)

@@ -1,8 +1,8 @@
 // Package csv reads and writes tables of separated values, as programs and
 // people save them: points, and polygons in a column of shapes or as rows of vertices.
 //
-// It may import polyslab, index, internal/{coords,decimal,option,wkb,wkt},
-// ingest/arrow18, ingest/internal and Arrow, and of the other formats only geojson.
+// It may import polyslab, index, internal/{coords,decimal,option,value,wkb,wkt},
+// ingest/internal and Arrow, and of the other formats only geojson.
 package csv
 
 import (
@@ -22,17 +22,15 @@ import (
 	"github.com/polyslab/polyslab/internal/option"
 )
 
+// Form is the separator that a file is written with. In reading, it matters only if there is one column.
+type Form byte
+
+// The forms of CSV and TSV, which are quoted alike.
+const Commas, Tabs Form = ',', '\t'
+
 // Open reads the header of a table of points, and works out its dialect.
-func Open(in format.Input, options format.Options) (format.Source, error) {
-	return asSource(open(in, options, ','))
-}
-
-// OpenTSV is Open for a file that should have tabs, which matters only if it has one column.
-func OpenTSV(in format.Input, options format.Options) (format.Source, error) {
-	return asSource(open(in, options, '\t'))
-}
-
-func asSource(s *source, err error) (format.Source, error) {
+func (f Form) Open(in format.Input, options format.Options) (format.Source, error) {
+	s, err := f.open(in, options)
 	if err != nil {
 		return nil, err
 	}
@@ -60,12 +58,12 @@ type source struct {
 	sample []row // the first rows, until Blocks reads on
 }
 
-func open(in format.Input, options format.Options, usual byte) (*source, error) {
+func (f Form) open(in format.Input, options format.Options) (*source, error) {
 	lines, charset, err := text.Split(in, options.Encoding)
 	if err != nil {
 		return nil, err
 	}
-	h, err := findHeader(lines, usual, options.Header)
+	h, err := findHeader(lines, byte(f), options.Header)
 	head, _ := lines.Head()
 	if bytes.IndexByte(head[:h.end], 0) >= 0 {
 		return nil, option.Errorf("the header has a zero byte, so this is not CSV in UTF-8; if it is UTF-16, set %v to utf-16", option.Name("Encoding"))

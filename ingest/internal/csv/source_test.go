@@ -18,7 +18,7 @@ import (
 
 // points opens a file and requests its columns x and y.
 func points(content string, options format.Options) (format.Source, format.Request, error) {
-	s, err := Open(formattest.Stream(content), options)
+	s, err := Commas.Open(formattest.Stream(content), options)
 	if err != nil {
 		return nil, format.Request{}, err
 	}
@@ -123,7 +123,7 @@ func TestBadRows(t *testing.T) {
 }
 
 func TestSlowPipeIsAnsweredRowByRow(t *testing.T) {
-	got := formattest.Trickle(t, Open, []string{"Stops, by line\n", "x,y\n", "1,2\n3,"}, "4\n5,6\n", "7,8\n")
+	got := formattest.Trickle(t, Commas.Open, []string{"Stops, by line\n", "x,y\n", "1,2\n3,"}, "4\n5,6\n", "7,8\n")
 	if want := "[x y] [1 2 1]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
@@ -164,7 +164,7 @@ func TestHeaderOption(t *testing.T) {
 		{"\"lat,lon\n1,2\n\nx;y\n3;4\n", 4, "\"lat,lon\n1,2\n\nx;y;n\n3;4;4.0\n"},
 		{"x,y\n", 2, "Options.Header: the file has no line 2"},
 	} {
-		s, err := Open(formattest.Stream(tc.content), format.Options{Header: tc.line})
+		s, err := Commas.Open(formattest.Stream(tc.content), format.Options{Header: tc.line})
 		var got string
 		if err == nil {
 			got, err = formattest.CopyText(format.Request{Columns: []int{1}, Numbers: [][]int{{1}}}, s)
@@ -360,4 +360,4 @@ func FuzzOpen(f *testing.F) {
 	})
 }
 
-func BenchmarkRows(b *testing.B) { formattest.BenchmarkText(b, Open, Create) }
+func BenchmarkRows(b *testing.B) { formattest.BenchmarkText(b, Commas.Open, Commas.Create) }

@@ -10,9 +10,9 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/ingest/arrow18"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/table"
+	"github.com/polyslab/polyslab/ingest/internal/text"
 	"github.com/polyslab/polyslab/internal/coords"
 )
 
@@ -27,7 +27,7 @@ type outline struct {
 // ReadVertices reads a table of vertices in order: one polygon for each value of
 // its first other column, which becomes an attribute, or else a single one.
 func ReadVertices(in format.Input, options format.Options) (*polyslab.Layer, error) {
-	s, err := open(in, options, ',')
+	s, err := Commas.open(in, options)
 	if err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func ReadVertices(in format.Input, options format.Options) (*polyslab.Layer, err
 	if n := s.schema.NumFields(); options.Header == format.NoHeader && n >= 2 {
 		names.X, names.Y = s.schema.Field(n-2).Name, s.schema.Field(n-1).Name
 	}
-	found, err := coords.Find(arrow18.SchemaToV15(s.schema), names)
+	found, err := text.FindPoints(s.schema.Fields(), names)
 	if err != nil || len(found.Paths) != 2 {
 		return nil, fmt.Errorf("a table of vertices needs one pair of columns named like x and y, or lon and lat; the columns are %q", s.names())
 	}

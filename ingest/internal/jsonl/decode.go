@@ -152,12 +152,17 @@ func (b *block) Decode() (arrow.RecordBatch, error) {
 }
 
 func (b *block) object(c *column) {
-	row, found, i := c.Len(), 0, -1
+	row, found, i, inRow := c.Len(), 0, -1, c.id != arrow.STRUCT
 	c.Add(0)
 	for b.bracket(); b.more(); {
 		var name []byte
-		if i, name = c.names.read(&b.scanner, i+1); i < 0 {
-			b.unknown(name, c.id != arrow.STRUCT)
+		if i, name = c.names.read(&b.scanner, i+1); i < 0 && inRow {
+			if alias, ok := b.aliases[string(name)]; ok {
+				i = c.names.index[alias]
+			}
+		}
+		if i < 0 {
+			b.unknown(name, inRow)
 		} else if child := c.children[i]; child == nil {
 			b.raw()
 		} else if child.Len() > row {

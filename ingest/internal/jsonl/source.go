@@ -34,7 +34,8 @@ type source struct {
 	newline  string
 	rows     int64
 	shape    *shape
-	own      *shape // of its first rows, once it has adopted another
+	own      *shape            // of its first rows, once it has adopted another
+	aliases  map[string]string // that other's names for its fields, where their letter case differs
 	schema   *arrow.Schema
 	surveyed bool
 	added    map[string]bool // the names that a copy adds to each row

@@ -14,9 +14,14 @@ import (
 	"github.com/polyslab/polyslab/internal/decimal"
 )
 
+// FindPoints is coords.Find for the Arrow that files are read with.
+func FindPoints(fields []arrow.Field, names coords.Names) (*coords.Columns, error) {
+	return coords.Find(arrow18.SchemaToV15(arrow.NewSchema(fields, nil)), names)
+}
+
 // HasPoints reports whether the names of some fields lead to coordinates.
 func HasPoints(fields []arrow.Field) bool {
-	_, err := coords.Find(arrow18.SchemaToV15(arrow.NewSchema(fields, nil)), coords.Names{})
+	_, err := FindPoints(fields, coords.Names{})
 	return err == nil
 }
 
