@@ -56,7 +56,7 @@ func open(in format.Input, o format.Options) (*features.Table, error) {
 		_ = l.check.Wait() // runs has reported it, if it mattered
 		return db.close()
 	}
-	if err := l.open(ctx, o.Layer); err != nil {
+	if err := l.open(ctx, o); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return &l.Table, nil

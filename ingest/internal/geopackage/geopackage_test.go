@@ -123,6 +123,21 @@ func TestTimesAreTextIfOnlySomeHaveAZone(t *testing.T) {
 	}
 }
 
+func TestTimesAmongDatesAreKept(t *testing.T) {
+	for _, tc := range []struct{ first, last, want string }{
+		{"2024-01-01", "2024-01-02", "2024-01-02"},
+		{"2024-01-01", "2024-01-02T00:00:00.000Z", "2024-01-02"},
+		{"2024-01-03", "2024-01-02 10:30:00", "2024-01-02T10:30:00.000000"},
+		{"2024-01-01T00:00:00Z", "2024-01-02T00:00:00+02:00", "2024-01-01T22:00:00.000000Z"},
+		{"2024-01-01", "2024-01-02T10:30:00Z", "2024-01-02T10:30:00Z"},
+	} {
+		path, _ := edited(t, fmt.Sprintf("ALTER TABLE areas ADD day DATE; UPDATE areas SET day = iif(fid = 3, '%s', '%s')", tc.last, tc.first))
+		if got := show(t, path, "areas"); !strings.HasSuffix(got, `"day":"`+tc.want+`"}`) {
+			t.Errorf("%s and %s: got %s, want %s last", tc.first, tc.last, got, tc.want)
+		}
+	}
+}
+
 func TestOnlyWantedAttributesAreRead(t *testing.T) {
 	path, _ := edited(t, "DELETE FROM areas WHERE fid > 1; UPDATE areas SET big = 'many'")
 	o := format.Options{Layer: "areas", Attributes: func(name string) bool { return name == "share" }}

@@ -14,13 +14,13 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/level"
-	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
 // loader reads a KML file, or those of a KMZ that its main one links to.
 type loader struct {
 	document
 	encoding string
+	derived  map[string]bool      // the elements that a Schema of KML 2.0 makes placemarks of
 	members  map[string]*zip.File // of a KMZ, by name; nil for one that has been read
 	unpacked int64
 	depth    int // of folders and links
@@ -31,7 +31,7 @@ func read(in format.Input, encoding string) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{document: document{types: map[field]string{}, own: map[string]bool{}}, encoding: encoding}
+	l := &loader{document: document{types: map[field]string{}, own: map[string]bool{}}, encoding: encoding, derived: map[string]bool{}}
 	archive, err := features.OpenZip(io.NewSectionReader(bytes.NewReader(whole), 0, int64(len(whole))))
 	if err != nil {
 		return nil, err
@@ -55,7 +55,13 @@ func read(in format.Input, encoding string) (*document, error) {
 	if main == "" {
 		return nil, errors.New("the zip holds no .kml, so it is not KMZ; check the file's extension")
 	}
-	return &l.document, l.member(main, nil)
+	err = l.member(main, nil)
+	for name, member := range l.members {
+		if member != nil {
+			l.unread = append(l.unread, name)
+		}
+	}
+	return &l.document, err
 }
 
 // follow reads what a NetworkLink in one file leads to, if that is within the KMZ.
@@ -98,18 +104,10 @@ func (l *loader) member(name string, in *folder) error {
 }
 
 func (l *loader) parse(whole []byte, name string, in *folder) error {
-	if l.encoding != "" {
-		r, _, err := text.Decode(bytes.NewReader(whole), l.encoding)
-		if err == nil {
-			whole, err = io.ReadAll(r)
-		}
-		if err != nil {
-			return err
-		}
-		if bytes.HasPrefix(whole, []byte("<?xml")) { // it would have the text decoded a second time
-			_, whole, _ = bytes.Cut(whole, []byte("?>"))
-		}
+	tokens, err := level.NewXML(whole, l.encoding)
+	if err != nil {
+		return err
 	}
-	p := parser{loader: l, xml: level.NewXML(level.Text(whole)), file: name}
+	p := parser{loader: l, xml: tokens, file: name}
 	return p.root(in)
 }

@@ -19,7 +19,11 @@ func (p *parser) geometry(shapes [][]byte, name string) [][]byte {
 			shapes = append(shapes, wkb.AppendPointZM(nil, t[0], t[1], t[2], math.NaN()))
 		}
 	case "LineString", "LinearRing", "Track":
-		shapes = append(shapes, appendVertices(wkb.AppendType(nil, wkb.TypeLineString), slices.Concat(p.coordinates(nil)...)))
+		line := slices.Concat(p.coordinates(nil)...)
+		if n := len(line); name == "LinearRing" && n > 0 && [2]float64(line[0][:]) != [2]float64(line[n-1][:]) {
+			line = append(line, line[0])
+		}
+		shapes = append(shapes, appendVertices(wkb.AppendType(nil, wkb.TypeLineString), line))
 	case "Polygon":
 		rings := p.coordinates(nil)
 		b := wkb.AppendCount(wkb.AppendType(nil, wkb.TypePolygon), len(rings))

@@ -12,6 +12,7 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/level"
 	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/internal/crs"
 )
@@ -41,6 +42,7 @@ type document struct {
 	types      map[field]string // as a Schema declares them
 	own        map[string]bool  // which of name, description and folder any placemark has
 	links      []string         // to what is not in the file, and is never fetched
+	unread     []string         // the KML files of a KMZ that nothing links to
 }
 
 type placemark struct {
@@ -54,14 +56,15 @@ type folder struct {
 	parent *folder
 }
 
-// names returns those of the folder and of the folders around it, from the innermost.
-func (f *folder) names() (names []string) {
-	for ; f != nil; f = f.parent {
-		if f.name != "" {
-			names = append(names, f.name)
-		}
+// names returns those of the folders around f, from the outermost, and then its own.
+func (f *folder) names() []string {
+	switch {
+	case f == nil:
+		return nil
+	case f.name == "":
+		return f.parent.names()
 	}
-	return names
+	return append(f.parent.names(), f.name)
 }
 
 type field struct{ schema, name string }
@@ -73,15 +76,13 @@ type attribute struct {
 }
 
 func (d *document) folders() (names []string) {
-	seen := map[string]bool{}
+	var last *folder
 	for _, p := range d.placemarks {
-		for _, name := range slices.Backward(p.folder.names()) {
-			if !seen[name] {
-				names, seen[name] = append(names, name), true
-			}
+		if p.folder != last {
+			names, last = append(names, p.folder.names()...), p.folder
 		}
 	}
-	return names
+	return level.Distinct(names)
 }
 
 func open(in format.Input, o format.Options) (*features.Table, error) {
@@ -147,7 +148,7 @@ func (d *document) attributes(p placemark, put func(name string, v table.Value))
 		}
 	}
 	if names := p.folder.names(); len(names) > 0 {
-		put("folder", table.ValueOf(names[0]))
+		put("folder", table.ValueOf(names[len(names)-1]))
 	}
 	for _, a := range p.attributes {
 		if name := a.name; a.extended {
@@ -184,9 +185,13 @@ func typed(text, declared string) table.Value {
 	return table.ValueOf(value)
 }
 
-func (d *document) notes() []string {
-	if len(d.links) == 0 {
-		return nil
+func (d *document) notes() (notes []string) {
+	if len(d.links) > 0 {
+		notes = append(notes, fmt.Sprintf("network links not followed: %d, the first to %.200q", len(d.links), d.links[0]))
 	}
-	return []string{fmt.Sprintf("network links not followed: %d, the first to %.200q", len(d.links), d.links[0])}
+	if len(d.unread) > 0 {
+		notes = append(notes, fmt.Sprintf("KML files left out, since the main one does not link to them: %d, such as %.200q; unzip it and give the folder",
+			len(d.unread), slices.Min(d.unread)))
+	}
+	return notes
 }

@@ -48,7 +48,7 @@ var layers = map[string]string{
 	`<kml/>`: "",
 	`<k:kml xmlns:k="http://earth.google.com/kml/2.1"><k:Placemark>AREA</k:Placemark></k:kml>`:                     shape,
 	`<P><Polygon><outerBoundaryIs>RING</outerBoundaryIs><innerBoundaryIs>RINGRING</innerBoundaryIs></Polygon></P>`: "[" + strings.Repeat("(0 0,4 0,0 4,0 0)", 3) + "]",
-	`<P><MultiGeometry>AREA<MultiGeometry>AREARING</MultiGeometry></MultiGeometry></P>`:                            shape + shape + "<>",
+	`<P><MultiGeometry>AREA<MultiGeometry>AREARING</MultiGeometry></MultiGeometry></P>`:                            shape + shape + "<0 0 4 0 0 4 0 0>",
 	`<P><LineString><coordinates>0,0 4,0 0,4 0,0</coordinates></LineString></P>`:                                   "<0 0 4 0 0 4 0 0>",
 	`<P><gx:Track><gx:coord>1 2 3</gx:coord><gx:coord>4 5 6</gx:coord></gx:Track></P>`:                             "<>",
 	`<?xml version="1.0" encoding="ISO-8859-1"?><P><name>` + "\xe9</name></P>":                                     `{"name":"é"}`,
@@ -74,6 +74,21 @@ func TestReadLayer(t *testing.T) {
 	}
 	const mislabelled = `<?xml version="1.0" encoding="ISO-8859-1"?><P><name>` + "\xeb</name></P>"
 	formattest.Check(t, "encoding", show(mislabelled, format.Options{Encoding: "windows-1251"}), `{"name":"л"}`)
+}
+
+func TestEncodings(t *testing.T) {
+	declaring := func(label string) string {
+		return `<?xml version="1.0" encoding="` + label + `"?><P><name>é</name></P>`
+	}
+	formattest.Check(t, "saved again with a mark", show("\uFEFF"+declaring("ISO-8859-1"), format.Options{}), `{"name":"é"}`)
+	formattest.Check(t, "saved again as UTF-8", show(declaring("utf-16"), format.Options{}), `{"name":"é"}`)
+	formattest.Check(t, "unknown", show(declaring("ANSI"), format.Options{}), "error: correct it on the first line")
+}
+
+func TestOtherKindsOfData(t *testing.T) {
+	const old = `<Document><Schema name="zone" parent="Placemark"><SimpleField name="n" type="int"/></Schema><zone><n>7</n>AREA</zone></Document>`
+	formattest.Check(t, "KML 2.0", show(old, format.Options{}), shape+`{"n":7}`)
+	formattest.Check(t, "own namespace", show(`<P><ExtendedData xmlns:c="c"><c:site>14</c:site></ExtendedData></P>`, format.Options{}), `{"site":"14"}`)
 }
 
 func TestFoldersAreLayers(t *testing.T) {
@@ -114,7 +129,8 @@ func TestKMZ(t *testing.T) {
 		members []string
 		want    string
 	}{
-		{[]string{"files/a.kml", "<P></P>", "._map.kml", "", "Map.KML", "<P>AREA</P>"}, shape},
+		{[]string{"files/a.kml", "<P></P>", "._map.kml", "", "Map.KML", "<P>AREA</P>"},
+			shape + "\n" + `KML files left out, since the main one does not link to them: 1, such as "files/a.kml"; unzip it and give the folder`},
 		{[]string{
 			"doc.kml", "<kml>" + link("layers/a%20b.kml") + link("layers/a b.kml") + "</kml>",
 			"layers/a b.kml", "<Document><name>A</name><P>AREA</P>" + link("../doc.kml") + "</Document>",

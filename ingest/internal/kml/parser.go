@@ -130,9 +130,8 @@ func (p *parser) top(name string, element xml.StartElement, in *folder) {
 
 func (p *parser) feature(name string, element xml.StartElement, in *folder) {
 	switch name {
-	case "Placemark":
-		p.placemark(in)
 	case "Schema":
+		p.derived[attr(element, "name")] = attr(element, "parent") == "Placemark"
 		for _, simple := range p.children() {
 			for _, schema := range []string{attr(element, "id"), attr(element, "name")} {
 				p.types[field{schema, attr(simple, "name")}] = strings.TrimPrefix(attr(simple, "type"), "xsd:")
@@ -140,6 +139,10 @@ func (p *parser) feature(name string, element xml.StartElement, in *folder) {
 		}
 	case "Document", "Folder", "NetworkLink":
 		p.folder(name == "NetworkLink", &folder{parent: in})
+	default:
+		if name == "Placemark" || p.derived[name] {
+			p.placemark(name, in)
+		}
 	}
 }
 
@@ -162,7 +165,7 @@ func (p *parser) folder(isLink bool, f *folder) {
 	p.depth--
 }
 
-func (p *parser) placemark(in *folder) {
+func (p *parser) placemark(kind string, in *folder) {
 	var (
 		mark   = placemark{folder: in}
 		shapes [][]byte
@@ -175,7 +178,11 @@ func (p *parser) placemark(in *folder) {
 		case "ExtendedData":
 			mark.attributes = p.extendedData(mark.attributes)
 		default:
-			shapes = p.geometry(shapes, name)
+			if _, declared := p.types[field{kind, name}]; declared && p.derived[kind] {
+				mark.attributes = append(mark.attributes, attribute{field{kind, name}, p.text(), true})
+			} else {
+				shapes = p.geometry(shapes, name)
+			}
 		}
 	}
 	p.own["folder"] = p.own["folder"] || in != nil
@@ -196,6 +203,8 @@ func (p *parser) extendedData(to []attribute) []attribute {
 					to = append(to, attribute{field{schema, attr(element, "name")}, p.text(), true})
 				}
 			}
+		default: // in a namespace of the writer's own
+			to = append(to, attribute{field{untyped, name}, p.text(), true})
 		}
 	}
 	return to

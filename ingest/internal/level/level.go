@@ -2,7 +2,7 @@
 // affine transforms, flattening of curves, bounded XML, and the making of a layer.
 //
 // It may import polyslab, index, ingest/internal/format, ingest/internal/table,
-// internal/option and x/text.
+// ingest/internal/text and internal/option.
 package level
 
 import (
@@ -129,7 +129,9 @@ func (b *Builder) Layer() (*polyslab.Layer, error) {
 	for _, kind := range slices.Sorted(maps.Keys(b.passedOver)) {
 		counts = append(counts, fmt.Sprintf("%s (%d)", kind, b.passedOver[kind]))
 	}
-	if counts != nil {
+	if counts != nil && polygons.Len() == 0 {
+		return nil, fmt.Errorf("has no area, only objects that enclose nothing: %s; draw or trace the areas as shapes", strings.Join(counts, ", "))
+	} else if counts != nil {
 		layer.Notes = []string{"objects that enclose nothing: " + strings.Join(counts, ", ")}
 	}
 	return layer, nil

@@ -3,16 +3,14 @@ package level
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/htmlindex"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
 // XML yields the tokens of a document, within the limits on nesting and on
@@ -23,24 +21,26 @@ type XML struct {
 	references int // an upper bound on the uses of entities
 }
 
-// Text returns a file's bytes without a byte-order mark, as UTF-8 if the mark was UTF-16's.
-func Text(data []byte) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), data) // it replaces what it cannot decode
-	return text
-}
-
-// NewXML reads what Text returned.
-func NewXML(text []byte) *XML {
-	decoder := xml.NewDecoder(bytes.NewReader(text))
+// NewXML reads a file's bytes. A byte-order mark decides their encoding, or else
+// the one that is named, or else the document's declaration.
+func NewXML(data []byte, encoding string) (*XML, error) {
+	r, charset, err := text.Decode(bytes.NewReader(data), encoding)
+	if err != nil {
+		return nil, err
+	}
+	decoder := xml.NewDecoder(r)
 	decoder.Entity = map[string]string{}
 	decoder.CharsetReader = func(label string, r io.Reader) (io.Reader, error) {
-		encoding, err := htmlindex.Get(label)
-		if err != nil || strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return r, err
+		// Text in which the label could be read is not UTF-16.
+		if charset.Mark != "" || encoding != "" || strings.HasPrefix(strings.ToLower(label), "utf-16") {
+			return r, nil
 		}
-		return encoding.NewDecoder().Reader(r), nil
+		if r, _, err := text.Decode(r, label); err == nil {
+			return r, nil
+		}
+		return nil, errors.New("it is not a known encoding; correct it on the first line, to UTF-8 or windows-1252 for example")
 	}
-	return &XML{decoder: decoder, references: bytes.Count(text, []byte("&"))}
+	return &XML{decoder: decoder, references: bytes.Count(data, []byte("&"))}, nil
 }
 
 // Line returns the line that has been reached.

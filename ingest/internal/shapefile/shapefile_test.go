@@ -93,6 +93,7 @@ func TestReadLayer(t *testing.T) {
 		{"code page", func(p parts) { latin(p); p[".cpg"] = []byte("ANSI 1251\r\n") }, "", strings.Replace(inLatin, "ë", "л", 1)},
 		{"language driver", func(p parts) { latin(p); delete(p, ".cpg"); p[".dbf"][29] = 1 }, "", strings.Replace(inLatin, "ë", "δ", 1)},
 		{"Greek driver", func(p parts) { latin(p); delete(p, ".cpg"); p[".dbf"][29] = 0x6a }, "", strings.Replace(inLatin, "ë", "Έ", 1)},
+		{"Greek code page", func(p parts) { latin(p); p[".cpg"] = []byte("CP869") }, "", strings.Replace(inLatin, "ë", "ρ", 1)},
 		{"Turkish driver", func(p parts) { latin(p); delete(p, ".cpg"); p[".dbf"][29] = 0x6b }, "", strings.Replace(inLatin, "ë", "Ù", 1)},
 		{"Icelandic code page", func(p parts) { latin(p); p.replace(".dbf", "Zo\xeb", "Zo\x8c"); p[".cpg"] = []byte("861") }, "", strings.Replace(inLatin, "ë", "ð", 1)},
 		{"driver that we lack", func(p parts) { p.replace(".dbf", "Zoë", "\xebZo "); delete(p, ".cpg"); p[".dbf"][29] = 0x69 }, "", "error: Options.Encoding"},

@@ -74,7 +74,10 @@ func readDocument(in format.Input) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	tokens := level.NewXML(level.Text(data))
+	tokens, err := level.NewXML(data, "")
+	if err != nil {
+		return nil, err
+	}
 	d := &document{byID: map[string]*element{}, size: len(data)}
 	top := new(element)
 	var text []byte

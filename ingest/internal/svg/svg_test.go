@@ -184,6 +184,7 @@ func TestRefusals(t *testing.T) {
 		{`<rect transform="rotate3d(1,1,1,5deg)"/>`, `transform has "rotate3d`},
 		{`<rect width="2em" height="1"/>`, `width has "em"`},
 		{`<path d="M0 0L5"/>`, "d ends where a number should follow"},
+		{`<image href="map.png"/><line x2="4"/>`, "has no area, only objects that enclose nothing: image (1), line (1)"},
 		{`<path d="L5 5"/>`, "starting with M"},
 		{`<path d="M0 0h5v5z 3 3"/>`, `d has "3 3"`},
 		{`<polygon points="0,0 1,1 2 a"/>`, `points has "a"`},

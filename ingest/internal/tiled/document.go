@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/polyslab/polyslab/ingest/internal/level"
+	"github.com/polyslab/polyslab/ingest/internal/text"
 )
 
 // The types below take both of Tiled's notations, so that what a map means is
@@ -171,12 +172,16 @@ func (v *vertices) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
 // decode reads XML or JSON into v. The content says which, as it does for
 // Tiled, where a JSON map may use XML templates.
 func decode(data []byte, v any) error {
-	text := level.Text(data)
-	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) {
-		return json.Unmarshal(text, v)
+	if r, _, err := text.Decode(bytes.NewReader(data), ""); err != nil {
+		return err
+	} else if plain, _ := io.ReadAll(r); bytes.HasPrefix(bytes.TrimSpace(plain), []byte("{")) { // what cannot be decoded is replaced
+		return json.Unmarshal(plain, v)
 	}
-	tokens := level.NewXML(text)
-	err := xml.NewTokenDecoder(tokens).Decode(v)
+	tokens, err := level.NewXML(data, "")
+	if err != nil {
+		return err
+	}
+	err = xml.NewTokenDecoder(tokens).Decode(v)
 	var number *strconv.NumError
 	switch {
 	case err == io.EOF:

@@ -2,7 +2,7 @@
 // shapes of its tiles, as polygons in the pixels that the editor draws.
 //
 // It may import polyslab, index, ingest/internal/format, ingest/internal/level,
-// internal/option, klauspost/compress and the JSON library.
+// ingest/internal/text, internal/option, klauspost/compress and the JSON library.
 package tiled
 
 import (

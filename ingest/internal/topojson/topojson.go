@@ -62,10 +62,11 @@ func ReadJSON(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	if startsTopology(&in) {
 		return ReadLayer(in, o)
 	}
-	if o.Layer != "" {
+	layer, err := geojson.ReadLayer(in, o)
+	if err == nil && o.Layer != "" { // an error may be that it is another format, which has layers
 		return nil, format.ErrNoLayers
 	}
-	return geojson.ReadLayer(in, o)
+	return layer, err
 }
 
 // JSONLayers is Layers for what ReadJSON reads.

@@ -36,6 +36,7 @@ func TestReadLayer(t *testing.T) {
 		{`{"transform":{"scale":[2,3],"translate":[1,1]},` + single(`{"type":"MultiPoint","coordinates":[[1,1],[2,2]]}`, "")[1:], "", "<3 4><5 7>"},
 		{single(`{"type":"Polygon","arcs":[0]}`, "[[1,1]]"), "", "error: not nested"},
 		{`{"type":"Point","coordinates":[1,1]}`, "a", "error: " + format.ErrNoLayers.Error()},
+		{`{"type":"map","layers":[]}`, "a", "error: this is a Tiled map"},
 		{single(`{"type":"Polygon"}`, ""), "", `error: no "arcs"`},
 		{single(`{"type":"Sphere"}`, ""), "", `error: "Sphere" is not`},
 		{`{"type":"Polygon","coordinates":[[[1,1],[4,1],[1,4]]]}`, "", "[(1 1,4 1,1 4,1 1)]"},
