@@ -5,26 +5,39 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/internal/crs"
 	"github.com/polyslab/polyslab/internal/option"
 )
 
 // Choose returns the position of the layer that is wanted, or of the only one.
-// There must be at least one.
 func Choose(names []string, wanted string) (int, error) {
 	if i := slices.Index(names, wanted); i >= 0 {
 		return i, nil
 	}
-	list := fmt.Sprintf("%q", names)
-	list = strings.ReplaceAll(list[1:len(list)-1], `" "`, `", "`)
 	alike := func(name string) bool { return wanted == "" || strings.EqualFold(name, wanted) }
-	switch i := slices.IndexFunc(names, alike); {
-	case i >= 0 && !slices.ContainsFunc(names[i+1:], alike):
+	if i := slices.IndexFunc(names, alike); i >= 0 && !slices.ContainsFunc(names[i+1:], alike) {
 		return i, nil
-	case wanted == "":
-		return 0, option.Errorf("has %d layers; set %v to one of %s", len(names), option.Name("Layer"), list)
 	}
-	return 0, option.Errorf("has no layer %q; set %v to one of %s", wanted, option.Name("Layer"), list)
+	return 0, NoSuchLayer(names, wanted)
+}
+
+// NoSuchLayer is the error for a choice that is none of the names.
+func NoSuchLayer(names []string, wanted string) error {
+	switch {
+	case len(names) == 0:
+		return format.ErrNoLayers
+	case wanted == "":
+		return AskForLayer(fmt.Sprintf("has %d layers;", len(names)), names)
+	}
+	return AskForLayer(fmt.Sprintf("has no layer %q;", wanted), names)
+}
+
+// AskForLayer follows a cause with the layers to choose from.
+func AskForLayer(cause string, names []string) error {
+	const most = 200
+	list := fmt.Sprintf("%.200q", names[:min(len(names), most)])
+	return option.Errorf("%s set %v to one of %s", cause, option.Name("Layer"), strings.ReplaceAll(list[1:len(list)-1], `" "`, `", "`))
 }
 
 // CRS picks from the two ways in which a file may give its coordinate system:

@@ -132,12 +132,12 @@ func (d *document) choose(name string) error {
 		return nil
 	}
 	folders := d.folders()
-	if len(folders) == 0 {
-		return format.ErrNoLayers
-	}
 	i, err := features.Choose(folders, name)
+	if err != nil {
+		return err
+	}
 	d.placemarks = slices.DeleteFunc(d.placemarks, func(p placemark) bool { return !slices.Contains(p.folder.names(), folders[i]) })
-	return err
+	return nil
 }
 
 // attributes hands those of a placemark to put. Extended data gives way to KML's own names.

@@ -146,11 +146,3 @@ func Distinct(names []string) []string {
 		return repeated
 	})
 }
-
-// NoSuchLayer is the error for a choice of layer that selects nothing.
-func NoSuchLayer(name string, layers []string) error {
-	if len(layers) == 0 {
-		return option.Errorf("there is no layer of shapes named %q, or any other; leave out %v", name, option.Name("Layer"))
-	}
-	return option.Errorf("there is no layer of shapes named %q; set %v to one of %.60q", name, option.Name("Layer"), layers[:min(len(layers), 50)])
-}

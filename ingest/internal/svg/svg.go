@@ -11,6 +11,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/level"
 )
@@ -47,7 +48,7 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 		return nil, err
 	}
 	if options.Layer != "" && !w.found {
-		return nil, level.NoSuchLayer(options.Layer, d.layers())
+		return nil, features.NoSuchLayer(d.layers(), options.Layer)
 	}
 	return w.out.Layer()
 }

@@ -122,7 +122,7 @@ func TestAttributesAndLayers(t *testing.T) {
 		t.Errorf("Layers = %q, %v; want %q", names, err, want)
 	}
 	_, err = ReadLayer(input(layered), format.Options{Layer: "Roof"})
-	formattest.Refused(t, err, `one of ["Rooms" "Traps" "Layer 2"]`)
+	formattest.Refused(t, err, `one of "Rooms", "Traps", "Layer 2"`)
 }
 
 const illustrator = `<!DOCTYPE svg PUBLIC "-//W3C//DTD SVG 1.1//EN" "svg11.dtd" [<!ENTITY ns_svg "http://www.w3.org/2000/svg">]>

@@ -138,7 +138,7 @@ func TestTileRefusals(t *testing.T) {
 		formattest.Refused(t, err, want)
 	}
 	_, err := ReadLayer(input("", tiled(orthogonal, plainTiles, lastCell(1))), format.Options{})
-	formattest.Refused(t, err, `set Options.Layer to one of ["ground"]`)
+	formattest.Refused(t, err, `set Options.Layer to one of "ground"`)
 }
 
 func FuzzTileLayer(f *testing.F) {

@@ -1,8 +1,8 @@
 // Package tiled reads the objects of a Tiled map, in XML or JSON, or the collision
 // shapes of its tiles, as polygons in the pixels that the editor draws.
 //
-// It may import polyslab, index, ingest/internal/format, ingest/internal/level,
-// ingest/internal/text, internal/option, klauspost/compress and the JSON library.
+// It may import polyslab, index, ingest/internal/format, the internal packages that know
+// no format, klauspost/compress and the JSON library.
 package tiled
 
 import (
@@ -12,9 +12,9 @@ import (
 	"slices"
 
 	"github.com/polyslab/polyslab"
+	"github.com/polyslab/polyslab/ingest/internal/features"
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/level"
-	"github.com/polyslab/polyslab/internal/option"
 )
 
 // ReadLayer reads every object in file order, or those of the layers and groups
@@ -27,7 +27,7 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 	}
 	names, _ := layerNames(m.Layers)
 	if options.Layer != "" && !slices.Contains(names, options.Layer) {
-		return nil, level.NoSuchLayer(options.Layer, level.Distinct(names))
+		return nil, features.NoSuchLayer(level.Distinct(names), options.Layer)
 	}
 	r := reader{
 		m:          m,
@@ -50,7 +50,7 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 	case slices.Contains(tiles, options.Layer):
 		return nil, fmt.Errorf("no tile in the layer %q has a collision shape; draw them in Tiled's Tile Collision Editor", options.Layer)
 	case options.Layer == "" && tiles != nil:
-		return nil, option.Errorf("has no objects; for the collision shapes of tiles, set %v to one of %.60q", option.Name("Layer"), tiles[:min(len(tiles), 50)])
+		return nil, features.AskForLayer("has no objects; for the collision shapes of tiles,", tiles)
 	}
 	return r.out.Layer()
 }

@@ -142,7 +142,7 @@ func TestGroupsAddOffsetsAndSelect(t *testing.T) {
 		t.Errorf("Layers = %q, %v; want %q", names, err, want)
 	}
 	_, err = ReadLayer(input("", grouped), format.Options{Layer: "roof"})
-	formattest.Refused(t, err, `one of ["floor" "town" "inn" "beds" "wild"]`)
+	formattest.Refused(t, err, `one of "floor", "town", "inn", "beds", "wild"`)
 }
 
 func TestAttributes(t *testing.T) {
