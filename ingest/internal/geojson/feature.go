@@ -25,6 +25,7 @@ type parser struct {
 	onGeometry func(kind wkb.Type, coordinates []byte)
 
 	layout layout // of the last feature
+	cell   bool   // the next object may be a collection, whose features count as one
 }
 
 // layout is what it takes to add properties to a feature's text.
@@ -77,6 +78,11 @@ func (p *parser) object(depth int) (inherits bool) {
 			once(&hasMembers, key)
 			for p.Open('['); p.More(); {
 				inherits = !p.Null() && p.object(depth+1) || inherits
+			}
+		case string(key) == "features" && depth == 0 && p.cell:
+			p.cell, hasGeometry = false, true
+			for p.Open('['); p.More(); {
+				p.object(0)
 			}
 		case string(key) == "properties" && depth == 0:
 			idIsProperty = p.properties()

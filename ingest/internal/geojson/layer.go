@@ -48,10 +48,11 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	return layer, err
 }
 
-// AddParts adds one geometry or feature to the last polygon, and returns the
-// coordinate system that it declares, if any.
+// AddParts adds a geometry, a feature or all those of a collection to the last
+// polygon, and returns the coordinate system that it declares, if any.
 func AddParts(to *index.Polygons, text []byte) (system string, err error) {
 	p := newShapeParser(to)
+	p.cell = true
 	p.Start(text, 0)
 	p.object(0)
 	p.End()

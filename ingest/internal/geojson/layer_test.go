@@ -188,6 +188,7 @@ func TestAddParts(t *testing.T) {
 		`SPOT`: "<1 2>",
 		`{'type':'MultiPoint','coordinates':[[1,2],[],[3,4,5]]}`:                       "<1 2><3 4>",
 		`{'type':'MultiLineString','coordinates':[RING,[],[[0,0],[4,0],[0,4],[0,0]]]}`: "<><0 0 4 0 0 4 0 0>",
+		`{LIST:[{FEAT,'geometry':AREA},{FEAT,'geometry':AREA}]}`:                       shape + shape,
 		`AREA AREA`: "error: expected the end of the text",
 		``:          "error: the text ends",
 	} {

@@ -50,7 +50,7 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 	case slices.Contains(tiles, options.Layer):
 		return nil, fmt.Errorf("no tile in the layer %q has a collision shape; draw them in Tiled's Tile Collision Editor", options.Layer)
 	case options.Layer == "" && tiles != nil:
-		return nil, features.AskForLayer("has no objects; for the collision shapes of tiles,", tiles)
+		return nil, features.AskForLayer("has no objects; for the collision shapes of tiles,", level.Distinct(tiles))
 	}
 	return r.out.Layer()
 }
