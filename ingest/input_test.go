@@ -113,6 +113,18 @@ func TestZipOfOneFile(t *testing.T) {
 	}
 }
 
+func TestAdviceWithoutGDAL(t *testing.T) {
+	t.Setenv("PATH", "")
+	for member, want := range map[string]string{
+		"my book.xlsx": `unzip the file and convert it where they are: ogr2ogr converted.csv "my book.xlsx"`,
+		"$it's.gpx":    `converted.gpkg '$it'\''s.gpx'`,
+	} {
+		if _, err := OpenPoints([]string{zipOf(t, member, "")}, Options{}, ""); !strings.HasSuffix(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestRecastChangesOnlyTheLayout(t *testing.T) {
 	text, large, view := arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString, arrow.BinaryTypes.StringView
 	number := arrow.PrimitiveTypes.Int32

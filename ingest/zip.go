@@ -54,7 +54,7 @@ func (in *input) unzip() error {
 		return nil
 	}
 	member := archive.File[slices.IndexFunc(archive.File, func(f *zip.File) bool { return f.Name == in.dataset.Member })]
-	in.Input = format.Input{}
+	in.Input = format.Input{Archive: archive, Member: member.Name}
 	if in.Reader, err = features.OpenMember(member); err == nil && in.kind.needsPath && in.kind.compression == plain {
 		err = in.extract()
 	}
@@ -73,7 +73,7 @@ func (in *input) extract() error {
 	in.closers = append(in.closers, temporary(file.Name()), file)
 	size, err := io.Copy(file, in.Reader)
 	in.Input = format.Input{Reader: io.NewSectionReader(file, 0, size), Path: file.Name(), File: file, Size: size}
-	in.dataset = gdal.Dataset{Path: file.Name()}
+	in.dataset = gdal.Dataset{Path: file.Name(), CopyOf: in.dataset.Member}
 	return err
 }
 

@@ -61,6 +61,7 @@ func TestFind(t *testing.T) {
 		{"e,E,North", coords.Names{X: "E", Y: "north"}, "[E North]"},
 		{"a*,b*", coords.Names{Geometry: "b"}, "[b]"},
 		{"id,LAT_DD,LONG_DD", coords.Names{}, "[LONG_DD LAT_DD]"},
+		{"# Lat.,Long.", coords.Names{}, "[Long. # Lat.]"},
 		{"Northing,Easting", coords.Names{}, "[Easting Northing]"},
 		{"latitude (degrees_north),longitude (degrees_east)", coords.Names{}, "[longitude (degrees_east) latitude (degrees_north)]"},
 		{"XCOORD,YCOORD,lat_error,lon_error", coords.Names{}, "[XCOORD YCOORD]"},

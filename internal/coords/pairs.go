@@ -53,9 +53,9 @@ var qualifiers = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?i)(\s*[(\[].*[)\]]|[ _.-]*(dd|dms|deg(rees?)?|dec(imal)?|coord(inate)?s?|wgs_?84|nad_?83)|[ _.-]+(m|ft|4326))+$`)
 })
 
-// looseAxisOf is axisOf for names such as "LAT_DD", "Easting" and "latitude (degrees_north)".
+// looseAxisOf is axisOf for names such as "LAT_DD", "Lat.", "# lon", "Easting" and "latitude (degrees_north)".
 func looseAxisOf(name string) (stem string, a axis) {
-	name = strings.TrimSpace(name)
+	name = strings.Trim(name, "#. \t")
 	if at := qualifiers().FindStringIndex(name); at != nil {
 		// The rest pairs LAT_DD with LON_DD rather than LON_DMS, but units differ by axis.
 		rest, _, _ := strings.Cut(strings.ReplaceAll(name[at[0]:], "[", "("), "(")

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -13,6 +15,7 @@ import (
 	"github.com/polyslab/polyslab/ingest/internal/format"
 	"github.com/polyslab/polyslab/ingest/internal/table"
 	"github.com/polyslab/polyslab/ingest/internal/text"
+	"github.com/polyslab/polyslab/internal/decimal"
 )
 
 // Create starts a file.
@@ -209,10 +212,24 @@ func (s *sink) appendRow(out []byte, from *origin, row span) []byte {
 			continue
 		}
 		start := len(out)
-		if out = f.appendValue(out, data); from.uses[column] == asNumber && bytes.IndexByte(out[start:], s.mark) < 0 {
-			replace(out[start:], from.mark, s.mark)
+		if out = f.appendValue(out, data); from.uses[column] == asNumber && from.mark != s.mark {
+			out = s.withOwnMark(out, start, from.mark, from.notations[column])
 		}
 		out = s.protect(out, start)
+	}
+	return out
+}
+
+// withOwnMark rewrites the number at out[start:], which has another decimal mark.
+func (s *sink) withOwnMark(out []byte, start int, mark byte, notation decimal.Notation) []byte {
+	// Left as it is, a separator of thousands would pass for the mark.
+	if notation.Grouped {
+		if number, err := notation.Read(out[start:]); err == nil && !math.IsNaN(number) {
+			out = strconv.AppendFloat(out[:start], number, 'f', -1, 64)
+		}
+	}
+	if bytes.IndexByte(out[start:], s.mark) < 0 {
+		replace(out[start:], mark, s.mark)
 	}
 	return out
 }

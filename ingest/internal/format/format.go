@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -31,6 +32,8 @@ type Input struct {
 	Path      string   // where it lies, for finding the files beside it; empty for a stream
 	File      *os.File // set if it is a regular, uncompressed file, for random access
 	Size      int64    // of File
+	Archive   fs.FS    // the zip that it is in, or nil
+	Member    string   // its name in Archive
 }
 
 // Bytes returns the whole input.

@@ -7,6 +7,7 @@ package gdal
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -26,6 +27,7 @@ type Dataset struct {
 	Driver string // as GDAL calls it
 	Path   string
 	Member string // if Path is a zip, the name within it
+	CopyOf string // if Path is a temporary copy, the name within the zip that it came from
 }
 
 // openOptions keep a driver from fetching or writing anything, and from guessing at a header.
@@ -53,10 +55,26 @@ func (d Dataset) command(program string, before, after []string) (*exec.Cmd, err
 	c := exec.Command(program, slices.Concat([]string{"-if", d.Driver}, openOptions[d.Driver], before, []string{path}, after)...)
 	if c.Err != nil {
 		return nil, fmt.Errorf("reading it takes GDAL's ogr2ogr and ogrinfo, which are not on the path; install them (apt install gdal-bin, brew install gdal "+
-			"or conda install gdal), or convert the file where they are: ogr2ogr -nlt CONVERT_TO_LINEAR converted.gpkg %q", d.Path)
+			"or conda install gdal), or %s", d.byHand())
 	}
 	c.Env, c.Stderr = append(os.Environ(), environment...), new(complaints)
 	return c, nil
+}
+
+// byHand says how to convert the dataset on another machine.
+func (d Dataset) byHand() string {
+	steps, name, target := "convert the file", d.Path, "-nlt CONVERT_TO_LINEAR converted.gpkg"
+	if member := cmp.Or(d.Member, d.CopyOf); member != "" {
+		steps, name = "unzip the file and convert it", member
+	}
+	if d.Driver == "XLSX" { // which has no geometry for a GeoPackage
+		target = "converted.csv"
+	}
+	quoted := `"` + name + `"` // as every shell takes it
+	if strings.ContainsAny(name, "\"$`!") {
+		quoted = "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+	}
+	return fmt.Sprintf("%s where they are: ogr2ogr %s %s", steps, target, quoted)
 }
 
 // complaints keeps the start of a program's error output, and whether any line was an error.
