@@ -26,10 +26,17 @@ type scope struct {
 type references struct {
 	templates map[string]object
 	tilesets  map[string]*tileset
+	files     fs.FS // the zip that holds the map, or else the disk
 	bytes     int64
 	volume    string            // of the map, on Windows
 	tell      func(path string) // may be nil
 }
+
+// disk takes any path of the system's, which os.DirFS does not.
+type disk struct{}
+
+func (disk) Open(path string) (fs.File, error)     { return os.Open(path) }
+func (disk) Stat(path string) (fs.FileInfo, error) { return os.Stat(path) }
 
 // resolve completes an object with its tile and with whatever its template supplies.
 func (r *references) resolve(o object, in scope, depth int) (_ object, err error) {
@@ -134,9 +141,9 @@ func (r *references) read(path string, v any) error {
 	if volume := filepath.VolumeName(path); len(volume) > len("C:") && !strings.EqualFold(volume, r.volume) {
 		return fmt.Errorf("%s is on a device or another network share; copy it beside the map", path)
 	}
-	info, err := os.Stat(path)
+	info, err := fs.Stat(r.files, filepath.ToSlash(path))
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case errors.Is(err, fs.ErrNotExist), errors.Is(err, fs.ErrInvalid): // the latter is outside a zip
 		return fmt.Errorf("there is no file %s; put it there, or export the map with its templates detached and its tilesets embedded", path)
 	case err != nil:
 		return err
@@ -149,7 +156,7 @@ func (r *references) read(path string, v any) error {
 	if r.tell != nil {
 		r.tell(path)
 	}
-	file, err := os.Open(path)
+	file, err := r.files.Open(filepath.ToSlash(path))
 	if err != nil {
 		return err
 	}

@@ -19,7 +19,7 @@ import (
 
 // ReadLayer reads every object in file order, or those of the layers and groups
 // named Options.Layer. A tile layer is read only if it has that name itself.
-// Templates and tilesets are found beside the file.
+// Templates and tilesets are found beside the file, within its zip if it has one.
 func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error) {
 	m, size, err := readMap(in)
 	if err != nil {
@@ -34,7 +34,10 @@ func ReadLayer(in format.Input, options format.Options) (*polyslab.Layer, error)
 		tiles:      map[uint32]*tile{},
 		wanted:     options.Layer,
 		scope:      scope{filepath.Dir(in.Path), m.Tilesets},
-		references: references{templates: map[string]object{}, tilesets: map[string]*tileset{}, volume: filepath.VolumeName(in.Path), tell: options.Referenced},
+		references: references{files: disk{}, templates: map[string]object{}, tilesets: map[string]*tileset{}, volume: filepath.VolumeName(in.Path), tell: options.Referenced},
+	}
+	if in.Archive != nil {
+		r.scope.folder, r.references.files, r.references.tell = filepath.Dir(in.Member), in.Archive, nil
 	}
 	if r.projection, err = m.projection(); err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest/internal/format"
@@ -184,6 +185,21 @@ func TestObjectsWithoutAreaKeepTheirNumbers(t *testing.T) {
 	if layer.Polygons.Len() != 4 || !slices.Equal(layer.Notes, want) || !layer.YDown {
 		t.Errorf("got %d polygons, YDown %v and the notes %q", layer.Polygons.Len(), layer.YDown, layer.Notes)
 	}
+}
+
+func TestMapInAZipFindsItsFilesThere(t *testing.T) {
+	t.Chdir(folder(t)) // which has another wedge
+	archive := fstest.MapFS{"game/parts/wedge.tx": {Data: []byte(`<template><object width="4" height="4"/></template>`)}}
+	read := func(template string) (*polyslab.Layer, error) {
+		in := formattest.Stream(tmx("orthogonal", `<object template="`+template+`"/>`))
+		in.Archive, in.Member = archive, "game/map.tmx"
+		return ReadLayer(in, format.Options{})
+	}
+	layer, err := read("parts/wedge.tx")
+	formattest.Must(t, err)
+	formattest.Expect(t, layer, "3,3", "-1,5")
+	_, err = read("../../parts/chest.tj")
+	formattest.Refused(t, err, "there is no file")
 }
 
 func TestToleranceIsTheUsers(t *testing.T) {
