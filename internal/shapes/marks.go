@@ -74,7 +74,7 @@ func (m marks) report(p *index.Polygons, discs []disc, hasRadius bool) (notes []
 	case len(points) > 0 && hasRadius:
 		notes = append(notes, features(points)+" points with no radius, which have no area and match nothing")
 	case len(points) > 0:
-		notes = append(notes, features(points)+" points, which have no area and match nothing; the radius option (--radius) makes discs of them")
+		notes = append(notes, features(points)+" points, which have no area and match nothing; a radius makes discs of them (--radius, Layer.Radius in Go, radius= in Python)")
 	case hasRadius && len(discs) == 0:
 		notes = append(notes, "no feature is a point, so the radius is not used")
 	}

@@ -111,14 +111,18 @@ func settle(p *index.Polygons, o Options) (Settled, error) {
 		return Settled{}, err
 	}
 
+	var polar bool
 	var ambiguous error
 	if (on == globe || on == undecided) && o.Edges == "" && plausible(bounds) {
-		ambiguous = findAmbiguous(p, bounds)
+		polar, ambiguous = findLongEdges(p, bounds)
+	}
+	if polar && on == globe {
+		o.Edges = Wrap // No edge is ambiguous, so it changes only the step from 180 to -180.
 	}
 	astray := plausible(bounds) && (width(bounds) > turn+1e-9 || bounds.MinX < -turn || bounds.MaxX > turn)
 	switch {
 	case on != globe:
-		s.provisional = on == undecided && (ambiguous != nil || astray || len(discs) > 0)
+		s.provisional = on == undecided && (ambiguous != nil || polar || astray || len(discs) > 0)
 		if len(discs) > 0 {
 			s.Polygons, err = addPlanarDiscs(p, discs, o.Tolerance)
 		}

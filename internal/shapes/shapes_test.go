@@ -149,7 +149,7 @@ func TestPointsAndLinesAreCounted(t *testing.T) {
 	p.AddMark(openLine)
 	s := mustSettle(t, p, Options{})
 	const want = "2 features (the first is number 1) have lines, which have no area and match nothing\n" +
-		"1 feature (number 2) has points, which have no area and match nothing; the radius option (--radius) makes discs of them"
+		"1 feature (number 2) has points, which have no area and match nothing; a radius makes discs of them (--radius, Layer.Radius in Go, radius= in Python)"
 	if got := strings.Join(s.Notes, "\n"); got != want || s.Polygons != p {
 		t.Errorf("got the notes\n%s\nwant\n%s", got, want)
 	}

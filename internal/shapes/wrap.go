@@ -28,8 +28,9 @@ func plausible(b index.Box) bool {
 	return max(-b.MinX, b.MaxX) <= farthest && max(-b.MinY, b.MaxY) <= quarter+1
 }
 
-// findAmbiguous returns an error for the first edge that may be meant the short way round.
-func findAmbiguous(p *index.Polygons, bounds index.Box) error {
+// findLongEdges returns an error for the first edge that may be meant the short way round.
+// Failing that, it reports whether a ring goes round a pole, from one side of the map to the other.
+func findLongEdges(p *index.Polygons, bounds index.Box) (polar bool, _ error) {
 	for polygon := 0; polygon < p.Len() && width(bounds) > half; polygon++ {
 		for part := range p.Parts(polygon) {
 			if width(part.Bounds()) <= half {
@@ -38,15 +39,25 @@ func findAmbiguous(p *index.Polygons, bounds index.Box) error {
 			for x, y := range part.Rings() {
 				for i := 1; i < len(x); i++ {
 					if ambiguous(x[i-1], y[i-1], x[i], y[i]) {
-						return option.Errorf("feature %d has an edge from longitude %v to %v, which can go either way round the Earth; "+
+						return false, option.Errorf("feature %d has an edge from longitude %v to %v, which can go either way round the Earth; "+
 							"give %v %s for the short way, or %v %s for the long way, as written",
 							polygon, x[i-1], x[i], edgesOption, Wrap, edgesOption, Planar)
 					}
 				}
+				polar = polar || circlesPole(x, y)
 			}
 		}
 	}
-	return nil
+	return polar, nil
+}
+
+// circlesPole reports whether a ring goes round the Earth between the equator and a pole, touching neither.
+func circlesPole(x, y []float64) bool {
+	if len(y) == 0 {
+		return false
+	}
+	south, north := slices.Min(y), slices.Max(y)
+	return south*north > 0 && max(-south, north) < quarter-slackY && slices.Max(x)-slices.Min(x) > half && ringOf(x, y).unwrap().laps() != 0
 }
 
 // ambiguous allows a long edge from one side of the map to the other, and one along a pole.

@@ -118,3 +118,12 @@ func TestWrapAgreesWithCountingCrossings(t *testing.T) {
 		}
 	}
 }
+
+func TestARingFromSideToSideHoldsItsPoleByDefault(t *testing.T) {
+	p := layer(t, rings([]float64{-180, 70, -60, 75, 60, 65, 180, 70}), rings(box(-180, -70, 180, -60)))
+	expect(t, indexOf(t, p, Options{CRS: wgs84}), "0 90 interior, 180 80 interior, -60 72 exterior, 0 -65 interior, 0 -80 exterior")
+	expect(t, indexOf(t, p, Options{CRS: wgs84, Edges: Planar}), "0 90 exterior, -60 72 interior")
+	if s := mustSettle(t, p, Options{}); s.Polygons != p || !s.ChangesFor(wgs84) {
+		t.Error("a layer with no system must wait for the points")
+	}
+}
