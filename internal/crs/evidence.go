@@ -16,10 +16,12 @@ type evidence struct {
 	rows []int64   // at each
 	box  Extent
 	hit  []bool // whether each falls in the polygons' extent
+
+	anyHit bool // of all the run's points, sampled or not
 }
 
-func newEvidence(a *Alignment, rows map[place]int64) *evidence {
-	e := &evidence{Alignment: a, box: emptyExtent()}
+func newEvidence(a *Alignment, rows map[place]int64, anyHit bool) *evidence {
+	e := &evidence{Alignment: a, box: emptyExtent(), anyHit: anyHit}
 	for p, n := range rows {
 		e.x, e.y, e.rows = append(e.x, p.x), append(e.y, p.y), append(e.rows, n)
 		e.box = e.box.union(Extent{p.x, p.y, p.x, p.y})
@@ -81,10 +83,13 @@ func likeDegrees(x, y float64) bool {
 	return x <= 360 && y <= 90 || x <= 90 && y <= 360
 }
 
+// likeGrid takes the numbers of a map's grid, which those of a game or a drawing seldom reach.
+func likeGrid(x, y float64) bool { return max(math.Abs(x), math.Abs(y)) > 1e5 }
+
 // likeMetres excepts a real degree beside a placeholder such as -9999.
 func likeMetres(x, y float64) bool {
 	x, y = math.Abs(x), math.Abs(y)
-	return max(x, y) > 1e5 || max(x, y) > 360 && min(x, y) > 90
+	return likeGrid(x, y) || max(x, y) > 360 && min(x, y) > 90
 }
 
 // likeScaledDegrees takes numbers beyond those of any grid, the largest of which reach 46,000 km.
@@ -97,11 +102,12 @@ func likeScaledDegrees(x, y float64) bool {
 func (e *evidence) judge() (fault, doubt error) {
 	hits := e.count(func(i int) bool { return e.hit[i] })
 	swapped, maybeSwapped := e.swapped(hits)
-	fault = cmp.Or(e.degreesAsMetres(hits), swapped, e.scaledDegrees(), e.metresAsDegrees(), e.wrongPolygons(hits))
+	metres, maybeMetres := e.metresAsDegrees()
+	fault = cmp.Or(e.degreesAsMetres(hits), swapped, e.scaledDegrees(), metres, e.wrongPolygons(hits))
 	if fault != nil {
 		return option.Errorf("the coordinates do not line up (points: %v; polygons: %v): %w", e.box, e.extent, fault), nil
 	}
-	return nil, cmp.Or(e.atOrigin(), e.missingSign(hits), maybeSwapped)
+	return nil, cmp.Or(e.atOrigin(), e.missingSign(hits), maybeSwapped, maybeMetres)
 }
 
 // degreesAsMetres must see through hits, since many maps have their origin in the middle.
@@ -139,10 +145,15 @@ func (e *evidence) swapped(hits share) (fault, doubt error) {
 	}
 	apart := hits.places == 0 && (e.moves() || !e.box.overlaps(e.extent))
 	likely := (gain.most() || apart && gain.part > 0.3) && !(gain.places < 3 && e.easyToHit())
+	// Kenya swapped is in Europe, so beside a continent the columns' names are believed.
+	partition := apart && e.points.named() && e.covers(0.01) && peopled.union(e.box) == peopled
 	switch {
+	case gain.places == 0 && e.from == nil:
+		// No answer would change, and the points may be a game's.
+		return nil, option.Errorf("most points cannot be longitude and latitude; if x and y are swapped, %w", e.exchange())
 	case gain.places > 0 && e.inDegrees() && e.extent.fitsOnlySwapped():
 		return e.swappedPolygons(), nil
-	case likely, pastPole.many(), pastPole.part > 0.1 && hits.places == 0:
+	case likely && !partition, pastPole.many(), pastPole.part > 0.1 && hits.places == 0:
 		if pastPole.places == 0 && e.LonLat() && !e.moves() {
 			return option.Errorf("x and y look swapped, in the polygons or in the points; if in the points, %w; if in neither, set %v to %q",
 				e.exchange(), pointsOption, Same), nil
@@ -154,10 +165,16 @@ func (e *evidence) swapped(hits share) (fault, doubt error) {
 	return nil, nil
 }
 
-// easyToHit reports whether the polygons' extent is a tenth of the world's, so that a few hits prove nothing.
-func (e *evidence) easyToHit() bool {
-	return e.inDegrees() && !e.moves() && e.extent.size() > 360*180/10
+// peopled is the latitudes at which points are no surprise.
+var peopled = Extent{-360, -56, 360, 72}
+
+// covers reports whether the polygons' extent is more than a part of the world's.
+func (e *evidence) covers(part float64) bool {
+	return e.inDegrees() && !e.moves() && e.extent.size() > 360*180*part
 }
+
+// easyToHit reports whether a few hits prove nothing.
+func (e *evidence) easyToHit() bool { return e.covers(0.1) }
 
 func (e *evidence) scaledDegrees() error {
 	if e.from != nil && !e.inDegrees() {
@@ -181,14 +198,19 @@ func (e *evidence) scaledDegrees() error {
 	return option.Errorf(advice+" and %[3]v to EPSG:4326", 7, option.Name("Scale"), pointsOption)
 }
 
-func (e *evidence) metresAsDegrees() error {
+func (e *evidence) metresAsDegrees() (fault, doubt error) {
 	switch {
 	case !e.inDegrees() || !e.count(func(i int) bool { return !e.hit[i] && likeMetres(e.x[i], e.y[i]) }).most():
-		return nil
-	case e.from == nil:
-		return option.Errorf("the points look like metres or feet, but the polygons are in degrees, in %v; name the points' system with %v", e.to, pointsOption)
+		return nil, nil
+	case e.from != nil:
+		return option.Errorf("the points are taken for longitude and latitude, but look like metres or feet; name their true system with %v", pointsOption), nil
 	}
-	return option.Errorf("the points are taken for longitude and latitude, but look like metres or feet; name their true system with %v", pointsOption)
+	err := option.Errorf("the points look like metres or feet, but the polygons are in degrees, in %v; name the points' system with %v, "+
+		"or set that to %q if the polygons are not on the Earth", e.to, pointsOption, Same)
+	if e.anyHit && !e.look(likeGrid).most() {
+		return nil, err // GeoJSON is in degrees by default, even if it is one corner of a game's level.
+	}
+	return err, nil
 }
 
 // wrongPolygons looks for polygons whose numbers do not suit what is said of them.

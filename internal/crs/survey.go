@@ -184,5 +184,5 @@ func (s *sample) judge() (fault, doubt error) {
 	if s.settled() || len(s.rows) == 0 || s.alignment.extent.empty() {
 		return nil, nil
 	}
-	return newEvidence(s.alignment, s.rows).judge()
+	return newEvidence(s.alignment, s.rows, s.credit.Load() > 0).judge()
 }

@@ -96,7 +96,7 @@ func TestWholeRun(t *testing.T) {
 		{"swapped but for one", "", LonLat, newYork, append(degrees.swapped(), degrees[0]), "look swapped", ""},
 		{"swapped, with many chance hits", "", LonLat, europe, scatter(50000, Extent{-10, 35, 45, 55}).swapped(), "look swapped", ""},
 		{"swapped on a map of the world", LonLat, LonLat, world, scatter(50000, Extent{-125, -50, 100, 60}).swapped(), "look swapped", ""},
-		{"swapped, and far from the polygons", "", LonLat, newYork, scatter(100, Extent{100, -40, 170, 40}).swapped(), "look swapped", ""},
+		{"swapped, and far from the polygons", LonLat, LonLat, newYork, scatter(100, Extent{100, -40, 170, 40}).swapped(), "look swapped", ""},
 		{"swapped polygons", "", LonLat, Extent{47, -123, 48, -122}, places{{-122.3, 47.6}}, "the polygons look swapped", ""},
 		{"swapped, few near the polygons", "", LonLat, newYork, places{{-74, 40.7}, {-80, 30}, {-88, 42}}.swapped(), "look swapped", ""},
 
@@ -104,6 +104,9 @@ func TestWholeRun(t *testing.T) {
 		{"west is positive, half near the polygons", LonLat, LonLat, newYork, places{{74, 40.7}, {75.3, 40.7}}, "", "other sign"},
 		{"west is positive", LonLat, "EPSG:2263", newYorkInFeet, degrees.times(-1, 1), "", "longitudes had the other sign"},
 		{"south is positive", "", LonLat, Extent{150, -35, 152, -33}, places{{151, 34}}, "", "latitudes had the other sign"},
+
+		{"a level, far from the polygons", "", LonLat, Extent{0, 0, 100, 50}, scatter(300, Extent{0, 100, 80, 300}), "", "swapped"},
+		{"a level around the polygons", "", LonLat, Extent{10, 10, 20, 20}, scatter(100000, Extent{0, 0, 1000, 1000}), "", `"same"`},
 
 		{"simply elsewhere", LonLat, LonLat, newYork, paris, "", ""},
 		{"elsewhere, projected", LonLat, "EPSG:2263", newYorkInFeet, paris, "", ""},
@@ -145,5 +148,30 @@ func TestASoundRunIsSoonLeftAlone(t *testing.T) {
 	a := mustAlign(t, LonLat, LonLat, newYork)
 	if !scatter(enoughTelling, newYork).surveyed(a, 4096).sampleFor(a).settled() {
 		t.Error("the survey is still watching")
+	}
+}
+
+func TestNamedColumnsAreBelievedBesideAContinent(t *testing.T) {
+	europe, germany := Extent{-10, 35, 40, 71}, Extent{6, 47, 15, 55}
+	for _, tc := range []struct {
+		name        string
+		extent      Extent
+		points      places
+		fault, note string
+	}{
+		{"Somalia and Europe", europe, scatter(500, Extent{41, -2, 51, 12}), "", "swapped"},
+		{"Germany and Africa", Extent{-18, -35, 52, 37}, scatter(500, Extent{47, 6, 52, 15}).swapped(), "", "swapped"},
+		{"Germany swapped", germany, scatter(500, germany).swapped(), "look swapped", ""},
+		{"New York swapped", Extent{-125, 25, -67, 49}, scatter(500, newYork).swapped(), "look swapped", ""},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			a, err := Align(Points{X: "lon", Y: "lat"}, LonLat, tc.extent)
+			if err != nil {
+				t.Fatal(err)
+			}
+			survey := tc.points.surveyed(a, 100)
+			wantError(t, survey.Check(), tc.fault)
+			wantError(t, errors.Join(survey.Notes()...), tc.note)
+		})
 	}
 }
