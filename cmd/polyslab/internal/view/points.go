@@ -5,6 +5,8 @@ import (
 	"math"
 
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/crs"
+	"github.com/polyslab/polyslab/kernel"
 )
 
 const (
@@ -36,8 +38,11 @@ func NewPoints() *Points { return &Points{bounds: new(index.Polygons).Bounds()} 
 func (p *Points) Add(x, y []float64, owners []int32) error {
 	kept := block{x[:0], y[:0], owners[:0]}
 	for i, owner := range owners {
-		if owner != index.Invalid {
-			kept.add(x[i], y[i], owner)
+		if !kernel.Finite(x[i], y[i]) {
+			continue
+		}
+		// A point whose key is null has no owner, but is in a loop as any other is.
+		if kept.add(x[i], y[i], max(owner, index.None)); x[i] != crs.Nowhere {
 			p.bounds = p.bounds.Union(index.Box{MinX: x[i], MinY: y[i], MaxX: x[i], MaxY: y[i]})
 		}
 	}

@@ -2,7 +2,7 @@
 // under a click, and finds the points in a loop drawn by hand. The page only
 // draws; every answer comes from package index.
 //
-// It may import polyslab, index, cmd/polyslab/internal/plot, the JSON library and Arrow v15.
+// It may import polyslab, index, kernel, internal/crs, cmd/polyslab/internal/plot, the JSON library and Arrow v15.
 package view
 
 import (
@@ -177,7 +177,7 @@ type pointsRequest struct {
 
 // points returns a sample of the points in a box, and the positions in it of those in a loop.
 func (s *Scene) points(r pointsRequest) (any, error) {
-	_, ix, err := r.indexed()
+	_, ix, err := s.indexed(r.loop)
 	if err != nil {
 		return nil, err
 	}
@@ -191,7 +191,7 @@ func (s *Scene) points(r pointsRequest) (any, error) {
 
 // count returns the shape of a loop, for saving, and the number of points in that very shape.
 func (s *Scene) count(l loop) (any, error) {
-	shape, ix, err := l.indexed()
+	shape, ix, err := s.indexed(l)
 	if err != nil {
 		return nil, err
 	}
@@ -202,10 +202,13 @@ func (s *Scene) count(l loop) (any, error) {
 	return map[string]any{"count": count, "shape": shape}, nil
 }
 
-func (l loop) indexed() (shape, *index.Index, error) {
+func (s *Scene) indexed(l loop) (shape, *index.Index, error) {
 	shape, err := l.shape()
 	if err != nil {
 		return nil, nil, err
+	}
+	if world, ok := s.world(); ok {
+		shape = shape.onEarth(world)
 	}
 	ix, err := shape.index()
 	return shape, ix, err

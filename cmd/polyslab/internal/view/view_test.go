@@ -19,6 +19,7 @@ import (
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/crs"
 )
 
 func testScene(t testing.TB) *Scene {
@@ -33,7 +34,7 @@ func testScene(t testing.TB) *Scene {
 		t.Fatal(err)
 	}
 	points := NewPoints()
-	points.Add([]float64{1, 5, 20, 0}, []float64{1, 5, 20, 0}, []int32{0, index.None, index.None, index.Invalid})
+	points.Add([]float64{1, 5, 20, math.NaN()}, []float64{1, 5, 20, 0}, []int32{0, index.Invalid, index.None, index.Invalid})
 	return &Scene{Layer: &polyslab.Layer{Polygons: polygons, Attributes: attributes}, Index: index.New(polygons, index.Options{}), Points: points, Counts: []int64{1}}
 }
 
@@ -175,7 +176,7 @@ func TestTheOutlineOfALoopIsWhatNonzeroFills(t *testing.T) {
 			v := vertex{origin + unit*float64(random.IntN(6)), origin + unit*float64(random.IntN(6))}
 			l.Ring, xy = append(l.Ring, v), append(xy, v[:]...)
 		}
-		_, got, err := l.indexed()
+		_, got, err := RandomScene().indexed(l)
 		if err != nil || drawn.AddRing(xy) != nil {
 			t.Fatal(err)
 		}
@@ -227,4 +228,57 @@ func FuzzRequest(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTooManyPointsAreRefused(t *testing.T) {
+	points := NewPoints()
+	points.total = maxPoints - 1
+	add := func() error { return points.Add([]float64{1}, []float64{1}, []int32{0}) }
+	if last, extra := add(), add(); last != nil || extra == nil || !strings.Contains(extra.Error(), "use plot") {
+		t.Errorf("got %v at the limit, and %v beyond it", last, extra)
+	}
+}
+
+func TestAPointWithNoPlaceLeavesTheMapItsSize(t *testing.T) {
+	scene := testScene(t)
+	before, _ := scene.describe(struct{}{})
+	scene.Points.Add([]float64{crs.Nowhere}, []float64{crs.Nowhere}, []int32{index.None})
+	want := before.(description)
+	want.Total++
+	if got, _ := scene.describe(struct{}{}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestALoopBesideTheMapIsReadBackAsItWasCounted(t *testing.T) {
+	x, y := []float64{-175, 175, 0, 0}, []float64{0, 0, 0, 85}
+	scene := testScene(t)
+	scene.Layer.CRS, scene.Points = crs.LonLat, NewPoints()
+	scene.Points.Add(slices.Clone(x), slices.Clone(y), make([]int32, len(x)))
+	for _, tc := range []struct {
+		west, east, north float64
+		want              []int
+	}{{170, 195, 10, []int{1}}, {-120, 120, 10, []int{2}}, {-200, 200, 110, []int{0, 1, 2, 3}}} {
+		for _, nonZero := range []bool{false, true} {
+			shape, ix, err := scene.indexed(loop{[]vertex{{tc.west, -10}, {tc.east, -10}, {tc.east, tc.north}, {tc.west, tc.north}}, nonZero})
+			if got := scene.Points.blocks[0].in(ix); err != nil || !slices.Equal(got, tc.want) {
+				t.Fatalf("%+v: the page has %v, %v", tc, got, err)
+			}
+			saved := new(index.Polygons)
+			var xy []float64
+			for _, v := range shape[0][0] {
+				xy = append(xy, v[:]...)
+			}
+			saved.AddRing(xy)
+			classifier, err := polyslab.New(&polyslab.Layer{Polygons: saved, CRS: crs.LonLat}, polyslab.Options{PointsCRS: crs.LonLat})
+			if err != nil {
+				t.Fatalf("%+v: %v", tc, err)
+			}
+			for i := range x {
+				if owner, _ := classifier.Locate(x[i], y[i]); owner >= 0 != slices.Contains(tc.want, i) {
+					t.Errorf("%+v: point %d has the owner %d in the saved loop", tc, i, owner)
+				}
+			}
+		}
+	}
 }
