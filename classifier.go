@@ -119,6 +119,17 @@ func (c *Classifier) latest() *engine {
 // Index returns the index, which grows as points come.
 func (c *Classifier) Index() *index.Index { return c.latest().index }
 
+// MostMatches estimates the most polygons that one point matches. With Pick All,
+// a batch takes memory for so many a row.
+func (c *Classifier) MostMatches() int {
+	e := c.latest()
+	most := stage.Deepest(e.layer.Polygons)
+	if e.conditions != nil {
+		return max(min(most, e.conditions.MostMatches()), 1)
+	}
+	return most
+}
+
 // Expect says that so many more points are coming, so that the index can grow at once to what they repay.
 func (c *Classifier) Expect(ctx context.Context, points int64) error {
 	return c.latest().grower().Expect(ctx, points, c.opts.Workers)
@@ -132,7 +143,7 @@ func (c *Classifier) Prepare(ctx context.Context) error {
 
 // Locate returns the owner of one point, or None or Invalid, and its location.
 // It goes by position alone, without Options.Nearest, Match and Between.
-// It does not allocate, and counts in no Stats.
+// It allocates only when the index grows, and counts in no Stats.
 func (c *Classifier) Locate(x, y float64) (owner int32, location Location) {
 	if move := c.opts.move(); move.Changes() || c.opts.PointsCRS != "" {
 		placer := stage.Placer{Move: move, Alignment: c.bare}

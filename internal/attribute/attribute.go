@@ -26,6 +26,9 @@ type Attribute struct {
 	Values arrow.Array
 }
 
+// Column returns a view of the values by their meaning.
+func (a Attribute) Column() *value.Column { return value.Of(a.Field, a.Values.Data()) }
+
 // All returns every column of a layer's attributes, which may be nil.
 func All(attributes arrow.Record) (all []Attribute) {
 	if attributes != nil {

@@ -18,7 +18,7 @@ import (
 // jsonMembers returns the members that a dotted path may start with, from text that
 // holds JSON objects. That is how nested properties of GeoJSON are read.
 func jsonMembers(parent Attribute, path string) (found []Attribute, err error) {
-	texts, rows := value.Of(parent.Name, parent.Values.Data()), parent.Values.Len()
+	texts, rows := parent.Column(), parent.Values.Len()
 	first, _, _ := strings.Cut(path, ".")
 	members := map[string][]json.RawMessage{} // of every key; nil for those that are not asked for
 	for row := range rows {

@@ -1,7 +1,7 @@
 // Package condition matches points to polygons by more than position: by keys
 // that must be equal, and by ranges that a value must lie in.
 //
-// The polygons are sorted into groups by key, and each key's by their first range.
+// The polygons are sorted into groups by key, and each key's by one of the ranges.
 // A point's values lead to one group, and it is tested against that group alone.
 //
 // It may import index, Arrow v15 and internal/{attribute,coords,intern,option,value}.
@@ -98,7 +98,7 @@ func (s *Set) attribute(name string) (*value.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	return value.Of(a.Name, a.Values.Data()), nil
+	return a.Column(), nil
 }
 
 // readBound returns an attribute as numbers or times. The first value decides which, for both bounds.
@@ -173,27 +173,41 @@ func (s *Set) groupingFor(kinds []value.Kind) *grouping {
 	return g
 }
 
+// latest returns the grouping that points are likeliest to use.
+func (s *Set) latest() *grouping {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.groupings[len(s.groupings)-1]
+}
+
+// MostMatches returns the most polygons that one point is tested against.
+func (s *Set) MostMatches() int { return s.latest().largest }
+
 // Expect grows the groups' indexes as if so many points were to be shared among the polygons evenly.
 func (s *Set) Expect(ctx context.Context, points int64, workers int) error {
-	return s.eachIndex(func(ix *index.Index, share float64) error {
-		return ix.Expect(ctx, int64(share*float64(min(points, 1<<60))), workers)
+	g := s.latest()
+	return g.eachIndex(func(ix *index.Index, members int) error {
+		return ix.Expect(ctx, int64(float64(members)/float64(len(g.polygons))*float64(min(points, 1<<60))), workers)
 	})
 }
 
-// Prepare grows the groups' indexes to their full size.
+// Prepare grows the groups' indexes to their full size. That is 300 kB at the
+// least, so many groups get only what a large run would repay.
 func (s *Set) Prepare(ctx context.Context, workers int) error {
-	return s.eachIndex(func(ix *index.Index, _ float64) error { return ix.Prepare(ctx, workers) })
+	const largeRun = 1 << 26
+	g := s.latest()
+	if len(g.indexes) > fewGroups {
+		return s.Expect(ctx, largeRun, workers)
+	}
+	return g.eachIndex(func(ix *index.Index, _ int) error { return ix.Prepare(ctx, workers) })
 }
 
-func (s *Set) eachIndex(grow func(ix *index.Index, share float64) error) error {
-	s.mu.Lock()
-	g := s.groupings[len(s.groupings)-1]
-	s.mu.Unlock()
+func (g *grouping) eachIndex(grow func(ix *index.Index, members int) error) error {
 	for group, ix := range g.indexes {
 		if ix == nil {
 			continue
 		}
-		if err := grow(ix, float64(len(g.members(int32(group))))/float64(len(g.polygons))); err != nil {
+		if err := grow(ix, len(g.members(int32(group)))); err != nil {
 			return err
 		}
 	}

@@ -25,19 +25,25 @@ type grouping struct {
 	table   intern.Table // numbers the keys
 	compact compactKeys
 
-	firstGroup []int32        // by key, and one more
-	from       []value.Scalar // by group: the least value of the first range that leads to it
-	starts     []int32        // by group, and one more: where in polygons its own are
-	polygons   []int32        // ascending within a group
-	indexes    []*index.Index // by group; nil where the polygons are tested one by one
-
+	windows
+	indexes  []*index.Index                  // by group; nil where the polygons are tested one by one
 	searches []atomic.Pointer[index.Nearest] // by group, and one more for the whole layer
 }
 
-func (g *grouping) members(group int32) []int32 { return g.polygons[g.starts[group]:g.starts[group+1]] }
+// windows is each key's polygons, cut into groups along one range.
+type windows struct {
+	cut        int            // which range that is
+	firstGroup []int32        // by key, and one more
+	from       []value.Scalar // by group: the least value of the range that leads to it
+	starts     []int32        // by group, and one more: where in polygons its own are
+	polygons   []int32        // ascending within a group
+	largest    int            // the most polygons in a group
+}
+
+func (g *windows) members(group int32) []int32 { return g.polygons[g.starts[group]:g.starts[group+1]] }
 
 func (s *Set) group(kinds []value.Kind) *grouping {
-	g := &grouping{Set: s, kinds: kinds, firstGroup: []int32{0}, starts: []int32{0}}
+	g := &grouping{Set: s, kinds: kinds}
 	keyOf := g.numberKeys()
 	byKey := make([]int32, 0, len(keyOf))
 	for polygon, key := range keyOf {
@@ -46,13 +52,12 @@ func (s *Set) group(kinds []value.Kind) *grouping {
 		}
 	}
 	slices.SortFunc(byKey, func(a, b int32) int { return int(keyOf[a] - keyOf[b]) })
-	for key := range int32(max(g.table.Len(), 1)) {
-		n := 0
-		for n < len(byKey) && keyOf[byKey[n]] == key {
-			n++
+	// The range that tells the polygons apart best is used, in whatever order they were named.
+	g.windows = g.cutBy(0, byKey, keyOf)
+	for cut := 1; cut < len(s.ranges) && g.largest > fewPolygons; cut++ {
+		if other := g.cutBy(cut, byKey, keyOf); other.largest < g.largest {
+			g.windows = other
 		}
-		g.addKey(byKey[:n])
-		byKey, g.firstGroup = byKey[n:], append(g.firstGroup, int32(len(g.from)))
 	}
 	g.indexes = make([]*index.Index, len(g.from))
 	g.searches = make([]atomic.Pointer[index.Nearest], len(g.from)+1)
@@ -62,6 +67,19 @@ func (s *Set) group(kinds []value.Kind) *grouping {
 		}
 	}
 	return g
+}
+
+func (g *grouping) cutBy(cut int, byKey, keyOf []int32) windows {
+	made, byKey := windows{cut: cut, firstGroup: []int32{0}, starts: []int32{0}}, slices.Clone(byKey)
+	for key := range int32(max(g.table.Len(), 1)) {
+		n := 0
+		for n < len(byKey) && keyOf[byKey[n]] == key {
+			n++
+		}
+		made.addKey(byKey[:n], g.ranges)
+		byKey, made.firstGroup = byKey[n:], append(made.firstGroup, int32(len(made.from)))
+	}
+	return made
 }
 
 // numberKeys returns the number of each polygon's key, or noGroup if it can match nothing.
@@ -84,19 +102,19 @@ func (g *grouping) numberKeys() []int32 {
 }
 
 // addKey adds the groups of one key's polygons. Fences for each day of a year may
-// lie on top of one another, so the first range is cut into windows, each with the
+// lie on top of one another, so a range is cut into windows, each with the
 // polygons that reach into it.
 //
 // A window ends before it has twice as many as are valid at once, at the fewest. So
 // the polygons that start or end within it pay for those it shares with the next,
 // and all windows together hold each a few times (Chazelle's filtering search).
-func (g *grouping) addKey(polygons []int32) {
+func (g *windows) addKey(polygons []int32, ranges []bounds) {
 	from := openLow
-	if len(g.ranges) == 0 || len(polygons) <= fewPolygons {
+	if len(ranges) == 0 || len(polygons) <= fewPolygons {
 		g.addGroup(from, polygons)
 		return
 	}
-	low, high := g.ranges[0].low, g.ranges[0].high
+	low, high := ranges[g.cut].low, ranges[g.cut].high
 	byLow := slices.DeleteFunc(polygons, func(p int32) bool { return !low[p].Less(high[p]) })
 	byHigh := slices.Clone(byLow)
 	slices.SortFunc(byLow, func(a, b int32) int { return value.Compare(low[a], low[b]) })
@@ -122,14 +140,14 @@ func (g *grouping) addKey(polygons []int32) {
 	g.addGroup(from, window)
 }
 
-func (g *grouping) addGroup(from value.Scalar, polygons []int32) {
+func (g *windows) addGroup(from value.Scalar, polygons []int32) {
 	slices.Sort(polygons)
 	g.from, g.polygons = append(g.from, from), append(g.polygons, polygons...)
-	g.starts = append(g.starts, int32(len(g.polygons)))
+	g.starts, g.largest = append(g.starts, int32(len(g.polygons))), max(g.largest, len(polygons))
 }
 
-// window returns the group of a key that a value of the first range leads to.
-func (g *grouping) window(key int32, v value.Scalar) int32 {
+// window returns the group of a key that a value of the range leads to.
+func (g *windows) window(key int32, v value.Scalar) int32 {
 	group := g.firstGroup[key]
 	for n := g.firstGroup[key+1] - group; n > 1; n -= n / 2 {
 		if !v.Less(g.from[group+n/2]) {

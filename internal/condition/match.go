@@ -76,14 +76,13 @@ func (r *Rows) spans() iter.Seq2[int32, span] {
 }
 
 // begin makes each owner None or Invalid, buckets the points, and finds the hits of the loose ones.
-func (r *Rows) begin(x, y []float64, owners []int32) {
+func (r *Rows) begin(x, y []float64, owners []int32, found func(hit)) {
 	for i := range owners {
 		if owners[i] = index.None; !kernel.Finite(x[i], y[i]) {
 			owners[i] = index.Invalid
 		}
 	}
 	r.bucket(x, y, owners)
-	r.hits = r.hits[:0]
 	least := index.OnBoundary
 	if r.layer.Boundary == index.Exclude {
 		least = index.Interior
@@ -91,55 +90,58 @@ func (r *Rows) begin(x, y []float64, owners []int32) {
 	for _, i := range r.loose {
 		for _, polygon := range r.members(r.groups[i]) {
 			if r.admits(i, polygon) && r.layer.Index.LocateIn(polygon, x[i], y[i]) >= least {
-				r.hits = append(r.hits, hit{i, polygon})
+				found(hit{i, polygon})
 			}
 		}
 	}
 }
 
-// findAll adds the hits of some bucketed points of one group.
-func (r *Rows) findAll(group int32, s span) {
-	r.listEnds = resized(r.listEnds, int(s.end-s.start))
-	r.listed = r.indexes[group].Matches(r.x[s.start:s.end], r.y[s.start:s.end], r.listEnds, r.listed[:0])
-	first := int32(0)
-	for j, i := range r.points[s.start:s.end] {
-		for _, polygon := range r.listed[first:r.listEnds[j]] {
-			if r.admits(i, polygon) {
-				r.hits = append(r.hits, hit{i, polygon})
+// findAll finds the hits of some bucketed points of one group. It asks for a few
+// points at a time, as each may lie in thousands of polygons that are out of range.
+func (r *Rows) findAll(group int32, s span, found func(hit)) {
+	const few = 256
+	for start := s.start; start < s.end; start += few {
+		end := min(start+few, s.end)
+		r.listEnds = resized(r.listEnds, int(end-start))
+		r.listed = r.indexes[group].Matches(r.x[start:end], r.y[start:end], r.listEnds, r.listed[:0])
+		first := int32(0)
+		for j, i := range r.points[start:end] {
+			for _, polygon := range r.listed[first:r.listEnds[j]] {
+				if r.admits(i, polygon) {
+					found(hit{i, polygon})
+				}
 			}
+			first = r.listEnds[j]
 		}
-		first = r.listEnds[j]
 	}
 }
 
 // Owners is the index's Classify, among the polygons whose conditions each point meets.
 func (r *Rows) Owners(x, y []float64, owners []int32) {
+	prefer := func(h hit) { owners[h.point] = r.preferred(owners[h.point], h.polygon) }
 	if len(r.keys) == 0 && len(r.indexes) == 1 && r.indexes[0] != nil {
-		r.classifyInPlace(x, y, owners)
+		r.classifyInPlace(x, y, owners, prefer)
 	} else {
-		r.classifyBucketed(x, y, owners)
-	}
-	for _, h := range r.hits {
-		owners[h.point] = r.preferred(owners[h.point], h.polygon)
+		r.classifyBucketed(x, y, owners, prefer)
 	}
 }
 
 // classifyInPlace is classifyBucketed for when all the points are in one group.
-func (r *Rows) classifyInPlace(x, y []float64, owners []int32) {
+func (r *Rows) classifyInPlace(x, y []float64, owners []int32, found func(hit)) {
 	r.indexes[0].Classify(x, y, index.Answers{Owner: owners})
-	r.points, r.x, r.y, r.hits = r.points[:0], r.x[:0], r.y[:0], r.hits[:0]
+	r.points, r.x, r.y = r.points[:0], r.x[:0], r.y[:0]
 	for i, owner := range owners {
 		if owner >= 0 && !r.admits(int32(i), owner) {
 			owners[i], r.points, r.x, r.y = index.None, append(r.points, int32(i)), append(r.x, x[i]), append(r.y, y[i])
 		}
 	}
-	r.findAll(0, span{0, int32(len(r.points))})
+	r.findAll(0, span{0, int32(len(r.points))}, found)
 }
 
 // classifyBucketed gives each point the polygon that its group prefers. Only if that
-// is out of range are the others needed, and those are left as hits.
-func (r *Rows) classifyBucketed(x, y []float64, owners []int32) {
-	r.begin(x, y, owners)
+// is out of range are the others needed, and found is given those.
+func (r *Rows) classifyBucketed(x, y []float64, owners []int32, found func(hit)) {
+	r.begin(x, y, owners, found)
 	for group, s := range r.spans() {
 		r.indexes[group].Classify(r.x[s.start:s.end], r.y[s.start:s.end], index.Answers{Owner: r.owners[s.start:s.end]})
 		again := span{s.start, s.start}
@@ -151,9 +153,7 @@ func (r *Rows) classifyBucketed(x, y []float64, owners []int32) {
 				again.end++
 			}
 		}
-		if again.end > again.start {
-			r.findAll(group, again)
-		}
+		r.findAll(group, again, found)
 	}
 }
 
@@ -167,9 +167,11 @@ func (r *Rows) preferred(owner, polygon int32) int32 {
 // Matches is the index's Matches, among the polygons whose conditions each point meets.
 // It overwrites polygons.
 func (r *Rows) Matches(x, y []float64, ends, polygons []int32) []int32 {
-	r.begin(x, y, ends)
+	r.hits = r.hits[:0]
+	keep := func(h hit) { r.hits = append(r.hits, h) }
+	r.begin(x, y, ends, keep)
 	for group, s := range r.spans() {
-		r.findAll(group, s)
+		r.findAll(group, s, keep)
 	}
 	clear(ends)
 	for _, h := range r.hits {

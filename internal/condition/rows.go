@@ -33,7 +33,7 @@ func (r *Rows) Read(b *Batch, start, end int) error {
 	if len(r.from) > len(r.firstGroup)-1 { // Otherwise a key's number is its group's.
 		for i, key := range r.groups {
 			if key >= 0 {
-				r.groups[i] = r.window(key, r.values[0][i])
+				r.groups[i] = r.window(key, r.values[r.cut][i])
 			}
 		}
 	}

@@ -1,7 +1,7 @@
 // Package emit is the last stage where there is a result for each point: it
 // makes Arrow columns, or fills slices.
 //
-// It may import kernel, index, Arrow v15 and internal/{attribute,column,coords,crew,option,stage}.
+// It may import kernel, index, Arrow v15 and internal/{attribute,column,coords,crew,option,stage,value}.
 package emit
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/polyslab/polyslab/internal/column"
 	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
+	"github.com/polyslab/polyslab/internal/value"
 )
 
 // Shape is how a point's matches go into the results.
@@ -74,7 +75,7 @@ func (l *Layout) Fields(points *arrow.Schema) ([]arrow.Field, error) {
 // KeptFields names the kept attributes.
 func (l *Layout) KeptFields(names *Namer) (fields []arrow.Field) {
 	for _, kept := range l.Kept {
-		field := kept.Field
+		field := value.WithoutNotation(kept.Field)
 		field.Name, field.Nullable = names.attribute(field.Name), true
 		if l.shares(field.Type) {
 			field.Type = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: field.Type}

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/polyslab/polyslab/index"
@@ -35,4 +36,33 @@ func (m Matcher) Match(b *Block) {
 	default:
 		b.Conditions.Owners(b.X, b.Y, b.ownersOrRoom())
 	}
+}
+
+// Deepest estimates the most matches that a point may have: the most boxes that
+// hold the middle of one, among a sample. A pile large enough to matter has a polygon in it.
+func Deepest(polygons *index.Polygons) int {
+	const samples = 1 << 12
+	var middles [][2]float64
+	for polygon := 0; polygon < polygons.Len(); polygon += 1 + polygons.Len()/samples {
+		for part := range polygons.Parts(polygon) {
+			box := part.Bounds()
+			middles = append(middles, [2]float64{box.MinX/2 + box.MaxX/2, box.MinY/2 + box.MaxY/2})
+			break
+		}
+	}
+	byX := func(a, b [2]float64) int { return cmp.Compare(a[0], b[0]) }
+	slices.SortFunc(middles, byX)
+	depths := make([]int, len(middles))
+	for polygon := range polygons.Len() {
+		for part := range polygons.Parts(polygon) {
+			box := part.Bounds()
+			i, _ := slices.BinarySearchFunc(middles, [2]float64{box.MinX}, byX)
+			for ; i < len(middles) && middles[i][0] <= box.MaxX; i++ {
+				if y := middles[i][1]; box.MinY <= y && y <= box.MaxY {
+					depths[i]++
+				}
+			}
+		}
+	}
+	return slices.Max(append(depths, 1))
 }

@@ -49,24 +49,38 @@ type Column struct {
 // file shows of a text such as 1,234 or 1.234. See decimal.Notation.
 const DecimalComma, GroupedDigits = "polyslab:decimal-comma", "polyslab:grouped-digits"
 
+func notationOf(field arrow.Field) decimal.Notation {
+	return decimal.Notation{Comma: field.Metadata.FindKey(DecimalComma) >= 0, Grouped: field.Metadata.FindKey(GroupedDigits) >= 0}
+}
+
+// WithoutNotation returns a field without those keys, which are not for output.
+func WithoutNotation(field arrow.Field) arrow.Field {
+	if notationOf(field) != (decimal.Notation{}) {
+		marks := field.Metadata.ToMap()
+		delete(marks, DecimalComma)
+		delete(marks, GroupedDigits)
+		field.Metadata = arrow.MetadataFrom(marks)
+	}
+	return field
+}
+
 // In returns the field's column in a batch.
 func (f Field) In(batch arrow.Record) *Column {
-	marks := batch.Schema().Field(f.Path[0]).Metadata
-	c := &Column{Name: f.Name, Notation: decimal.Notation{Comma: marks.FindKey(DecimalComma) >= 0, Grouped: marks.FindKey(GroupedDigits) >= 0}}
+	c := &Column{Name: f.Name, Notation: notationOf(batch.Schema().Field(f.Path[0]))}
 	c.Bind(batch, f.Path)
 	return c.described()
 }
 
 // Of returns a view of a column that is nested in nothing.
-func Of(name string, data arrow.ArrayData) *Column {
-	c := &Column{Name: name}
+func Of(field arrow.Field, data arrow.ArrayData) *Column {
+	c := &Column{Name: field.Name, Notation: notationOf(field)}
 	c.BindData(data)
 	return c.described()
 }
 
 func (c *Column) described() *Column {
 	if c.kind = KindOf(c.Type); c.Type.ID() == arrow.DICTIONARY {
-		c.dictionary = Of(c.Name, c.Data.Dictionary())
+		c.dictionary = Of(arrow.Field{Name: c.Name}, c.Data.Dictionary())
 	}
 	return c
 }

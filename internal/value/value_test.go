@@ -46,7 +46,7 @@ func TestLongIntegersKeepTheirOrderInEveryType(t *testing.T) {
 		decimals.Append(n)
 	}
 	read := make([]Scalar, len(ascending))
-	Of("n", decimals.NewArray().Data()).Read(Number, read, 0)
+	Of(arrow.Field{Name: "n"}, decimals.NewArray().Data()).Read(Number, read, 0)
 	for i, text := range ascending {
 		if got := ParseNumber([]byte(text)); got != read[i] || i > 0 && !read[i-1].Less(got) {
 			t.Errorf("%s is %v as text and %v as a decimal", text, got, read[i])

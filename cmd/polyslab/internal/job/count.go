@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	arrow15 "github.com/apache/arrow/go/v15/arrow"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/ingest"
@@ -64,7 +65,7 @@ func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordB
 	if err := add(ctx, emptyBatch(arrow.NewSchema(j.Points.Decoded(request), nil))); err != nil {
 		return nil, j.inPoints(err)
 	}
-	if err := j.run(ctx, request, func(ctx context.Context, t *task) error { return add(ctx, t.batch) }); err != nil {
+	if err := j.run(ctx, request, 0, func(ctx context.Context, t *task) error { return add(ctx, t.batch) }); err != nil {
 		return nil, err
 	}
 	counts, err := counter.Result()
@@ -81,20 +82,23 @@ func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordB
 
 // countRequest asks for what the classifier reads, and the columns to summarise and group by.
 func (j *Job) countRequest(ctx context.Context, o polyslab.CountOptions) (request ingest.Request, err error) {
-	// Values that are taken as the file has them need a type that suits every row.
-	discards := j.spec.Options.BadRowsNull
+	// The library must see values as the file has them to count those it discards,
+	// to tell times from numbers, and to give an integer's extremes exactly.
+	exact := func(name string) bool {
+		field, err := value.Find(j.Schema(), name)
+		return j.spec.Options.BadRowsNull || err == nil && (slices.Contains(o.Min, name) || slices.Contains(o.Max, name)) && !arrow15.IsFloating(field.Type.ID())
+	}
+	// Those, and keys, need a type that suits every row.
 	numbers, keys := o.Columns(j.Schema())
-	if err := j.need(ctx, slices.Concat(numbers, keys), len(keys) > 0 || discards && len(numbers) > 0); err != nil {
+	if err := j.need(ctx, slices.Concat(numbers, keys), len(keys) > 0 || slices.ContainsFunc(numbers, exact)); err != nil {
 		return request, err
 	}
-	numbers, keys = o.Columns(j.Schema())
-	if err := j.has(slices.Concat(numbers, keys)); err != nil {
+	numbers, asWritten := o.Columns(j.Schema())
+	if err := j.has(slices.Concat(numbers, asWritten)); err != nil {
 		return request, err
 	}
-	asWritten := keys // A key keeps its spelling.
 	for _, name := range numbers {
-		// The library must see the text to count what it discards, and to tell times from numbers.
-		if discards || j.kindOf(name) == value.Text && !slices.Contains(o.Sum, name) && !slices.Contains(o.Mean, name) {
+		if exact(name) {
 			asWritten = append(asWritten, name)
 		}
 	}

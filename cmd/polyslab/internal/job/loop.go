@@ -39,9 +39,12 @@ func (t *task) within(err error) error {
 }
 
 // run takes every block through do, and ends with the check of the whole run.
-func (j *Job) run(ctx context.Context, request ingest.Request, do work) error {
+// Each match has do keep so many bytes, beside its number.
+func (j *Job) run(ctx context.Context, request ingest.Request, matchBytes int, do work) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+
+	request.MaxRows = j.maxRows(matchBytes)
 
 	// The first blocks are read and decoded while the index is built.
 	expected := j.Points.Rows()

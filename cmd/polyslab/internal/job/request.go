@@ -103,7 +103,7 @@ func (j *Job) isHuge(name string) bool {
 		return false
 	}
 	bounds := make([]value.Scalar, a.Values.Len())
-	value.Of(name, a.Values.Data()).Read(value.Number, bounds, 0)
+	a.Column().Read(value.Number, bounds, 0)
 	return slices.ContainsFunc(bounds, value.Scalar.Huge)
 }
 

@@ -38,10 +38,16 @@ func TestBlocksAreSizedByWhatTheyProduce(t *testing.T) {
 		{"plain", 0, polyslab.Options{Keep: []string{"name"}}, 0},
 		{"all of none", 2, polyslab.Options{Pick: polyslab.All, ID: true}, 0},
 		{"all of a pile", 0, polyslab.Options{Pick: polyslab.All, ID: true}, 4 * polygons},
+		{"all of a pile with its own keys", 0, polyslab.Options{Pick: polyslab.All, Match: []polyslab.Key{{Column: "essay"}}}, 0},
 		{"a long attribute", 2, polyslab.Options{Keep: []string{"Essay"}}, 9990},
 		{"every attribute", 2, polyslab.Options{Keep: []string{"*"}}, 9990},
 	} {
-		rows := (&Job{Layer: squares(tc.apart), spec: Spec{Options: tc.options}}).maxRows()
+		j := &Job{Layer: squares(tc.apart), spec: Spec{Options: tc.options}}
+		var err error
+		if j.Classifier, err = polyslab.New(j.Layer, tc.options); err != nil {
+			t.Fatal(err)
+		}
+		rows := j.maxRows(j.matchBytes())
 		if (rows == 0) != (tc.rowBytes == 0) || rows*tc.rowBytes > blockBytes {
 			t.Errorf("%s: %d rows", tc.name, rows)
 		}

@@ -55,7 +55,7 @@ func (w *writer) write(ctx context.Context) error {
 		if w.sink, err = w.start(out); err != nil {
 			return err
 		}
-		if err := w.run(ctx, request, w.encode); err != nil {
+		if err := w.run(ctx, request, w.matchBytes(), w.encode); err != nil {
 			return err
 		}
 		return w.sink.Close()
@@ -77,7 +77,6 @@ func (w *writer) plan(ctx context.Context) (request ingest.Request, err error) {
 		request = w.everything()
 		w.own, w.read = w.Points.Decoded(request), w.coordinates().Columns
 	}
-	request.MaxRows = w.maxRows()
 	err = w.nameResults()
 	w.records = arrow.NewSchema(slices.Concat(w.own, w.added), nil)
 	return request, err
