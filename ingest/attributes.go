@@ -29,6 +29,12 @@ func joinAttributes(joined *polyslab.Layer, layers []*polyslab.Layer) (err error
 				at, fields, pieces = len(fields), append(fields, table.Field(f.Name, arrow.Null)), append(pieces, make([]arrow.Array, len(layers)))
 			}
 			if pieces[at][i] = batch.Column(column); !isAllNull(pieces[at][i]) {
+				// Metadata, such as the notation of numbers in text, is kept while it is true of every file.
+				if fields[at].Type.ID() == arrow.NULL {
+					fields[at].Metadata = f.Metadata
+				} else if !fields[at].Metadata.Equal(f.Metadata) {
+					fields[at].Metadata = arrow.Metadata{}
+				}
 				fields[at].Type = commonType(fields[at].Type, f.Type)
 			}
 		}

@@ -225,15 +225,12 @@ func isReadMe(name string) bool {
 	return slices.Contains([]string{"readme.txt", "license.txt", "licence.txt"}, strings.ToLower(filepath.Base(name)))
 }
 
-// strays returns what was passed over, but for what has the name of a member, as its sidecars do.
+// strays returns what was passed over, but for the sidecars of members, such as a.dbf and a.shp.xml.
 func (l *listing) strays() []string {
-	stem := func(path string) string {
-		name, _, _ := strings.Cut(filepath.Base(path), ".")
-		return filepath.Join(filepath.Dir(path), name)
-	}
-	stems := map[string]bool{}
+	stem := func(path string) string { return strings.TrimSuffix(path, filepath.Ext(path)) }
+	known := map[string]bool{}
 	for _, m := range l.members {
-		stems[stem(m.path)] = true
+		known[m.path], known[stem(m.path)] = true, true
 	}
-	return slices.DeleteFunc(slices.Clone(l.passed), func(path string) bool { return stems[stem(path)] })
+	return slices.DeleteFunc(slices.Clone(l.passed), func(path string) bool { return known[stem(path)] })
 }

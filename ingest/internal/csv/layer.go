@@ -11,6 +11,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/index"
@@ -40,7 +41,9 @@ func (f Form) ReadLayer(in format.Input, options format.Options) (*polyslab.Laye
 	if err != nil {
 		return nil, err
 	}
-	pieces, err := s.readPieces(format.Everything(s.schema), options.Workers)
+	request := format.Everything(s.schema)
+	request.Notations = true
+	pieces, err := s.readPieces(request, options.Workers)
 	defer release(pieces)
 	if err != nil {
 		return nil, err
@@ -69,8 +72,7 @@ func (f Form) ReadLayer(in format.Input, options format.Options) (*polyslab.Laye
 	if bytes.HasPrefix(firstValue(pieces, column), []byte("{")) {
 		layer.CRS = geojson.CRS(layer.CRS, geojson.Extent(layer.Polygons))
 	}
-	layer.Attributes, err = attributes(s.schema, pieces, column, options.Attributes).Record()
-	return layer, err
+	return layer, setAttributes(layer, pieces, column, options.Attributes)
 }
 
 // readPieces decodes all the rows. The caller releases the pieces, even after an error.
@@ -212,28 +214,29 @@ func (p *piece) parse(column int) error {
 	return nil
 }
 
-func attributes(schema *arrow.Schema, pieces []*piece, geometry int, wanted func(string) bool) *table.Builder {
-	var names [][]byte
-	for i, field := range schema.Fields() {
-		if first := schema.FieldIndices(field.Name)[0]; first != i {
-			field.Name = fmt.Sprint(field.Name, "_", i+1)
-		}
-		names = append(names, []byte(field.Name))
+// setAttributes makes an attribute of each column but the shapes', with the notation of its numbers.
+func setAttributes(layer *polyslab.Layer, pieces []*piece, geometry int, wanted func(string) bool) (err error) {
+	if len(pieces) == 0 {
+		return nil
 	}
-	builder := &table.Builder{Wanted: wanted}
-	for _, p := range pieces {
-		for row := range p.spans {
-			builder.AddRow()
-			for i, name := range names {
-				switch {
-				case i == geometry:
-				case p.batch.Column(i).IsNull(row):
-					builder.Put(name, table.Value{})
-				default:
-					builder.Put(name, table.Text(p.value(i, row)))
-				}
-			}
+	schema := pieces[0].decoded
+	fields, columns := schema.Fields(), make([]arrow.Array, schema.NumFields())
+	for i := range fields {
+		f := &fields[i]
+		if schema.FieldIndices(f.Name)[0] != i {
+			f.Name = fmt.Sprint(f.Name, "_", i+1)
+		}
+		if i == geometry || wanted != nil && !wanted(f.Name) {
+			continue
+		}
+		var parts []arrow.Array
+		for _, p := range pieces {
+			parts = append(parts, p.batch.Column(i))
+		}
+		if columns[i], err = array.Concatenate(parts, memory.DefaultAllocator); err != nil {
+			return fmt.Errorf("attribute %q: %w", f.Name, err)
 		}
 	}
-	return builder
+	layer.Attributes = table.Attributes(slices.Delete(fields, geometry, geometry+1), slices.Delete(columns, geometry, geometry+1), layer.Polygons.Len())
+	return nil
 }
