@@ -121,12 +121,7 @@ func (t *Target) WriteRows(w io.Writer, schema *arrow.Schema, rows arrow.RecordB
 		return err
 	}
 	for start := int64(0); start < rows.NumRows(); start += blockRows {
-		block := rows.NewSlice(start, min(start+blockRows, rows.NumRows()))
-		write, err := sink.Encode(Rows{Record: block})
-		if err == nil {
-			err = write()
-		}
-		if block.Release(); err != nil {
+		if err := format.Write(sink, rows.NewSlice(start, min(start+blockRows, rows.NumRows()))); err != nil {
 			return err
 		}
 	}

@@ -50,7 +50,7 @@ func (v *Values) Floats(room []float64, start int) []float64 {
 	case arrow.FLOAT16:
 		halves := Cast[uint16](data)[at:]
 		for i := range room {
-			room[i] = fromHalf(halves[i*v.stride])
+			room[i] = FromHalf(halves[i*v.stride])
 		}
 	default:
 		words, scale := Cast[uint64](data), int(v.Type.(arrow.DecimalType).GetScale())
@@ -81,10 +81,10 @@ func widen[T arrow.IntType | arrow.UintType | float32 | float64](to []float64, f
 	}
 }
 
-// fromHalf is here because Arrow v15's conversion gets subnormals wrong.
-func fromHalf(h uint16) float64 {
+// FromHalf is here because Arrow's conversion gets subnormals wrong.
+func FromHalf(h uint16) float64 {
 	if h&0x7c00 == 0x7c00 {
-		return math.NaN() // or infinite, which is as null
+		return math.Float64frombits(uint64(h&0x8000)<<48 | 0x7ff<<52 | uint64(h&0x3ff)<<42) // infinite or NaN
 	}
 	return math.Float64frombits(uint64(h&0x8000)<<48|uint64(h&0x7fff)<<42) * 0x1p1008
 }

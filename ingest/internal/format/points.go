@@ -101,6 +101,16 @@ type Sink interface {
 	Close() error
 }
 
+// Write encodes and writes a batch on the caller's goroutine, and releases it.
+func Write(sink Sink, batch arrow.RecordBatch) error {
+	defer batch.Release()
+	write, err := sink.Encode(Rows{Record: batch})
+	if err != nil {
+		return err
+	}
+	return write()
+}
+
 // Rows is the output for one block.
 type Rows struct {
 	// Record has the columns that the sink was created with.

@@ -69,13 +69,7 @@ func WriteLayer(w io.Writer, create format.SinkCreator, layer *polyslab.Layer, r
 func writeBatch(sink format.Sink, schema *arrow.Schema, rows arrow.RecordBatch, shapes arrow.Array) error {
 	defer rows.Release()
 	defer shapes.Release()
-	batch := array.NewRecordBatch(schema, append(slices.Clip(rows.Columns()), shapes), rows.NumRows())
-	defer batch.Release()
-	write, err := sink.Encode(format.Rows{Record: batch})
-	if err != nil {
-		return err
-	}
-	return write()
+	return format.Write(sink, array.NewRecordBatch(schema, append(slices.Clip(rows.Columns()), shapes), rows.NumRows()))
 }
 
 // appendArea appends a polygon or a multipolygon, or nothing if there is no shell.

@@ -8,9 +8,9 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/float16"
 
 	"github.com/polyslab/polyslab/ingest/internal/format"
+	"github.com/polyslab/polyslab/internal/coords"
 )
 
 // Kind says what a value's text is, and so how a format must quote it.
@@ -86,7 +86,7 @@ func appender(column arrow.Array) (Kind, func(dst []byte, row int) []byte) {
 	case *array.Uint64:
 		return Literal, unsigned(a.Values())
 	case *array.Float16:
-		return Real, func(dst []byte, row int) []byte { return appendFloat(dst, fromHalf(a.Value(row)), 32) }
+		return Real, func(dst []byte, row int) []byte { return appendFloat(dst, coords.FromHalf(a.Value(row).Uint16()), 32) }
 	case *array.Float32:
 		return Real, func(dst []byte, row int) []byte { return appendFloat(dst, float64(a.Value(row)), 32) }
 	case *array.Float64:
@@ -119,14 +119,6 @@ func appender(column arrow.Array) (Kind, func(dst []byte, row int) []byte) {
 		return String, write
 	}
 	return String, func(dst []byte, row int) []byte { return append(dst, column.ValueStr(row)...) }
-}
-
-// fromHalf is here because Arrow's conversion gets subnormals wrong.
-func fromHalf(h float16.Num) float64 {
-	if bits := h.Uint16(); bits&0x7c00 == 0 {
-		return math.Copysign(float64(bits&0x3ff)*0x1p-24, float64(int16(bits)))
-	}
-	return float64(h.Float32())
 }
 
 func signed[T ~int8 | ~int16 | ~int32 | ~int64](values []T) func([]byte, int) []byte {
