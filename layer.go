@@ -12,9 +12,9 @@ import (
 
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/internal/attribute"
-	"github.com/polyslab/polyslab/internal/coords"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/shapes"
+	"github.com/polyslab/polyslab/internal/value"
 )
 
 // Layer is a set of polygons with what its file says about them.
@@ -70,7 +70,7 @@ func (l Layer) settle(pointsCRS string, fill Fill) (Layer, shapes.Settled, error
 
 // Where returns a layer with only the features whose attribute has one of the
 // values. The others keep their numbers, match nothing and get no row from a
-// Counter. Numbers, booleans and timestamps (in UTC if no zone is given) are
+// Counter. Numbers, booleans and times (in UTC if no zone is given) are
 // compared by value, all else as text, and "" also selects null.
 // A value that no feature has is an error, as is selecting nothing: both are usually slips.
 func (l *Layer) Where(name string, values ...string) (*Layer, error) {
@@ -81,24 +81,25 @@ func (l *Layer) Where(name string, values ...string) (*Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := map[string]bool{} // for each value asked for
-	for _, value := range values {
-		found[canonical(value, column.Type)] = false
+	found := map[any]bool{} // for each value asked for
+	for _, text := range values {
+		found[meaning(text, column.Type)] = false
 	}
 	selected := *l
 	selected.dropped = make([]bool, l.Polygons.Len())
 	var others []string
 	for i := range selected.dropped {
-		value := valueAt(column.Values, i)
-		_, wanted := found[value]
+		text := valueAt(column.Values, i)
+		meant := meaning(text, column.Type)
+		_, wanted := found[meant]
 		if selected.dropped[i] = !l.Selected(i) || !wanted; wanted {
-			found[value] = true
+			found[meant] = true
 		}
-		if len(others) < 10 && l.Selected(i) && !slices.Contains(others, value) {
-			others = append(others, value)
+		if len(others) < 10 && l.Selected(i) && !slices.Contains(others, text) {
+			others = append(others, text)
 		}
 	}
-	missing := slices.DeleteFunc(slices.Clone(values), func(value string) bool { return found[canonical(value, column.Type)] })
+	missing := slices.DeleteFunc(slices.Clone(values), func(text string) bool { return found[meaning(text, column.Type)] })
 	if !slices.Contains(selected.dropped, false) {
 		missing = values
 	}
@@ -119,34 +120,24 @@ func valueAt(column arrow.Array, row int) string {
 	if dictionary, ok := column.(*array.Dictionary); ok {
 		return valueAt(dictionary.Dictionary(), dictionary.GetValueIndex(row))
 	}
-	return canonical(column.ValueStr(row), column.DataType())
+	return column.ValueStr(row)
 }
 
-// canonical gives one spelling to the ways of writing a value of a type.
-func canonical(text string, t arrow.DataType) string {
-	if dictionary, ok := t.(*arrow.DictionaryType); ok {
-		t = dictionary.ValueType
+// meaning returns what the ways of writing a value of a type have in common.
+func meaning(text string, t arrow.DataType) any {
+	parse := value.ParseNumber
+	switch kind := value.KindOf(t); {
+	case value.Decoded(t).ID() == arrow.BOOL:
+		if b, err := strconv.ParseBool(strings.TrimSpace(text)); err == nil {
+			return b
+		}
+	case kind == value.Time:
+		parse = value.ParseTime
+	case kind != value.Number:
+		return text
 	}
-	switch trimmed := strings.TrimSpace(text); {
-	case t.ID() == arrow.BOOL:
-		if b, err := strconv.ParseBool(trimmed); err == nil {
-			return strconv.FormatBool(b)
-		}
-	case t.ID() == arrow.TIMESTAMP:
-		unit := t.(*arrow.TimestampType).Unit
-		if instant, err := arrow.TimestampFromString(trimmed, unit); err == nil {
-			return instant.ToTime(unit).Format("2006-01-02 15:04:05.999999999")
-		}
-	case coords.IsNumber(t):
-		if n, err := strconv.ParseInt(trimmed, 10, 64); err == nil {
-			return strconv.FormatInt(n, 10)
-		}
-		if n, err := strconv.ParseUint(trimmed, 10, 64); err == nil {
-			return strconv.FormatUint(n, 10)
-		}
-		if f, err := strconv.ParseFloat(trimmed, 64); err == nil {
-			return strconv.FormatFloat(f, 'f', -1, 64)
-		}
+	if s := parse([]byte(text)); s.Valid() {
+		return s
 	}
 	return text
 }

@@ -58,7 +58,11 @@ func newEngine(given Layer, opts *Options, pointsCRS string) (e *engine, err err
 	}
 	e.conditions, err = condition.New(condition.Layer{Index: e.index, Polygons: e.layer.Polygons.Len(), Attributes: e.layer.Attributes,
 		Selected: e.layer.Selected, Boundary: opts.Boundary, Nearest: e.reach.Search}, keys, ranges)
-	return e, err
+	if err != nil {
+		return nil, err
+	}
+	e.layer.Notes = append(e.layer.Notes, e.conditions.Notes()...)
+	return e, nil
 }
 
 // grower is an index, or the indexes that conditions use in its place.

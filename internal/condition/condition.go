@@ -93,6 +93,23 @@ func New(layer Layer, keys []Key, ranges []Range) (*Set, error) {
 	return s, nil
 }
 
+// Notes tells of polygons whose range holds no value, as when the bounds are swapped or a last day is meant to count.
+func (s *Set) Notes() (notes []string) {
+	for _, b := range s.ranges {
+		var empty []int
+		for polygon, low := range b.low {
+			if !low.Less(b.high[polygon]) {
+				empty = append(empty, polygon)
+			}
+		}
+		if len(empty) > 0 {
+			notes = append(notes, fmt.Sprintf("%q is not below %q in %d of the polygons, such as polygon %d, so no point matches those: "+
+				"a range runs from its first bound up to, but not including, its second", b.Low, b.High, len(empty), empty[0]))
+		}
+	}
+	return notes
+}
+
 func (s *Set) attribute(name string) (*value.Column, error) {
 	a, err := attribute.Find(s.layer.Attributes, name)
 	if err != nil {
