@@ -25,6 +25,9 @@ func newDatum(name, id string) datum {
 		row = rowWith(datumTable, "\n"+id+"\t")
 	}
 	if len(row) < 3 {
+		// A PROJ string may give just an ellipsoid. As in PROJ, these two then need no shift.
+		key := datumKey(name)
+		d.modern = key == "unknownbasedonwgs84ellipsoid" || key == "unknownbasedongrs1980ellipsoid" || key == "unknownbasedongrs80ellipsoid"
 		return d
 	}
 	d.id, d.modern, d.name = row[0], row[1] == "=", row[2]
@@ -45,8 +48,8 @@ func (d *datum) adopt(h helmert) {
 	for _, value := range h {
 		sum += value
 	}
-	if !d.modern && finite(sum, 0) {
-		d.own = &h
+	if (!d.modern || d.id == "") && finite(sum, 0) {
+		d.own, d.modern = &h, false
 	}
 }
 

@@ -52,3 +52,14 @@ func TestEveryDatumsShiftsCanBeNumberedByAByte(t *testing.T) {
 		}
 	}
 }
+
+func TestAModernEllipsoidAloneNeedsNoShift(t *testing.T) {
+	for ellipsoid, accepted := range map[string]bool{"WGS 84": true, "GRS 1980": true, "Bessel 1841": false} {
+		system := `GEOGCS["unknown",DATUM["Unknown based on ` + ellipsoid + ` ellipsoid",SPHEROID["` + ellipsoid +
+			`",6378137,298.257]],PRIMEM["Greenwich",0],UNIT["degree",0.0174532925199433]]`
+		a, err := Align(Points{Given: LonLat}, system, newYork)
+		if accepted != (err == nil) || accepted && a.moves() {
+			t.Errorf("%s: got %v, %v", ellipsoid, a, err)
+		}
+	}
+}
