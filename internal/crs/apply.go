@@ -2,6 +2,7 @@ package crs
 
 import (
 	"math"
+	"slices"
 	"unsafe"
 )
 
@@ -107,6 +108,26 @@ func (a *Alignment) transform(x, y []float64) (impossible int, accuracy float64)
 		}
 	}
 	return impossible, accuracy
+}
+
+// Twins returns the other longitude of each point on the antimeridian, and NaN for the
+// rest. It is nil if there is no such point, or if the polygons reach only one side.
+func (a *Alignment) Twins(alignedX []float64) (twins []float64) {
+	if !a.seam {
+		return nil
+	}
+	for i, x := range alignedX {
+		if x != a.west && x != a.east {
+			continue
+		}
+		if twins == nil {
+			twins = slices.Repeat([]float64{math.NaN()}, len(alignedX))
+		}
+		if twins[i] = a.west; x == a.west {
+			twins[i] = a.east
+		}
+	}
+	return twins
 }
 
 // fold moves x by one turn of the globe, into the polygons' period.
