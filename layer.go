@@ -139,5 +139,5 @@ func meaning(text string, t arrow.DataType) any {
 	if s := parse([]byte(text)); s.Valid() {
 		return s
 	}
-	return text
+	return strings.ToLower(text) // such as NaN
 }

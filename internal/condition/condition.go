@@ -143,7 +143,7 @@ func (s *Set) readBound(b *bounds, name string, open value.Scalar) ([]value.Scal
 			return nil, fmt.Errorf("polygon %d has %s in %q, which cannot be compared with %s; make all the bounds numbers, or all times",
 				polygon, column.Show(polygon), column.Name, b.example)
 		case number.Unreadable() && time.Unreadable():
-			return nil, fmt.Errorf("polygon %d has %s in %q, which is neither a number nor a date or time in ISO 8601, such as 2025-03-01; "+
+			return nil, fmt.Errorf("polygon %d has %s in %q, which is neither a plain number nor a date or time in ISO 8601, such as 2025-03-01; "+
 				"correct it, or leave it empty for an open bound", polygon, column.Show(polygon), column.Name)
 		}
 		if b.example == "" && b.kind != value.Nothing {
