@@ -29,25 +29,22 @@ func Trim(p *index.Polygons) (*index.Polygons, error) {
 	}
 	trimmed := new(index.Polygons)
 	var xy []float64
-	for polygon := range p.Len() {
-		trimmed.AddPolygon()
-		for part := range p.Parts(polygon) {
-			trimmed.AddPart(part.Fill())
-			for x, y := range part.Rings() {
-				if slices.Min(x) >= half || slices.Max(x) <= -half {
-					continue
-				}
-				xy = xy[:0]
-				for i := range x {
-					xy = append(xy, min(max(x[i], -half), half), min(max(y[i], -quarter), quarter))
-				}
-				if err := trimmed.AddRing(xy); err != nil {
-					return nil, err
-				}
+	return rebuild(trimmed, p, nil, func(part index.Part) error {
+		trimmed.AddPart(part.Fill())
+		for x, y := range part.Rings() {
+			if slices.Min(x) >= half || slices.Max(x) <= -half {
+				continue
+			}
+			xy = xy[:0]
+			for i := range x {
+				xy = append(xy, min(max(x[i], -half), half), min(max(y[i], -quarter), quarter))
+			}
+			if err := trimmed.AddRing(xy); err != nil {
+				return err
 			}
 		}
-	}
-	return trimmed, nil
+		return nil
+	}, nil)
 }
 
 // cutter adds parts to a set, cut to the map between the two seams.

@@ -62,22 +62,13 @@ func addPlanarDiscs(p *index.Polygons, discs []disc, given float64) (*index.Poly
 	to := new(index.Polygons)
 	to.Grow(p.Vertices() + int(added))
 	var xy []float64
-	for polygon := range p.Len() {
-		var err error
-		to.AddPolygon()
-		for part := range p.Parts(polygon) {
-			if xy, err = copyPart(to, part, xy); err != nil {
-				return nil, err
-			}
-		}
-		for ; len(discs) > 0 && discs[0].polygon == polygon; discs = discs[1:] {
-			to.AddPart(index.EvenOdd)
-			if err := to.AddRing(discs[0].onPlane(tolerance(discs[0].radius))); err != nil {
-				return nil, inFeature(polygon, err)
-			}
-		}
-	}
-	return to, nil
+	return rebuild(to, p, discs, func(part index.Part) (err error) {
+		xy, err = copyPart(to, part, xy)
+		return err
+	}, func(d disc) error {
+		to.AddPart(index.EvenOdd)
+		return to.AddRing(d.onPlane(tolerance(d.radius)))
+	})
 }
 
 func (d disc) onPlane(tolerance float64) []float64 {

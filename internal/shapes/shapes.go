@@ -197,6 +197,24 @@ func tooFine(tolerance float64) error {
 
 func inFeature(polygon int, err error) error { return fmt.Errorf("feature %d: %w", polygon, err) }
 
+// rebuild adds a polygon to a set for each of p's, and passes on that one's parts and discs.
+func rebuild(to, p *index.Polygons, discs []disc, addPart func(index.Part) error, addDisc func(disc) error) (*index.Polygons, error) {
+	for polygon := range p.Len() {
+		to.AddPolygon()
+		for part := range p.Parts(polygon) {
+			if err := addPart(part); err != nil {
+				return nil, inFeature(polygon, err)
+			}
+		}
+		for ; len(discs) > 0 && discs[0].polygon == polygon; discs = discs[1:] {
+			if err := addDisc(discs[0]); err != nil {
+				return nil, inFeature(polygon, err)
+			}
+		}
+	}
+	return to, nil
+}
+
 // copyPart adds a part to the last polygon of a set, by way of a buffer that it returns.
 func copyPart(to *index.Polygons, part index.Part, xy []float64) ([]float64, error) {
 	to.AddPart(part.Fill())

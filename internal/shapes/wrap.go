@@ -174,22 +174,11 @@ func layOut(p *index.Polygons, discs []disc, o Options) (*index.Polygons, error)
 		}
 		return c.add(rings, part.Fill(), o.curves())
 	}
-	for polygon := range p.Len() {
-		c.to.AddPolygon()
-		for part := range p.Parts(polygon) {
-			if err := addPart(part); err != nil {
-				return nil, inFeature(polygon, err)
-			}
+	return rebuild(c.to, p, discs, addPart, func(d disc) error {
+		r, err := d.onEarth(tolerance)
+		if err != nil {
+			return err
 		}
-		for ; len(discs) > 0 && discs[0].polygon == polygon; discs = discs[1:] {
-			r, err := discs[0].onEarth(tolerance)
-			if err == nil {
-				err = c.add([]ring{r.unwrap()}, index.EvenOdd, true)
-			}
-			if err != nil {
-				return nil, inFeature(polygon, err)
-			}
-		}
-	}
-	return c.to, nil
+		return c.add([]ring{r.unwrap()}, index.EvenOdd, true)
+	})
 }
