@@ -63,6 +63,18 @@ func TestTheSavedLoopCountsAsThePageDoes(t *testing.T) {
 	})
 }
 
+func TestTheSavedLoopKeepsItsDatum(t *testing.T) {
+	// Tokyo's datum puts these 0.0032° to the east and as far to the south, at the middle of the block.
+	block := writeFile(t, "block.wkt", "SRID=4301;POLYGON((139.7 35.7,139.71 35.7,139.71 35.71,139.7 35.71,139.7 35.7))")
+	shops := writeFile(t, "shops.csv", "lon,lat\n139.7018,35.7082\n")
+	onBothDevices(t, []string{block, shops}, func(p page) {
+		p.drag(spot{139.703, 35.703}, spot{139.707, 35.703}, spot{139.707, 35.707}, spot{139.703, 35.707}, spot{139.703, 35.703})
+		if got := p.counted(shops); got != 1 {
+			p.Errorf("%d shops are in the loop, want 1", got)
+		}
+	})
+}
+
 func TestALoopOutlivesSlips(t *testing.T) {
 	path, points := grid(t)
 	onBothDevices(t, []string{writeFile(t, "field.svg", field), path}, func(p page) {

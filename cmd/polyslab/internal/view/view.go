@@ -21,6 +21,7 @@ import (
 	"github.com/polyslab/polyslab"
 	"github.com/polyslab/polyslab/cmd/polyslab/internal/plot"
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/crs"
 )
 
 const (
@@ -61,7 +62,7 @@ type description struct {
 	Whole    index.Box `json:"whole"`
 	Stretch  float64   `json:"stretch"`
 	CRS      string    `json:"crs"`
-	Degrees  bool      `json:"degrees"`
+	WGS84    bool      `json:"wgs84"` // which GeoJSON need not name
 	NonZero  bool      `json:"nonzero"`
 }
 
@@ -72,7 +73,7 @@ func (s *Scene) describe(struct{}) (any, error) {
 	return description{
 		Title: s.Title, Polygons: plot.Areas(s.Layer.Polygons), Total: s.Points.total,
 		Home: home, Whole: plot.Padded(bounds.Union(s.Points.bounds)), Stretch: plot.Stretch(s.Layer, home),
-		CRS: s.Layer.CRS, Degrees: plot.InDegrees(s.Layer), NonZero: s.NonZero,
+		CRS: s.Layer.CRS, WGS84: crs.Equal(s.Layer.CRS, crs.LonLat), NonZero: s.NonZero,
 	}, nil
 }
 

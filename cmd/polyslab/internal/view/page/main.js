@@ -148,11 +148,11 @@ async function setLoop(ring) {
 }
 
 function saveLoop() {
-  const { shape } = shown.loop, { crs, degrees } = shown.scene;
+  const { shape } = shown.loop, { crs, wgs84 } = shown.scene;
   const geometry = shape.length === 1 ? { type: "Polygon", coordinates: shape[0] } : { type: "MultiPolygon", coordinates: shape };
   const text = JSON.stringify({
     type: "FeatureCollection",
-    crs: degrees ? undefined : crs ? { type: "name", properties: { name: crs } } : null,
+    crs: wgs84 ? undefined : crs ? { type: "name", properties: { name: crs } } : null,
     features: [{ type: "Feature", properties: { name: "loop" }, geometry }],
   });
   const href = URL.createObjectURL(new Blob([text + "\n"], { type: "application/geo+json" }));
