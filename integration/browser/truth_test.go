@@ -186,3 +186,22 @@ func TestLayoutAtEveryWidth(t *testing.T) {
 		p.click("#close")
 	}
 }
+
+func TestAcrossTheAntimeridianWithNullKeys(t *testing.T) {
+	zones := writeFile(t, "pacific.csv", "kind,wkt\nsea,\"POLYGON((120 -40,-120 -40,-120 40,120 40,120 -40))\"\n")
+	ships := writeFile(t, "ships.csv", "lon,lat,kind\n170,0,sea\n-170,0,sea\n175,50,sea\n150,10,\n0,0,sea\n")
+	// On 175°, the great circle between the corners is at 59°.
+	for edges, inside := range map[string]string{"wrap": "2 points", "spherical": "3 points"} {
+		t.Run(edges, func(t *testing.T) {
+			onBothDevices(t, []string{zones, ships, "--edges", edges, "--match", "kind"}, func(p page) {
+				p.drag(spot{-150, -20})
+				p.waitForText("region", inside)
+				p.click("#close")
+				p.drag(spot{60, -30}, spot{186, -30}, spot{186, 30}, spot{60, 30}, spot{60, -30})
+				if got := p.counted(ships); got != 2 {
+					p.Errorf("%d ships are in the loop, want 2", got)
+				}
+			})
+		})
+	}
+}

@@ -111,7 +111,7 @@ func (a *Answers) Emit(b *stage.Block) error {
 			for _, polygon := range kept.polygons[len(kept.locations):end] {
 				location := b.Location[i]
 				if polygon >= 0 && b.Inside[i/8]>>(i%8)&1 != 0 {
-					location = a.index.LocateIn(polygon, b.X[i], b.Y[i])
+					location = b.LocateIn(a.index, polygon, i)
 				}
 				kept.locations = append(kept.locations, location)
 			}

@@ -19,6 +19,12 @@ type Matcher struct{ Index *index.Index }
 
 // Match leaves to Pick what follows from the matches.
 func (m Matcher) Match(b *Block) {
+	if m.match(b); b.twins != nil {
+		m.matchTwins(b)
+	}
+}
+
+func (m Matcher) match(b *Block) {
 	list := &b.Matches
 	if b.WantsMatches {
 		list.Ends = slices.Grow(list.Ends[:0], b.Len())[:b.Len()]

@@ -36,6 +36,7 @@ type Block struct {
 	WantsMatches bool // needs Owner
 	Matches      Matches
 
+	twins          []float64 // see crs.Alignment.Twins
 	room           coords.Block
 	rows           condition.Rows
 	inside, finite [coords.BlockRows / 8]byte
@@ -67,6 +68,7 @@ func newBlock(start, end int) *Block {
 // recycle is never deferred, because a panic may leave a block in any state.
 func (b *Block) recycle() {
 	b.X, b.Y, b.Conditions, b.Answers, b.Distance, b.WantsMatches = nil, nil, nil, index.Answers{}, nil, false
+	b.twins = nil
 	b.rows.Forget()
 	blocks.Put(b)
 }

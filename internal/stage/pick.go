@@ -20,6 +20,13 @@ func (p Picker) Pick(b *Block) {
 	}
 	if b.WantsMatches || b.Conditions != nil {
 		owners := b.ownersOrRoom()
+		if b.Conditions != nil && b.Conditions.AnyNull() {
+			for i := range owners {
+				if b.Conditions.Null(i) {
+					owners[i] = index.Invalid
+				}
+			}
+		}
 		kernel.Above(owners, index.None, b.Inside)
 		kernel.Above(owners, index.Invalid, b.Finite)
 		if b.Conditions != nil && b.Location != nil {

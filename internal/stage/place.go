@@ -47,6 +47,9 @@ func (p *Placer) Place(b *Block) {
 		b.X, b.Y = p.Move.apply(b.room.X[:], b.room.Y[:], b.X, b.Y)
 	}
 	b.X, b.Y = p.Alignment.Apply(b.X, b.Y, b.room.X[:], b.room.Y[:], p.Survey)
+	if b.WantsMatches || b.Conditions != nil { // Otherwise the side that Apply chose has the owner.
+		b.twins = p.Alignment.Twins(b.X)
+	}
 }
 
 // PlaceOne places one point, without allocating.

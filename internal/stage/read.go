@@ -1,8 +1,6 @@
 package stage
 
 import (
-	"math"
-
 	"github.com/polyslab/polyslab/internal/condition"
 	"github.com/polyslab/polyslab/internal/coords"
 )
@@ -25,14 +23,5 @@ func (r *Reader) Read(b *Block) (err error) {
 		return nil
 	}
 	b.Conditions = &b.rows
-	if err := b.Conditions.Read(r.Conditions, b.Start, b.End); err != nil || !b.Conditions.AnyNull() {
-		return err
-	}
-	b.X = append(b.room.X[:0], b.X...)
-	for i := range b.X {
-		if b.Conditions.Null(i) {
-			b.X[i] = math.NaN()
-		}
-	}
-	return nil
+	return b.Conditions.Read(r.Conditions, b.Start, b.End)
 }
