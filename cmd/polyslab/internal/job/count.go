@@ -73,11 +73,17 @@ func (j *Job) count(ctx context.Context, o polyslab.CountOptions) (arrow.RecordB
 		return nil, j.inPoints(err)
 	}
 	defer counts.Release()
+	j.notes = append(j.notes, Discards(counter)...)
+	return fromLibrary(counts), nil
+}
+
+// Discards returns a note for each column of which a counter could not read some values.
+func Discards(counter *polyslab.Counter) (notes []error) {
 	discarded := counter.Discarded()
 	for _, name := range slices.Sorted(maps.Keys(discarded)) {
-		j.notes = append(j.notes, fmt.Errorf("column %q: discarded %d of its values, which could not be read", name, discarded[name]))
+		notes = append(notes, fmt.Errorf("column %q: discarded %d of its values, which could not be read", name, discarded[name]))
 	}
-	return fromLibrary(counts), nil
+	return notes
 }
 
 // countRequest asks for what the classifier reads, and the columns to summarise and group by.

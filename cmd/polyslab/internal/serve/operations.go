@@ -95,7 +95,7 @@ func (s *session) advance(ctx context.Context, r request, step func(context.Cont
 	}
 	notes := run.classifier.Notes()
 	if run.counter != nil {
-		notes = append(notes, discards(run.counter)...)
+		notes = append(notes, job.Discards(run.counter)...)
 	}
 	return s.noting(notes), run.classifier.Check()
 }
