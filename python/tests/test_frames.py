@@ -114,7 +114,7 @@ def test_count_of_every_kind_of_points(tmp_path: Path) -> None:
             }
         assert zones.count(POINTS, by="seen:day")["count"].to_pylist() == [1, 1, 0, 1]
         assert zones.count(POINTS.slice(0, 0), sum="z")["sum_z"].to_pylist() == [0, 0, 0]
-        for points in path, str(tmp_path), dataset:
+        for points in path, str(tmp_path), dataset, dataset.scanner():
             assert zones.classify(points)["code"].to_pylist() == [BIG, BIG, None, None]
 
 
@@ -148,7 +148,16 @@ def test_options_for_reading_points(tmp_path: Path) -> None:
 
 def test_kinds_of_polygons() -> None:
     square, shapes = ZONES.geometry[0], ZONES.geometry
-    for polygons in square, [None, square], (square,), shapes, shapes.array, shapes.to_numpy():
+    parts = shapely.MultiPolygon([square]).geoms
+    for polygons in (
+        parts,
+        square,
+        [None, square],
+        (square,),
+        shapes,
+        shapes.array,
+        shapes.to_numpy(),
+    ):
         with polyslab.Classifier(polygons) as classifier:
             assert classifier.contains_xy([1, 9], 2).tolist() == [True, False]
     discs = geopandas.GeoDataFrame({"r": [2]}, geometry=[shapely.Point(0, 0)])
@@ -165,6 +174,7 @@ def test_kinds_of_polygons() -> None:
         pyproj.CRS("+proj=longlat +datum=WGS84"),
         pyproj.CRS("+proj=merc +datum=WGS84"),
         pyproj.CRS(("EPSG", "2154")),
+        pyproj.CRS("+proj=aeqd +lat_0=48 +lon_0=2"),
     ],
     ids=str,
 )
@@ -179,12 +189,52 @@ def test_any_pyproj_crs(crs: pyproj.CRS) -> None:
         assert classifier.contains_xy([2.35, 2.4], 48.86).tolist() == [True, False]
 
 
+def test_pyproj_converts_what_the_process_cannot() -> None:
+    degrees = pd.DataFrame({"lat": [48.86, 48.86, None], "lon": [2.35, 2.4, None]})
+    shapes = [shapely.Point(2.35, 48.86), shapely.Point(2.4, 48.86), None]
+    points = geopandas.GeoDataFrame(geometry=shapes, crs=4326)
+    block = points[:1].set_geometry([shapes[0].buffer(0.0001)], crs=4326)
+    robinson = points.to_crs("ESRI:54030")
+    with (
+        polyslab.Classifier(block) as plain,
+        polyslab.Classifier(block.to_crs(robinson.crs)) as odd,
+    ):
+        for zones, frame in (plain, robinson), (plain, points), (odd, points), (odd, degrees):
+            assert zones.assign(frame)["inside"].tolist() == [True, False, pd.NA]
+            assert zones.classify(frame)["inside"].to_pylist() == [True, False, None]
+            assert zones.classify(frame[:1])["inside"].to_pylist() == [True]
+            assert zones.count(frame)["count"].tolist() == [1, 1]
+        assert odd.assign(robinson)["inside"].tolist() == [True, False, pd.NA]
+        with pytest.raises(polyslab.Error, match="cannot transform"):
+            odd.count(degrees, sum="lon")
+    with pytest.raises(polyslab.Error, match="no shift is known"):
+        polyslab.Classifier(block, points_crs=pyproj.CRS(proj="utm", zone=31, ellps="intl"))
+
+
+def test_shapes_with_gaps_as_pandas_leaves_them() -> None:
+    nan = float("nan")
+    with polyslab.Classifier(pd.Series([nan, ZONES.geometry[0]])) as zones:
+        got = zones.assign(pd.DataFrame({"geometry": [nan, shapely.Point(1, 1), pd.NA]}))
+    assert got["inside"].tolist() == [pd.NA, True, pd.NA]
+
+
+def test_polygons_in_memory_are_not_called_a_file() -> None:
+    with pytest.raises(polyslab.Error, match=r"^the polygons: no feature has map"):
+        polyslab.Classifier(ZONES, where={"map": "c"})
+
+
+def test_paths_may_start_at_home(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("HOME", str(COUNTRIES.parent))
+    with polyslab.Classifier("~/countries.geojson") as countries:
+        assert countries.classify("~/cities.csv")["inside"][0].as_py()
+
+
 def test_wrong_arguments_get_pythons_messages(countries: polyslab.Classifier) -> None:
     wrong = {"keep": 3, "where": "a=b", "offset": 1, "id": "no", "between": "z", "scale": []}
-    for name, value in wrong.items():
+    for name, value in *wrong.items(), ("where", {1: 2}), ("between", {"z": (1, 2)}):
         with pytest.raises(TypeError, match=f"^{name} must be"):
             polyslab.Classifier(COUNTRIES, **{name: value})
-    for polygons in 5, [(0, 0), (1, 1)], None:
+    for polygons in 5, [(0, 0), (1, 1)], None, pd.DataFrame({"shape": list(ZONES.geometry)}):
         with pytest.raises(TypeError, match="polygons must"):
             polyslab.Classifier(polygons)
     for call in countries.classify, countries.assign, countries.count:

@@ -144,11 +144,22 @@ def test_other_joins_are_sent_to_geopandas(frames: Any) -> None:
         (countries, countries),
         (points, lines),
         (mixed, countries),
+        (points, countries[:1].set_geometry([shapely.box(0, 0, np.inf, 1)], crs=4326)),
     ):
         with pytest.raises(ValueError, match="use geopandas"):
             polyslab.sjoin(left, right)
     with pytest.raises(ValueError, match="use geopandas"):
         polyslab.sjoin(points, countries, predicate="touches")
+
+
+def test_polygons_are_flat_whatever_their_system(frames: Any) -> None:
+    points = frames[0]
+    points.attrs = {"source": "survey"}
+    for shape in shapely.box(-170, -10, 170, 10), shapely.box(0, 0, 400, 99), shapely.Polygon():
+        zones = points[:1].set_geometry([shape], crs=4326)
+        got, want = polyslab.sjoin(points, zones, "left"), geopandas.sjoin(points, zones, "left")
+        assert_geodataframe_equal(got, want)
+        assert got.attrs == want.attrs
 
 
 def warm_process() -> psutil.Process:

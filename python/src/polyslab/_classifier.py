@@ -18,11 +18,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypedDict, cast
 import numpy as np
 import pyarrow as pa
 
+from ._conversion import Converted, transformer
 from ._frames import PandasFrame, PolarsFrame, frame_of
 from ._geometry import Shapes, polygons_source
 from ._options import CountOptions, Options, attributes_used, counting, flags
 from ._server import Error, Reply, Server, find_binary
-from ._tables import BATCH_ROWS, ArrowStream, Projection, as_geodataframe, is_a, points_reader, take
+from ._tables import (
+    BATCH_ROWS,
+    ArrowStream,
+    Projection,
+    as_geodataframe,
+    full_path,
+    is_a,
+    points_reader,
+    take,
+)
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -210,9 +220,12 @@ class Classifier:
         xs, ys = np.broadcast_arrays(_floats(x), _floats(y))
         table = pa.Table.from_arrays([xs.ravel(), ys.ravel()], schema=_XY)
         header = {"op": "contains", "x": "x", "y": "y", "expect": xs.size, "last": True}
+        batches = table.to_batches(BATCH_ROWS)
+        if "--points-crs" in self._flags:
+            batches = self._find(_XY, {"x": "x", "y": "y"}).batches(table)
         mask = np.empty(xs.size, np.bool_)
         done = 0
-        for chunk in self._request(header, _XY, table.to_batches(BATCH_ROWS)).table()[0].chunks:
+        for chunk in self._request(header, _XY, batches).table()[0].chunks:
             valid, inside = (b and np.frombuffer(b, np.uint8) for b in chunk.buffers())
             bits = inside[: len(valid)] & valid if chunk.null_count else inside
             unpacked = np.unpackbits(bits, count=len(chunk), bitorder="little")
@@ -241,10 +254,14 @@ class Classifier:
         return names
 
     def _find(self, schema: pa.Schema, header: Mapping[str, Any]) -> Projection:
-        return Projection(schema, self._request({"op": "find", **header}, schema).header["paths"])
+        found = self._request({"op": "find", **header}, schema).header
+        if "convert" in found:
+            return Converted(schema, found["paths"], found["convert"])
+        return Projection(schema, found["paths"])
 
     def _read(self, frame: PandasFrame | PolarsFrame, header: Mapping[str, Any]) -> pa.Table:
-        return frame.read(self._find(frame.outline, header).columns)
+        paths = self._request({"op": "find", **header}, frame.outline).header["paths"]
+        return frame.read(sorted({path[0] for path in paths}))
 
     def _assign_later(self, frame: Any, names: Names) -> Any:
         def assign(rows: Any) -> Any:
@@ -259,7 +276,7 @@ class Classifier:
         """Have the process read the points, and return a reader of what it has written."""
         with contextlib.ExitStack() as stack:
             output = os.path.join(stack.enter_context(_scratch_folder()), "result.arrows")
-            points = os.path.abspath(path)
+            points = full_path(path)
             self._request({"op": "file", **header, "points": points, "output": output})
             reader = pa.ipc.open_stream(stack.enter_context(pa.OSFile(output)))
             weakref.finalize(batches := (batch for batch in reader), stack.pop_all().close)
@@ -269,7 +286,7 @@ class Classifier:
         self, header: dict[str, Any], schema: pa.Schema, tables: Iterable[pa.Table]
     ) -> pa.Table:
         needed, run = self._find(schema, header), next(self._runs)
-        header = {"op": "count", **header, "run": run}
+        header = {"op": "count", **header, "run": run, "converted": needed.converted}
         try:
             for table in tables:
                 self._request(
@@ -286,8 +303,9 @@ class Classifier:
     def _plan(self, schema: pa.Schema, names: Names) -> _Plan:
         plan = self._last_plan
         if plan is None or plan.names != names or not schema.equals(plan.points, True):
-            results = self._request({"op": "describe", **names}, schema).table().schema
             coordinates = self._find(schema, names)
+            header = {"op": "describe", **names, "converted": coordinates.converted}
+            results = self._request(header, schema).table().schema
             output = pa.schema([*schema, *results], schema.metadata)
             plan = self._last_plan = _Plan(schema, names, coordinates, results, output)
         return plan
@@ -322,6 +340,7 @@ class Classifier:
                 "op": "classify",
                 **plan.names,
                 "run": run,
+                "converted": plan.coordinates.converted,
                 "expect": left,
                 "last": last and left <= _REQUEST_ROWS,
             }
@@ -369,11 +388,13 @@ class Classifier:
                 server = Server(binary or find_binary(), [*arguments, source])
             else:
                 path = os.path.join(stack.enter_context(_scratch_folder()), "polygons.arrows")
-                server = Server(binary or find_binary(), [*arguments, path])
+                server = Server(binary or find_binary(), [*arguments, path], scratch=path)
                 table = source.table() if isinstance(source, Shapes) else source  # while it starts
                 with pa.OSFile(path, "w") as file, pa.ipc.new_stream(file, table.schema) as writer:
                     writer.write_table(table)
             reply = server.request({"op": "load", "expect": likely_points})
+        if "convert" in reply.header:
+            transformer(reply.header["convert"])  # so as to fail now if pyproj cannot help
         return server, reply.header.get("notes", [])
 
 

@@ -52,8 +52,8 @@ class PandasFrame:
         for i in positions:
             name, values = self.outline.names[i], self._frame.iloc[:, i]
             if values.dtype.name == "geometry" or self._holds_shapes(values):
-                crs = getattr(values.array, "crs", None)
-                read[i] = points_column(name, np.asarray(values.array), crs)
+                shapes = values.to_numpy(na_value=None) if values.dtype == object else values.array
+                read[i] = points_column(name, np.asarray(shapes), getattr(shapes, "crs", None))
             else:
                 column = pandas_column(values)
                 if pa.types.is_null(column.type):  # as objects are, when there are none
@@ -65,8 +65,7 @@ class PandasFrame:
     def _holds_shapes(values: Any) -> bool:
         if values.dtype != object:
             return False
-        first = next((value for value in values if value is not None), None)
-        return is_a(first, "shapely", "Geometry")
+        return is_a(next(iter(values.dropna()), None), "shapely", "Geometry")
 
     def extended(self, results: pa.Table, rows: NDArray[np.intp] | None) -> Any:
         frame = self._frame.copy(deep=False) if rows is None else self._frame.take(rows).copy(False)

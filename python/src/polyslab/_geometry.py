@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from ._tables import as_geodataframe, geoarrow_field, is_a, pandas_column, reader_of
+from ._tables import as_geodataframe, full_path, geoarrow_field, is_a, pandas_column, reader_of
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -83,7 +83,7 @@ class Shapes(NamedTuple):
 
 def polygons_source(polygons: Any, attributes: Collection[str]) -> str | pa.Table | Shapes:
     if isinstance(polygons, str | os.PathLike):
-        return os.path.abspath(polygons)
+        return full_path(polygons)
     if isinstance(polygons, Shapes):
         return polygons
     if (frame := as_geodataframe(polygons)) is not None:
@@ -94,13 +94,22 @@ def polygons_source(polygons: Any, attributes: Collection[str]) -> str | pa.Tabl
         polygons = [polygons]
     if is_a(polygons, "geopandas.array", "GeometryArray"):
         return Shapes(np.array(polygons, copy=True), polygons.crs)
-    if isinstance(polygons, list | tuple | np.ndarray) or is_a(polygons, "pandas", "Series"):
+    if is_a(polygons, "pandas", "Series"):
+        polygons = polygons.to_numpy(object, na_value=None)
+    if isinstance(polygons, list | tuple | np.ndarray) or is_a(
+        polygons, "shapely.geometry.base", "GeometrySequence"
+    ):
         geometries = np.fromiter(polygons, object)
         if "shapely" in sys.modules and sys.modules["shapely"].is_valid_input(geometries).all():
             return Shapes(geometries)
         raise TypeError("a list of polygons must hold Shapely geometries, or None")
     wanted = "polygons must be a path, Shapely geometries, a GeoDataFrame or an Arrow table"
-    return reader_of(polygons, wanted).read_all()
+    try:
+        return reader_of(polygons, wanted).read_all()
+    except (pa.ArrowInvalid, pa.ArrowTypeError):
+        if not is_a(polygons, "pandas", "DataFrame"):
+            raise
+        raise TypeError(f"{wanted}; call set_geometry on this frame") from None
 
 
 def _attributes(frame: Any, used: Collection[str]) -> pa.Table | None:

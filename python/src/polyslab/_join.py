@@ -12,6 +12,7 @@ import numpy as np
 from ._classifier import Classifier, warn
 from ._geometry import MULTIPOLYGON, POINT, POLYGON, Shapes, are_all, coordinates
 from ._options import flags
+from ._server import Error
 from ._tables import is_a
 
 if TYPE_CHECKING:
@@ -112,7 +113,12 @@ def _pairs(left: Any, right: Any, how: str, predicate: str) -> tuple[Rows, Rows]
     boundary = _PREDICATES[predicate][points_side]
     if boundary is None or not len(order) or not len(x):
         return np.empty(0, np.intp), np.empty(0, np.intp)
-    point, found = _classifier(shapes[order], boundary)._matches(x, y)
+    try:
+        point, found = _classifier(shapes[order], boundary)._matches(x, y)
+    except Error:
+        if np.isfinite(shapely.get_coordinates(shapes)).all():
+            raise
+        raise ValueError("a polygon has a vertex that is not finite; use geopandas.sjoin") from None
     polygon = order[found]
     if points_side != (how == "right"):
         # NumPy sorts narrow integers by radix.
@@ -149,9 +155,9 @@ def _joined(frames: list[Any], rows: list[Rows], suffixes: list[Any], lead: int)
     """Put rows side by side. Of the two frames, the lead gives the index and the geometry."""
     pandas, other = sys.modules["pandas"], 1 - lead
     geometry = frames[lead].active_geometry_name
-    frames[other] = pandas.DataFrame(frames[other], copy=False).drop(
-        columns=frames[other].active_geometry_name
-    )
+    attrs, unused = frames[other].attrs, frames[other].active_geometry_name
+    frames[other] = pandas.DataFrame(frames[other], copy=False).drop(columns=unused)
+    frames[other].attrs = attrs
     levels = [_level_names(frames[i], suffixes[i], frames[1 - i]) for i in (0, 1)]
     names = [[*levels[i], *frames[i].columns] for i in (0, 1)]
     if shared := set(names[0]) & set(names[1]):

@@ -43,13 +43,14 @@ def _pair(value: Any) -> list[str]:
 
 
 def _selection(value: Any) -> list[str]:
-    if not isinstance(value, Mapping):
+    if not isinstance(value, Mapping) or not all(isinstance(name, str) for name in value):
         raise TypeError('a dictionary such as {"continent": ["Asia", "Africa"]}')
     conditions = []
     for name, allowed in value.items():
         if allowed is None or not (values := _several(allowed)):  # no flag would select them all
             raise ValueError(f"where gives no value for {name!r}")
-        conditions += [f"{name}={str(v).lower() if isinstance(v, bool) else v}" for v in values]
+        spelled = (str(v).lower() if isinstance(v, bool | np.bool_) else v for v in values)
+        conditions += [f"{name}={v}" for v in spelled]
     return conditions
 
 
@@ -60,8 +61,11 @@ def _keys(value: Any) -> list[str]:
 
 
 def _ranges(value: Any) -> list[str]:
-    if not isinstance(value, Mapping) or any(len(_several(b)) != 2 for b in value.values()):
-        raise TypeError('a dictionary such as {"z": ("floor", "ceiling")}')
+    if not isinstance(value, Mapping) or any(
+        [isinstance(bound, str | None) for bound in _several(span)] != [True, True]
+        for span in value.values()
+    ):
+        raise TypeError('a dictionary such as {"z": ("floor", "ceiling")}, which names attributes')
     return [f"{column}={low or ''},{high or ''}" for column, (low, high) in value.items()]
 
 

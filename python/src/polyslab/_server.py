@@ -53,7 +53,8 @@ def find_binary() -> str:
 class Server:
     """A running process. It is killed when closed, collected, or left by its parent."""
 
-    def __init__(self, binary: str, arguments: Sequence[str]) -> None:
+    def __init__(self, binary: str, arguments: Sequence[str], scratch: str | None = None) -> None:
+        self._scratch = scratch  # a file of polygons, whose name means nothing to the user
         with _forking:
             self._stderr = tempfile.TemporaryFile()  # noqa: SIM115 - a pipe could fill and block
             self._process = subprocess.Popen(
@@ -104,8 +105,11 @@ class Server:
             raise
         reply = Reply(json.loads(text), body)
         if "error" in reply.header:
-            raise Error(reply.header["error"])
+            raise self._error(reply.header["error"])
         return reply
+
+    def _error(self, message: str) -> Error:
+        return Error(message.replace(self._scratch, "the polygons") if self._scratch else message)
 
     def _last_words(self) -> Error:
         with contextlib.closing(self):
@@ -115,7 +119,7 @@ class Server:
             message = self._stderr.read().decode(errors="replace").strip()
             if message.startswith("polyslab: "):
                 message = message.removesuffix('\nSee "polyslab serve --help".')
-                return Error(message.removeprefix("polyslab: "))
+                return self._error(message.removeprefix("polyslab: "))
             status = self._process.returncode
             return Error(f"the polyslab process died with status {status}\n{message}".strip())
 

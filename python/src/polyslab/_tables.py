@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
@@ -33,7 +34,12 @@ def is_a(value: object, module: str, name: str) -> bool:
 def as_geodataframe(data: Any) -> Any | None:
     if is_a(data, "geopandas", "GeoSeries"):
         return sys.modules["geopandas"].GeoDataFrame(geometry=data)
-    return data if is_a(data, "geopandas", "GeoDataFrame") else None
+    active = is_a(data, "geopandas", "GeoDataFrame") and data.active_geometry_name in data
+    return data if active else None
+
+
+def full_path(path: str | os.PathLike[str]) -> str:
+    return os.path.abspath(os.path.expanduser(path))
 
 
 def geoarrow_field(name: str, arrow_type: pa.DataType, encoding: str, crs: Any) -> pa.Field:
@@ -53,7 +59,9 @@ def pandas_column(values: Any) -> pa.Array | pa.ChunkedArray:
 
 def reader_of(table: Any, wanted: str) -> pa.RecordBatchReader:
     if is_a(table, "pyarrow.dataset", "Dataset"):
-        return table.scanner().to_reader()
+        table = table.scanner()
+    if is_a(table, "pyarrow.dataset", "Scanner"):
+        return table.to_reader()
     if is_a(table, "polars", "LazyFrame"):
         table = table.collect()
     if not hasattr(table, "__arrow_c_stream__"):
@@ -103,6 +111,8 @@ def _flat_points(frame: Any) -> pa.Table | None:
 class Projection:
     """The columns that are read of a schema, given as paths of field positions."""
 
+    converted = False
+
     def __init__(self, schema: pa.Schema, paths: Sequence[Sequence[int]]) -> None:
         self.columns = sorted({path[0] for path in paths})
         self.schema = pa.schema(_narrow(schema, paths), schema.metadata)
@@ -112,8 +122,10 @@ class Projection:
         table = table.select(self.columns)
         if max(column.num_chunks for column in table.columns) > 1 + len(table) // _FEW_ROWS:
             table = table.combine_chunks()
-        for batch in table.to_batches(BATCH_ROWS):
-            yield batch.cast(self.schema) if self._casts else batch
+        return map(self._prepare, table.to_batches(BATCH_ROWS))
+
+    def _prepare(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        return batch.cast(self.schema) if self._casts else batch
 
 
 def _narrow(parent: pa.Schema | pa.StructType, paths: Sequence[Sequence[int]]) -> list[pa.Field]:

@@ -26,7 +26,11 @@ type run struct {
 }
 
 func (s *session) newRun(r request) *run {
-	return &run{classifier: s.classifier.WithColumns(r.X, r.Y, r.Geometry)}
+	classifier := s.classifier
+	if r.Converted {
+		classifier = s.converted
+	}
+	return &run{classifier: classifier.WithColumns(r.X, r.Y, r.Geometry)}
 }
 
 // names returns the coordinate columns that a request asks for, as WithColumns takes them.
@@ -43,7 +47,7 @@ func (s *session) find(r request) (h header, err error) {
 		if err != nil {
 			return err
 		}
-		h.Paths = columns.Paths
+		h.Paths, h.Convert = columns.Paths, s.conversionOf(r, points.schema, columns)
 		others := s.Spec.Options.Columns()
 		if r.Count != nil {
 			numbers, keys := r.Count.Columns(points.schema)

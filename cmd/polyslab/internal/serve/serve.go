@@ -38,7 +38,7 @@ type Config struct {
 
 type request struct {
 	// Op is "load" at first, and then one of:
-	//   - "find": a stream of no batches gets Paths
+	//   - "find": a stream of no batches gets Paths, and perhaps Convert
 	//   - "describe": a stream of no batches gets the result columns' schema
 	//   - "classify": a stream of points gets a stream of the result columns; if
 	//     they are exploded, a last column has each one's row in the request
@@ -52,6 +52,7 @@ type request struct {
 	Points, Output string  // paths
 	Expect         int64   // how many points are thought to be coming, these included
 	Run            int64   // joins the requests that carry one input
+	Converted      bool    // the client has done what find's Convert asked
 	Resumes        bool    // the run is of no use without its earlier requests
 	Last           bool    // ends the run, and has it checked as a whole
 	Forget         []int64 // runs that were abandoned
@@ -63,9 +64,10 @@ type counting struct {
 }
 
 type header struct {
-	Error string   `json:"error,omitempty"`
-	Notes []string `json:"notes,omitempty"` // about the polygons, or a run that has ended
-	Paths [][]int  `json:"paths,omitempty"` // of the columns that are read, in the schema
+	Error   string      `json:"error,omitempty"`
+	Notes   []string    `json:"notes,omitempty"` // about the polygons, or a run that has ended
+	Paths   [][]int     `json:"paths,omitempty"` // of the columns that are read, in the schema
+	Convert *conversion `json:"convert,omitempty"`
 }
 
 // errOutOfStep marks a request whose end cannot be found, which ends the session.
@@ -75,6 +77,8 @@ type session struct {
 	Config
 	layer      *polyslab.Layer // as it was read
 	classifier *polyslab.Classifier
+	converted  *polyslab.Classifier // for converted points; nil until it is needed
+	given      *conversion          // what all points need, given their system as an option
 	runs       map[int64]*run
 	in         *bufio.Reader
 	out        *bufio.Writer
@@ -125,12 +129,17 @@ func (s *session) load(ctx context.Context, r request) (err error) {
 		return err
 	}
 	var indexed *polyslab.Layer
-	if s.classifier, indexed, err = s.Spec.Polygons.Index(s.layer, s.Spec.Options, nil); err != nil {
+	s.classifier, indexed, err = s.Spec.Polygons.Index(s.layer, s.Spec.Options, nil)
+	if s.given = s.conversion(err, s.Spec.Options.PointsCRS); s.given != nil {
+		indexed, err = s.indexConverted()
+		s.classifier = s.converted
+	}
+	if err != nil {
 		return err
 	}
 	// A small request need not wait for it. A large one does, and meets any failure itself.
 	go s.classifier.Expect(ctx, r.Expect)
-	return s.reply(header{Notes: indexed.Notes})
+	return s.reply(header{Notes: indexed.Notes, Convert: s.given})
 }
 
 // next reads a request's line, or returns io.EOF if there are no more.
@@ -171,6 +180,11 @@ func (s *session) serve(ctx context.Context) error {
 func (s *session) answer(ctx context.Context, r request) (header, error) {
 	for _, id := range r.Forget {
 		delete(s.runs, id)
+	}
+	if r.Converted && s.converted == nil {
+		if _, err := s.indexConverted(); err != nil {
+			return header{}, s.withStream(func(stream) error { return err })
+		}
 	}
 	switch r.Op {
 	case "find":
