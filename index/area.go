@@ -29,8 +29,8 @@ type sweptEdge struct {
 
 func (e *sweptEdge) at(y float64) float64 { return e.x + float64((y-e.low)*e.slope) }
 
-// sweepLimit bounds the pairs of an edge and a strip, for each edge and in all.
-// Past it strips are made taller, and the area is an estimate.
+// sweepLimit bounds the pairs of an edge and a strip, for each edge and, beyond
+// that, for a whole set. Past it strips are made taller, and the area is an estimate.
 const sweepLimitPerEdge, sweepLimit = 256, 1 << 22
 
 func (s *areaSweep) area(shapes *shapes, polygon int) float64 {
@@ -38,12 +38,11 @@ func (s *areaSweep) area(shapes *shapes, polygon int) float64 {
 	if len(s.edges) == 0 {
 		return 0
 	}
-	bottom, top, deep := s.heights[0], s.heights[len(s.heights)-1], 0.0
-	for _, e := range s.edges {
-		deep += fraction(e.low, e.high, bottom, top)
+	spare := sweepLimit/shapes.polygons.Len() + sweepLimitPerEdge*len(s.edges)
+	stride := 1
+	if len(s.heights) > sweepLimitPerEdge {
+		stride += s.pairs() / spare
 	}
-	spare := sweepLimit + sweepLimitPerEdge*len(s.edges)
-	stride := 1 + int(deep*float64(len(s.heights))/float64(spare))
 
 	area, waiting := 0.0, s.edges
 	s.active = s.active[:0]
@@ -68,6 +67,16 @@ func (s *areaSweep) area(shapes *shapes, polygon int) float64 {
 	// Areas that are equal but for rounding should tie.
 	const noise = 1 << 16
 	return math.Float64frombits((math.Float64bits(area) + noise/2) &^ (noise - 1))
+}
+
+// pairs counts the strips that each edge is in, before any is cut at a crossing.
+func (s *areaSweep) pairs() (n int) {
+	for _, e := range s.edges {
+		low, _ := slices.BinarySearch(s.heights, e.low)
+		high, _ := slices.BinarySearch(s.heights, e.high)
+		n += high - low
+	}
+	return n
 }
 
 // load lists a polygon's edges, measured from one of its vertices.

@@ -73,3 +73,20 @@ func TestAreaEndsOnAnyCoordinates(t *testing.T) {
 		}
 	}
 }
+
+// One tall spike must not hide that every other height has thousands of edges across it.
+func TestAreaOfACombWithASpikeIsClose(t *testing.T) {
+	const teeth = 4000
+	ring, want := []float64{-2, 0, -2, 1e6, -2, 0}, 0.0
+	for i := range teeth {
+		height := 1 + float64(i)/teeth
+		ring, want = append(ring, float64(i), 0, float64(i)+0.5, height), want+height/2
+	}
+	var p index.Polygons
+	if err := p.AddRing(append(ring, teeth, 0)); err != nil {
+		t.Fatal(err)
+	}
+	if got := index.New(&p, index.Options{}).Area(0); math.Abs(got/want-1) > 0.001 {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

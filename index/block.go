@@ -64,6 +64,9 @@ var blocks = sync.Pool{New: func() any {
 // release is not deferred, since a fault on mapped points may leave a carry in the block.
 func (b *block) release() {
 	b.x, b.y, b.words = nil, nil, nil
+	if cap(b.hits) > 64*blockSize {
+		b.hits = nil // not worth keeping for the next call
+	}
 	blocks.Put(b)
 }
 
