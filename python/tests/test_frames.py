@@ -169,6 +169,8 @@ def test_kinds_of_polygons() -> None:
     "crs",
     [
         pyproj.CRS(proj="utm", zone=31, datum="WGS84"),
+        pyproj.CRS(proj="utm", zone=31, ellps="WGS84"),
+        pyproj.CRS("+proj=laea +lat_0=52 +lon_0=10 +ellps=GRS80"),
         pyproj.CRS("+proj=laea +lat_0=52 +lon_0=10 +datum=WGS84 +units=km"),
         pyproj.CRS("+proj=tmerc +lon_0=3 +ellps=intl +towgs84=-87,-98,-121"),
         pyproj.CRS("+proj=longlat +datum=WGS84"),
