@@ -209,6 +209,8 @@ def test_pyproj_converts_what_the_process_cannot() -> None:
         assert odd.assign(robinson)["inside"].tolist() == [True, False, pd.NA]
         with pytest.raises(polyslab.Error, match="cannot transform"):
             odd.count(degrees, sum="lon")
+    with pytest.raises(polyslab.Error, match="where the polygons lie"):
+        polyslab.Classifier(block.to_crs(28992), points_crs=4326)
     with pytest.raises(polyslab.Error, match="no shift is known"):
         polyslab.Classifier(block, points_crs=pyproj.CRS(proj="utm", zone=31, ellps="intl"))
 

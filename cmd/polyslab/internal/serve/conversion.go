@@ -25,6 +25,9 @@ func (s *session) conversion(err error, from string) *conversion {
 	if err == nil || moved || !strings.Contains(err.Error(), "cannot transform points") {
 		return nil
 	}
+	if strings.Contains(err.Error(), "where the polygons lie") {
+		return nil // Far from their datum's country, they are probably mislabelled.
+	}
 	return &conversion{From: from, To: s.layer.CRS, Refusal: s.Message(err)}
 }
 
