@@ -87,7 +87,8 @@ type divider struct {
 	words    []kernel.Word // as region.rest
 	gathered []gathering
 
-	found []placed // in the order found
+	found   []placed // in the order found
+	touched []int32  // the cells that have pieces
 
 	// The part in hand, and the cells that its box reaches.
 	part      position
@@ -114,9 +115,10 @@ func (d *divider) divide(r *region, shift uint, room *fixedVertices) {
 	d.lo, d.shift = r.lo, shift
 	d.columns, d.rows = (r.hi.u-r.lo.u)>>shift+1, (r.hi.v-r.lo.v)>>shift+1
 	n := int(d.columns * d.rows)
-	d.words, d.gathered, d.sites, d.found = resize(d.words, n), resize(d.gathered, n), d.sites[:0], d.found[:0]
-	for i := range d.words {
-		d.words[i] = kernel.Outside
+	d.words, d.gathered, d.touched, d.found = resize(d.words, n), resize(d.gathered, n), d.touched[:0], d.found[:0]
+	d.words[0] = kernel.Outside
+	for filled := 1; filled < n; filled *= 2 {
+		copy(d.words[filled:], d.words[:filled])
 	}
 	for others := r.pieces; len(others) > 0; {
 		var own []piece
@@ -131,10 +133,10 @@ func (d *divider) divide(r *region, shift uint, room *fixedVertices) {
 
 	// A counting sort, in which each count turns into the cell's next free place.
 	total := int32(0)
-	for i := range d.sites {
-		s := &d.sites[i]
-		c := &d.gathered[s.cell]
-		s.start, s.end, s.rest = total, total+c.count, d.words[s.cell]
+	d.sites = resize(d.sites, len(d.touched))
+	for i, cell := range d.touched {
+		s, c := &d.sites[i], &d.gathered[cell]
+		s.cell, s.start, s.end, s.rest, s.edges, s.chains = cell, total, total+c.count, d.words[cell], 0, 0
 		c.count, c.tail, total = total, int32(i), s.end
 	}
 	d.pieces = resize(d.pieces, len(d.found))
@@ -147,8 +149,8 @@ func (d *divider) divide(r *region, shift uint, room *fixedVertices) {
 		s.edges += int32(p.edges)
 		s.chains += max(int32(p.edges+kernel.ChainEdges-1)/kernel.ChainEdges, 1)
 	}
-	for _, s := range d.sites {
-		d.gathered[s.cell] = gathering{}
+	for _, cell := range d.touched {
+		d.gathered[cell] = gathering{}
 	}
 }
 
@@ -197,7 +199,8 @@ func (d *divider) dividePart(pieces []piece, room *fixedVertices) {
 				d.found[c.head-1].backdrop, c.head = backdrop, 0
 			case backdrop&interior == 0 || words[i] != kernel.Outside:
 			case d.options.Overlaps:
-				d.add(first+int32(i), piece{part: d.part, backdrop: backdrop})
+				p := d.add(first + int32(i))
+				p.backdrop, p.edges, p.steps = backdrop, 0, 0
 			default:
 				words[i] = kernel.Word(part.polygon)
 			}
@@ -205,7 +208,7 @@ func (d *divider) dividePart(pieces []piece, room *fixedVertices) {
 	}
 }
 
-// dividePiece hands on a piece's edges: together while they stay in one cell, and singly where they leave it.
+// dividePiece hands on a piece's edges: a run at a time to each cell that they pass through.
 func (d *divider) dividePiece(p piece, room *fixedVertices) {
 	n := int(p.edges)
 	u, v := room.u[:n+1], room.v[:n+1]
@@ -220,19 +223,38 @@ func (d *divider) dividePiece(p piece, room *fixedVertices) {
 	if p.steps&stepAtLast != 0 {
 		d.addAbove(d.place(vertex(n)).v, +1)
 	}
-	side := uint32(1) << (d.shift & 31)
-	for start := 0; start < n; {
+	side, at := uint32(1)<<(d.shift&31), d.place(vertex(0))
+	// The run in hand begins at vertex first, and from vertex start on it is in the cell at.
+	for first, start, steps := 0, 0, int32(0); ; {
 		end, startU, startV := start+1, u[start], v[start]
 		for end < len(u) && (u[end]^startU)|(v[end]^startV) < side {
 			end++
 		}
-		if at := d.place(vertex(start)); end-1 > start && uint32(at.u) < uint32(d.columns) && uint32(at.v) < uint32(d.rows) {
-			d.list(at.v*d.columns+at.u, p.first+int32(start), uint16(end-1-start), 0)
+		if end > n {
+			d.listWithin(at, p.first+int32(first), n-first, steps)
+			return
 		}
-		if end <= n {
+		next := d.place(vertex(end))
+		if across, up := next.u-at.u, next.v-at.v; max(across, -across)+max(up, -up) == 1 {
+			// An edge to the next cell, as most are, ends one run and begins another.
+			d.listWithin(at, p.first+int32(first), end-first, steps|bit(across > 0)*stepAtLast)
+			if row := max(at.v, next.v); d.low.v <= row && row <= d.high.v && at.u > d.low.u {
+				d.gathered[row*d.columns+min(at.u-1, d.high.u)].change += up
+			}
+			first, steps = end-1, bit(across < 0)*stepAtFirst
+		} else {
+			d.listWithin(at, p.first+int32(first), end-1-first, steps)
 			d.divideEdge(p.first+int32(end-1), vertex(end-1), vertex(end))
+			first, steps = end, 0
 		}
-		start = end
+		start, at = end, next
+	}
+}
+
+// listWithin is list for any number of edges, and a cell that may lie beyond the grid.
+func (d *divider) listWithin(at fixed, first int32, edges int, steps int32) {
+	if edges > 0 && uint32(at.u) < uint32(d.columns) && uint32(at.v) < uint32(d.rows) {
+		d.list(at.v*d.columns+at.u, first, uint16(edges), uint8(steps))
 	}
 }
 
@@ -297,13 +319,16 @@ func (d *divider) list(cell, first int32, edges uint16, steps uint8) {
 		last.edges, last.steps = last.edges+edges, last.steps&stepAtFirst|steps&stepAtLast
 		return
 	}
-	d.add(cell, piece{first: first, part: d.part, edges: edges, steps: steps})
+	p := d.add(cell)
+	p.first, p.backdrop, p.edges, p.steps = first, 0, edges, steps
 }
 
-func (d *divider) add(cell int32, p piece) {
-	d.found = append(d.found, placed{cell, p})
-	c := &d.gathered[cell]
-	if c.count, c.tail = c.count+1, int32(len(d.found)); c.count == 1 {
-		d.sites = append(d.sites, site{cell: cell})
-	}
+// add gives a cell one more piece of the part in hand, for the caller to fill in.
+func (d *divider) add(cell int32) *piece {
+	p, c := extended(&d.found), &d.gathered[cell]
+	p.cell, p.part = cell, d.part
+	*extended(&d.touched) = cell
+	d.touched = d.touched[:len(d.touched)-int(bit(c.count > 0))]
+	c.count, c.tail = c.count+1, int32(len(d.found))
+	return &p.piece
 }

@@ -125,7 +125,13 @@ func (s *shapes) index(polygons []int32, parts int) *Index {
 
 func (s *shapes) source(p part) Part { return Part{s.polygons, int(p.number)} }
 func (s *shapes) box(p part) *Box    { return &s.polygons.boxes[p.number] }
-func (s *shapes) fill(p part) Fill   { return cmp.Or(s.options.Fill, s.polygons.fills[p.number]) }
+
+func (s *shapes) fill(p part) Fill {
+	if s.options.Fill != 0 {
+		return s.options.Fill
+	}
+	return s.polygons.fills[p.number]
+}
 
 // Bytes returns the memory that the index takes now, beside the polygons. The
 // R-tree's share is an estimate.

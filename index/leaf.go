@@ -8,11 +8,8 @@ import (
 
 const testBytes = 16
 
-// nextTest is the miss of a test that leads to the one after it, until the leaf is stored.
-const nextTest = kernel.AskSlabs
-
-// leaf appends the tests that decide a region. If there are none, every point
-// in it has the returned owner.
+// leaf appends the tests that decide a region, of which only the last has its miss
+// yet. If there are none, every point in it has the returned owner.
 func (ix *Index) leaf(r *region, tests []test) ([]test, kernel.Word) {
 	polygonOf := func(p piece) kernel.Word { return kernel.Word(ix.parts[p.part].polygon) }
 	rest, pieces := r.rest, r.pieces
@@ -42,26 +39,31 @@ func (ix *Index) leaf(r *region, tests []test) ([]test, kernel.Word) {
 
 // appendTests appends tests that add up to the winding number of one part.
 func appendTests(tests []test, pieces []piece, polygon, backdrop int32) []test {
-	blank, first := test{hit: uint32(polygon), miss: nextTest}, len(tests)
-	for _, p := range pieces {
-		leaves := p.steps & stepAtFirst
+	first, start := len(tests), uint32(0)
+	var chain *kernel.Chain
+	begin := func(edge uint32) {
+		t := extended(&tests)
+		t.chain, t.hit = kernel.Chain{}, uint32(polygon)
+		t.chain.Start, chain, start = edge, &t.chain, edge
+	}
+	for i := range pieces {
+		p := &pieces[i]
+		leaves, arrives := p.steps&stepAtFirst, p.steps/stepAtLast
 		for edge, end := uint32(p.first), uint32(p.first)+uint32(p.edges); edge < end; leaves = 0 {
-			if len(tests) == first || edge >= tests[len(tests)-1].chain.Start+kernel.ChainEdges {
-				blank.chain.Start = edge
-				tests = append(tests, blank)
+			if chain == nil || edge >= start+kernel.ChainEdges {
+				begin(edge)
 			}
-			chain := &tests[len(tests)-1].chain
-			lane, endLane := (edge-chain.Start)&7, min(end-chain.Start, kernel.ChainEdges)
-			edge = chain.Start + endLane
-			chain.Lanes |= uint8(1<<endLane - 1<<lane)
+			lane, endLane := (edge-start)&7, min(end-start, kernel.ChainEdges)
+			edge = start + endLane
+			chain.Lanes |= uint8(1<<(endLane&15) - 1<<lane)
 			chain.Leaves |= leaves << lane
-			chain.Arrives |= uint8(bit(edge == end)&bit(p.steps&stepAtLast != 0)) << ((endLane - 1) & 7)
+			chain.Arrives |= uint8(bit(edge == end)) & arrives << ((endLane - 1) & 7)
 		}
 	}
 	// The backdrop is spread over as many tests as it needs, with or without edges.
 	for i := first; backdrop != 0; i++ {
 		if i == len(tests) {
-			tests = append(tests, blank)
+			begin(0)
 		}
 		share := min(max(backdrop, math.MinInt8), math.MaxInt8)
 		tests[i].chain.Backdrop, backdrop = int8(share), backdrop-share

@@ -41,14 +41,16 @@ func (ix *Index) refined(ctx context.Context, workers int, c cells, commissions 
 	for i, done := range commissions {
 		words, tests := len(c.grids), len(c.tests)
 		c.grids, c.tests = c.grids[:words+len(done.grids)], c.tests[:tests+len(done.tests)]
-		for _, o := range done.orders {
+		for j := range done.orders {
+			o := &done.orders[j]
 			c.top.Words[done.band.firstCell+o.site.cell] = o.word.Moved(words, tests)
 		}
 		for j, word := range done.grids {
 			c.grids[words+j] = word.Moved(words, tests)
 		}
-		for j, t := range done.tests {
-			c.tests[tests+j] = test{t.chain, t.hit, t.miss.Moved(words, tests)}
+		copy(c.tests[tests:], done.tests)
+		for j := range done.tests {
+			c.tests[tests+j].miss = done.tests[j].miss.Moved(words, tests)
 		}
 		commissions[i] = commission{}
 	}
@@ -159,11 +161,10 @@ func (b *builder) cell(ix *Index, r *region, depth int, side uint, allowance int
 func (b *builder) store(f *fallback) kernel.Word {
 	if len(f.tests) > 0 {
 		f.word = kernel.Leaf(len(b.tests))
-		for _, t := range f.tests {
-			if t.miss == nextTest {
-				t.miss = kernel.Leaf(len(b.tests) + 1)
-			}
-			b.tests = append(b.tests, t)
+		first := len(b.tests)
+		b.tests = append(b.tests, f.tests...)
+		for i := first; i < len(b.tests)-1; i++ {
+			b.tests[i].miss = kernel.Leaf(i + 1)
 		}
 		f.tests = f.tests[:0]
 	}

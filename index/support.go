@@ -83,6 +83,17 @@ func reserve[T any](s []T, n int) []T {
 
 func push[T any](s []T, item T) []T { return append(reserve(s, 1), item) }
 
+// extended adds an item that holds anything, for the caller to fill in. Appending a
+// struct whose fields were just set would stall, as the copy cannot forward those stores.
+func extended[T any](s *[]T) *T {
+	n := len(*s)
+	if n == cap(*s) {
+		*s = reserve(*s, 1)
+	}
+	*s = (*s)[:n+1]
+	return &(*s)[n]
+}
+
 func bytesOf[T any](s []T) int {
 	var item T
 	return cap(s) * int(unsafe.Sizeof(item))
