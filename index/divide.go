@@ -71,9 +71,11 @@ type site struct {
 	edges, chains int32 // in its pieces
 }
 
-func (d *divided) region(s *site) region {
-	lo, last := fixed{d.lo.u + s.cell%d.columns<<d.shift, d.lo.v + s.cell/d.columns<<d.shift}, int32(1)<<d.shift-1
-	return region{lo, fixed{lo.u + last, lo.v + last}, d.pieces[s.start:s.end], s.rest}
+// describe sets r to a site's region.
+func (d *divided) describe(s *site, r *region) {
+	row, column, last := uint32(s.cell)/uint32(d.columns), uint32(s.cell)%uint32(d.columns), int32(1)<<d.shift-1
+	u, v := d.lo.u+int32(column)<<d.shift, d.lo.v+int32(row)<<d.shift
+	r.lo, r.hi, r.pieces, r.rest = fixed{u, v}, fixed{u + last, v + last}, d.pieces[s.start:s.end], s.rest
 }
 
 // divider divides one region at a time, reusing its buffers.

@@ -11,8 +11,8 @@ import (
 )
 
 // This file decides when the index grows. Each step is taken once the points to
-// come are likely to repay it, and unless a caller has said more, as many are
-// expected as have been seen. The steps are:
+// come are likely to repay it. Those are the rest of the ones last announced,
+// and as many again as came before them. The steps are:
 //
 //  1. a top grid, whose cells get plain leaves; later, perhaps a larger one;
 //  2. finer cells within those that many points visit;
@@ -21,20 +21,21 @@ import (
 // What things take, in about nanoseconds. Only the ratios matter.
 const (
 	lookupEffort = 2  // a point in the top grid
-	testEffort   = 10 // a chain
-	searchEffort = 50 // a point in the R-tree
-	pairEffort   = 30 // a point in a part's slab, before its entries
+	testEffort   = 13 // a chain
+	searchEffort = 30 // a point in the R-tree
+	pairEffort   = 25 // a point in a part's slab, before its entries
 
 	plantEffort    = 100 // a part in the R-tree
-	edgeEffort     = 3   // an edge in the top grid
-	partEffort     = 60  // a part there
-	crossingEffort = 60  // an edge there that leaves a cell
+	edgeEffort     = 5   // an edge in the top grid
+	partEffort     = 100 // a part there
+	crossingEffort = 120 // an edge there that leaves a cell
 	byteEffort     = 4   // a byte of finer cells
 )
 
 type growth struct {
 	seen, effort atomic.Int64 // the points answered, and what they took
 	expected     atomic.Int64 // what seen will reach
+	announced    atomic.Int64 // the points that last raised it
 	nextReview   atomic.Int64 // an effort
 	profile      lazy[profile]
 
@@ -71,6 +72,7 @@ func (ix *Index) Expect(ctx context.Context, points int64, workers int) error {
 	if total <= g.expected.Load() {
 		return nil
 	}
+	g.announced.Store(total - seen)
 	// Small batches are left to the reviews that their effort brings.
 	if g.expected.Store(total); points < seen/2 {
 		return nil
@@ -102,20 +104,15 @@ func allCoresIfZero(workers int) int {
 
 func (ix *Index) growsCells() bool { return len(ix.parts) > 0 && !ix.options.SlabsOnly }
 
-// firstCells returns any cells that are cheaper than the R-tree for the very first points.
-func (ix *Index) firstCells(points int) *cells {
-	if ix.growth.expected.Load() == 0 {
-		_ = ix.Expect(context.Background(), int64(points), 1) // A fault is kept for the next caller that can be told.
+// currentCells returns the cells for the next block, or nil. It reviews the index
+// first if the effort spent has grown by a good part.
+func (ix *Index) currentCells() *cells {
+	c := ix.cells.Load()
+	if g := &ix.growth; (c == nil || c.survey != nil) && g.effort.Load() >= g.nextReview.Load() {
+		_ = ix.review(context.Background(), 1) // A fault is kept for the next caller that can be told.
+		return ix.cells.Load()
 	}
-	return ix.cells.Load()
-}
-
-// spent notes what some points took, and reviews the index when that has grown by a good part.
-func (ix *Index) spent(points, effort int) {
-	ix.growth.seen.Add(int64(points))
-	if ix.growth.effort.Add(int64(effort)) >= ix.growth.nextReview.Load() {
-		_ = ix.review(context.Background(), 1) // as in firstCells
-	}
+	return c
 }
 
 // countVisits counts a sample of the points that their top cells have not answered.
@@ -147,12 +144,13 @@ func (ix *Index) review(ctx context.Context, workers int) error {
 	if ctx.Err() == nil {
 		g.fault = err
 	}
-	// A review looks at every top cell, and may copy them.
-	effort, wait := g.effort.Load(), 4096
+	// The next is due when the effort has trebled, or after about a tenth of a second
+	// of it. It looks at every top cell, so it also waits until that is a small part.
+	effort, wait := g.effort.Load(), int64(4096)
 	if c := ix.cells.Load(); c != nil {
-		wait += 4 * len(c.top.Words)
+		wait += 6 * int64(len(c.top.Words))
 	}
-	g.nextReview.Store(effort + effort/2 + int64(wait))
+	g.nextReview.Store(effort + min(2*effort, 100e6) + wait)
 	return err
 }
 
@@ -162,8 +160,8 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 		return nil
 	}
 	seen, effort := g.seen.Load(), g.effort.Load()
-	coming := float64(max(g.expected.Load()-seen, seen))
-	perPoint := float64(searchEffort + pairEffort + 2*testEffort)
+	coming := float64(max(g.expected.Load()-seen, 0) + max(seen-g.announced.Load(), 0))
+	perPoint := float64(searchEffort + pairEffort + testEffort)
 	if seen > g.reviewed.seen {
 		perPoint = float64(effort-g.reviewed.effort) / float64(seen-g.reviewed.seen)
 	}
@@ -183,7 +181,8 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 	}
 	if asItIs > ix.leastSurveyEffort() {
 		n, effort := ix.bestTop(coming)
-		if effort < asItIs && (c == nil || n >= 4*c.survey.asked) {
+		// The estimate is for uniform points. Those near edges do worse, until cells have followed them.
+		if 1.5*effort < asItIs && (c == nil || n >= 4*c.survey.asked) {
 			return ix.growTop(ctx, workers, n)
 		}
 	}
@@ -191,7 +190,7 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 		return nil
 	}
 	// Where points have fallen says little of the far future, as they may come in order.
-	return ix.growFiner(ctx, workers, c, min(coming/float64(seen), 8))
+	return ix.growFiner(ctx, workers, c, min(coming/float64(seen), 16))
 }
 
 func (ix *Index) leastSurveyEffort() float64 {
@@ -266,13 +265,13 @@ func (ix *Index) growFull(ctx context.Context, workers int, p plan) error {
 	leaves, extra := min(all.need, p.budget), min(max(p.budget-all.need, 0), maxExtra)
 	commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) {
 		s := &b.sites[i]
-		return order{need: share(leaves, ix.need(s), all.need), extra: share(extra, s.weight(), all.weight)}, true
+		return order{need: int32(share(leaves, ix.need(s), all.need)), extra: int32(share(extra, s.weight(), all.weight)), visits: float32(math.Inf(1))}, true
 	})
 	c.survey = nil
 	return ix.publish(ix.refined(ctx, workers, *c, commissions))
 }
 
-func (ix *Index) need(s *site) int { return s.need(ix.slabsCost(s)) }
+func (ix *Index) need(s *site) int { return min(s.need(ix.slabsCost(s)), maxExtra) }
 
 func (ix *Index) growTop(ctx context.Context, workers, asked int) error {
 	for n := asked; ; n /= 4 {
@@ -285,7 +284,7 @@ func (ix *Index) growTop(ctx context.Context, workers, asked int) error {
 			continue
 		}
 		c.survey.asked, c.survey.visits = asked, make([]float32, len(c.top.Words))
-		commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) { return order{need: ix.need(&b.sites[i])}, true })
+		commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) { return order{need: int32(ix.need(&b.sites[i]))}, true })
 		return ix.publish(ix.refined(ctx, workers, *c, commissions))
 	}
 }
@@ -297,19 +296,15 @@ func (ix *Index) growFiner(ctx context.Context, workers int, c *cells, factor fl
 	commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) {
 		s := &b.sites[i]
 		visits, chains := factor*float64(c.survey.visits[b.firstCell+s.cell]), float64(s.chains)
-		if visits < 8 {
+		if visits <= 16*float64(b.builtFor[i]) || s.bitsRepaid(visits) == 0 {
 			return order{}, false
 		}
-		// Finer cells save less and less, so their bytes grow as the root of the visits.
-		extra, saved := min(2*testBytes*chains+100+40*math.Sqrt(visits*chains), maxExtra), testEffort*(chains-0.5)
-		if b.extras[i] > 0 {
-			saved = testEffort / 2
-		}
-		if extra < 3*float64(b.extras[i]) || visits*saved < byteEffort*extra || ix.need(s)+int(extra) > room {
+		need, extra := ix.need(s), int(min(2*testBytes*chains+100+40*math.Sqrt(visits*chains), maxExtra))
+		if need+extra > room {
 			return order{}, false
 		}
-		b.extras[i], room = int32(extra), room-ix.need(s)-int(extra)
-		return order{need: ix.need(s), extra: int(extra)}, true
+		b.builtFor[i], room = float32(visits), room-need-extra
+		return order{need: int32(need), extra: int32(extra), visits: float32(visits)}, true
 	})
 	if len(commissions) == 0 {
 		return nil
@@ -321,16 +316,17 @@ func (ix *Index) growFiner(ctx context.Context, workers int, c *cells, factor fl
 
 // commissionsFor gathers the orders that choose gives for each site of each band.
 func commissionsFor(s *survey, choose func(b *band, site int) (order, bool)) (commissions []commission) {
+	var orders []order
 	for i := range s.bands {
-		c := commission{band: &s.bands[i]}
-		for j := range c.band.sites {
-			if o, ok := choose(c.band, j); ok {
-				o.site = &c.band.sites[j]
-				c.orders = push(c.orders, o)
+		b := &s.bands[i]
+		orders = slices.Grow(orders[:0], len(b.sites))
+		for j := range b.sites {
+			if o, ok := choose(b, j); ok {
+				orders = append(orders, order{int32(j), o.need, o.extra, o.visits})
 			}
 		}
-		if len(c.orders) > 0 {
-			commissions = append(commissions, c)
+		if len(orders) > 0 {
+			commissions = append(commissions, commission{band: b, orders: slices.Clone(orders)})
 		}
 	}
 	return commissions

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"context"
 	"iter"
 
 	"github.com/polyslab/polyslab/kernel"
@@ -20,6 +21,7 @@ type Answers struct {
 
 // Classify answers for the points x[i], y[i] on the calling goroutine.
 func (ix *Index) Classify(x, y []float64, out Answers) {
+	_ = ix.Expect(context.Background(), int64(len(x)), 1) // as in currentCells
 	b := blocks.Get().(*block)
 	for start, end := range ix.blocksOf(len(x)) {
 		owners := b.owners[:end-start]
@@ -49,6 +51,9 @@ func (ix *Index) Classify(x, y []float64, out Answers) {
 // Matches appends the polygons that match each point, ascending, and sets
 // ends[i] to the length of polygons after point i. It uses cells only with Options.Overlaps.
 func (ix *Index) Matches(x, y []float64, ends, polygons []int32) []int32 {
+	if ix.options.Overlaps {
+		_ = ix.Expect(context.Background(), int64(len(x)), 1) // as in currentCells
+	}
 	b := blocks.Get().(*block)
 	for start, end := range ix.blocksOf(len(x)) {
 		ix.answer(b, question{all: true}, x[start:end], y[start:end], b.owners[:end-start])
@@ -97,11 +102,11 @@ func (ix *Index) answer(b *block, q question, x, y []float64, owners []int32) {
 	b.question, b.x, b.y, b.words, b.effort = q, x, y[:len(x)], kernel.Words(owners), lookupEffort*len(x)
 	b.onBoundary, b.hits, b.toSlabs = b.onBoundary[:0], b.hits[:0], b.toSlabs[:0]
 	hidden := q.all && !ix.options.Overlaps // cells lack some matches
-	c := ix.cells.Load()
-	if c == nil && !hidden {
-		c = ix.firstCells(len(x))
+	var c *cells
+	if !hidden {
+		c = ix.currentCells()
 	}
-	if c != nil && !hidden {
+	if c != nil {
 		ix.lookUp(c, b)
 	} else {
 		for i := range x {
@@ -113,6 +118,7 @@ func (ix *Index) answer(b *block, q question, x, y []float64, owners []int32) {
 		ix.search(b, b.toSlabs)
 	}
 	if !hidden && (c == nil || c.survey != nil) {
-		ix.spent(len(x), b.effort)
+		ix.growth.seen.Add(int64(len(x)))
+		ix.growth.effort.Add(int64(b.effort))
 	}
 }

@@ -2,6 +2,7 @@ package index
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/polyslab/polyslab/kernel"
@@ -10,17 +11,18 @@ import (
 // This file spends the bytes that a top cell is given: which cells within it get
 // a finer grid, and which a leaf of their own.
 
-// order is a top cell to build, with the bytes for its leaf and for more.
+// order is a top cell to build.
 type order struct {
-	site        *site
-	need, extra int
-	word        kernel.Word // the result
+	site        int32
+	need, extra int32   // the bytes for its leaf, and for more
+	visits      float32 // the points expected in it
 }
 
-// commission is the orders for one band, and the grids and tests that their words refer to.
+// commission is the orders for one band, and then their words and the grids and tests that those refer to.
 type commission struct {
 	band   *band
 	orders []order
+	words  []kernel.Word
 	grids  []kernel.Word
 	tests  []test
 }
@@ -41,9 +43,8 @@ func (ix *Index) refined(ctx context.Context, workers int, c cells, commissions 
 	for i, done := range commissions {
 		words, tests := len(c.grids), len(c.tests)
 		c.grids, c.tests = c.grids[:words+len(done.grids)], c.tests[:tests+len(done.tests)]
-		for j := range done.orders {
-			o := &done.orders[j]
-			c.top.Words[done.band.firstCell+o.site.cell] = o.word.Moved(words, tests)
+		for j, o := range done.orders {
+			c.top.Words[done.band.firstCell+done.band.sites[o.site].cell] = done.words[j].Moved(words, tests)
 		}
 		for j, word := range done.grids {
 			c.grids[words+j] = word.Moved(words, tests)
@@ -92,19 +93,46 @@ func (s *site) need(fallbackCost int) int { return testBytes * min(int(s.chains)
 // weight is a cell's claim to bytes beyond its leaf.
 func (s *site) weight() int { return 2 + int(max(s.edges, s.chains)) }
 
+// bitsRepaid returns the base-2 logarithm of the side of the finer grid that saves
+// so many points the most, or 0 if none would repay building it.
+func (s *site) bitsRepaid(visits float64) (best uint) {
+	if math.IsInf(visits, 1) {
+		return 4
+	}
+	pieces, chains, most := float64(s.end-s.start), float64(s.chains), 0.0
+	if visits*chains < 40 { // too few for the smallest
+		return 0
+	}
+	for bits := uint(2); bits <= 4; bits++ {
+		side := float64(int(1) << bits)
+		crossings := min(pieces, 2*math.Sqrt(pieces)) * side // Where pieces are many, most are short.
+		build := edgeEffort*float64(s.edges) + partEffort*(pieces+crossings) + 3*side*side
+		if saved := visits*(testEffort*(chains-(chains+crossings)/(side*side))-lookupEffort) - build; saved > most {
+			best, most = bits, saved
+		}
+	}
+	return best
+}
+
 // slabsCost returns about how many tests take as long as asking the slabs about a point in a top cell.
-func (ix *Index) slabsCost(s *site) int { return 48 + int(ix.profile().up/16) + 3*int(s.end-s.start) }
+func (ix *Index) slabsCost(s *site) int {
+	return 96 + int(ix.profile().up/16) + 2*int(s.end-s.start)
+}
 
 func (b *builder) carryOut(ix *Index, c *commission) {
 	b.grids, b.tests = b.grids[:0], b.tests[:0]
 	var p purse
 	for _, o := range c.orders {
-		p.left, p.need, p.weight = p.left+o.need+o.extra, p.need+o.need, p.weight+o.extra
+		p.need, p.weight = p.need+int(o.need), p.weight+int(o.extra)
 	}
-	for i := range c.orders {
-		o, before := &c.orders[i], b.spent()
-		region := c.band.region(o.site)
-		o.word = b.cell(ix, &region, 0, kernel.CellBits, p.offer(o.need, o.extra), o.site, &fallback{cost: ix.slabsCost(o.site), word: kernel.AskSlabs})
+	p.left, c.words = p.need+p.weight, make([]kernel.Word, len(c.orders))
+	var r region
+	var slabs fallback
+	for i, o := range c.orders {
+		s, before := &c.band.sites[o.site], b.spent()
+		c.band.describe(s, &r)
+		slabs.cost, slabs.word = ix.slabsCost(s), kernel.AskSlabs
+		c.words[i] = b.cell(ix, &r, 0, kernel.CellBits, p.offer(int(o.need), int(o.extra)), float64(o.visits), s, &slabs)
 		p.left -= b.spent() - before
 	}
 	c.grids, c.tests = slices.Clone(b.grids), slices.Clone(b.tests)
@@ -113,11 +141,11 @@ func (b *builder) carryOut(ix *Index, c *commission) {
 func (b *builder) spent() int { return 4*len(b.grids) + testBytes*len(b.tests) }
 
 // cell returns the word for a region of side 1<<side, spending at most allowance bytes.
-func (b *builder) cell(ix *Index, r *region, depth int, side uint, allowance int, s *site, best *fallback) kernel.Word {
+func (b *builder) cell(ix *Index, r *region, depth int, side uint, allowance int, visits float64, s *site, best *fallback) kernel.Word {
 	// A shared border halves the tests, and nothing makes them much fewer than that.
 	if own := &b.leaves[depth]; (best.cost > 1 || ix.options.Overlaps) && int(s.edges) <= 4*kernel.ChainEdges*best.cost {
 		tests, owner := ix.leaf(r, own.tests[:0])
-		*own = fallback{cost: len(tests), tests: tests}
+		own.cost, own.tests = len(tests), tests
 		if len(tests) == 0 {
 			return owner
 		}
@@ -126,7 +154,7 @@ func (b *builder) cell(ix *Index, r *region, depth int, side uint, allowance int
 		}
 	}
 	d := &b.dividers[depth]
-	for bits := min(4, side); bits >= 2 && (depth < 2 || best.cost > 2); bits-- {
+	for bits := min(s.bitsRepaid(visits), side); bits >= 2 && (depth < 2 || best.cost > 2); bits-- {
 		// The finest grid that leaves enough for the leaves keeps the tree shallow.
 		left := allowance - 4<<(2*bits)
 		if left < testBytes*min(best.cost-1, 2)<<bits {
@@ -144,10 +172,13 @@ func (b *builder) cell(ix *Index, r *region, depth int, side uint, allowance int
 		if s.edges > 64 && p.need > p.left {
 			continue // Many long edges, as in a comb, are listed all across the grid.
 		}
+		var within region
+		// Points gather near edges, so more come to each such cell than its area would draw.
+		childVisits := visits / math.Sqrt(float64(len(d.words)*len(d.sites)))
 		for i := range d.sites {
 			child, before, unstored := &d.sites[i], b.spent(), len(best.tests)
-			region := d.region(child)
-			d.words[child.cell] = b.cell(ix, &region, depth+1, side-bits, p.offer(child.need(best.cost), child.weight()), child, best)
+			d.describe(child, &within)
+			d.words[child.cell] = b.cell(ix, &within, depth+1, side-bits, p.offer(child.need(best.cost), child.weight()), childVisits, child, best)
 			// Storing the fallback was paid for when it was made.
 			p.left -= b.spent() - before - testBytes*(unstored-len(best.tests))
 		}

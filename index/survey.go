@@ -23,7 +23,7 @@ type survey struct {
 type band struct {
 	divided
 	firstCell int32
-	extras    []int32 // by site: the bytes that it was last given beyond its leaf
+	builtFor  []float32 // by site: the visits that it was last cut for
 }
 
 // A band has about bandCells cells, so that dividing it stays in the cache, and
@@ -69,13 +69,13 @@ func (ix *Index) surveyed(ctx context.Context, workers, n int) (*cells, error) {
 			d.divide(&whole, kernel.CellBits, &b.vertices)
 			copy(c.top.Words[bottom*columns:], d.words)
 			own := &c.survey.bands[i]
-			own.divided, own.firstCell, own.extras = d.divided, int32(bottom*columns), make([]int32, len(d.sites))
+			own.divided, own.firstCell, own.builtFor = d.divided, int32(bottom*columns), make([]float32, len(d.sites))
 			own.sites, d.pieces, pieces[i] = append([]site(nil), d.sites...), nil, nil
 		})
 	})
 	c.survey.bytes = 4 * len(c.top.Words) // for the visits
 	for _, b := range c.survey.bands {
-		c.survey.bytes += bytesOf(b.sites) + bytesOf(b.pieces) + bytesOf(b.extras)
+		c.survey.bytes += bytesOf(b.sites) + bytesOf(b.pieces) + bytesOf(b.builtFor)
 	}
 	return c, err
 }
