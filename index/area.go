@@ -99,7 +99,7 @@ func (s *areaSweep) load(shapes *shapes, polygon int) {
 				}
 			}
 		}
-		s.rules = append(s.rules, shapes.rule(part{number: int32(source.number)}))
+		s.rules = append(s.rules, shapes.fill(part{number: int32(source.number)}).rule())
 	}
 	s.windings = resize(s.windings, len(s.rules))
 	slices.SortFunc(s.edges, func(a, b sweptEdge) int { return cmp.Compare(a.low, b.low) })

@@ -48,8 +48,9 @@ type block struct {
 	alone struct{ x, y [1]float64 } // for Locate
 }
 
-// question says what is wanted beside the owners.
+// question says what is wanted, if not just the owners.
 type question struct {
+	any     bool // only whether there is a match, so any polygon may stand for the owner
 	located bool // the points on a boundary
 	all     bool // every match
 }

@@ -57,7 +57,7 @@ const (
 	ruleShift = 30
 )
 
-func (s *shapes) rule(p part) rule { return evenOdd + rule(bit(s.fill(p) == NonZero)) }
+func (f Fill) rule() rule { return evenOdd + rule(bit(f == NonZero)) }
 
 func (t *test) polygon() int32 { return int32(t.hit & (1<<ruleShift - 1)) }
 func (t *test) rule() rule     { return rule(t.hit >> ruleShift) }

@@ -161,18 +161,14 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 	}
 	seen, effort := g.seen.Load(), g.effort.Load()
 	coming := float64(max(g.expected.Load()-seen, 0) + max(seen-g.announced.Load(), 0))
-	perPoint := float64(searchEffort + pairEffort + testEffort)
+	perPoint := searchEffort + pairEffort + testEffort + math.Sqrt(float64(len(ix.parts))) // a guess at the slabs
 	if seen > g.reviewed.seen {
 		perPoint = float64(effort-g.reviewed.effort) / float64(seen-g.reviewed.seen)
 	}
 	g.reviewed.seen, g.reviewed.effort = seen, effort
 
 	// Full size is little faster than cells that have followed the points, so it waits until it is cheap.
-	inCells := float64(2 * lookupEffort)
-	if c != nil {
-		inCells = min(perPoint, testEffort)
-	}
-	if coming*inCells > 16*byteEffort*float64(ix.limit()) {
+	if max(float64(effort), coming*lookupEffort) > 8*byteEffort*float64(ix.limit()) {
 		return ix.growFull(ctx, workers, ix.fullPlan())
 	}
 	asItIs := coming * perPoint

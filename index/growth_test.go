@@ -98,7 +98,7 @@ func TestAPanicWhileGrowingIsAnError(t *testing.T) {
 	shape.Size = 2500 // enough for several workers
 	ix := index.New(shape.Polygons(), index.Options{})
 	ix.Damage()
-	for call, err := range map[string]error{"Prepare": ix.Prepare(t.Context(), 2), "Expect": ix.Expect(t.Context(), 1e6, 2)} {
+	for call, err := range map[string]error{"Prepare": ix.Prepare(t.Context(), 2), "Expect": ix.Expect(t.Context(), 1e8, 2)} {
 		if err == nil || !strings.Contains(err.Error(), "internal fault") {
 			t.Errorf("%s gave %v", call, err)
 		}

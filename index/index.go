@@ -120,6 +120,10 @@ func (s *shapes) index(polygons []int32, parts int) *Index {
 			}
 		}
 	}
+	if len(ix.parts) == 0 {
+		everywhere := kernel.Axis{Scale: 1}
+		ix.cells.Store(&cells{top: kernel.Grid{X: everywhere, Y: everywhere, Words: []kernel.Word{kernel.Outside}}})
+	}
 	return ix
 }
 

@@ -24,7 +24,7 @@ func (ix *Index) leaf(r *region, tests []test) ([]test, kernel.Word) {
 		var own []piece
 		own, pieces = firstPart(pieces)
 		part := ix.parts[own[0].part]
-		rule := ix.rule(part)
+		rule := ix.fill(part).rule()
 		tests = appendTests(tests, own, part.polygon, own[0].backdrop&interiorBits[rule])
 		if rest == kernel.Outside && len(pieces) == len(own) && ix.faces(own, pieces) {
 			rule, rest, pieces = sharedBorder, polygonOf(pieces[0]), nil

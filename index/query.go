@@ -28,7 +28,7 @@ func (ix *Index) Classify(x, y []float64, out Answers) {
 		if out.Owner != nil {
 			owners = out.Owner[start:end]
 		}
-		ix.answer(b, question{located: out.Location != nil}, x[start:end], y[start:end], owners)
+		ix.answer(b, question{any: out.Owner == nil && out.Location == nil, located: out.Location != nil}, x[start:end], y[start:end], owners)
 		if out.Inside != nil {
 			kernel.Above(owners, None, out.Inside[start/8:])
 		}
@@ -109,10 +109,13 @@ func (ix *Index) answer(b *block, q question, x, y []float64, owners []int32) {
 	if c != nil {
 		ix.lookUp(c, b)
 	} else {
+		finite := b.toSlabs
 		for i := range x {
-			owners[i] = Invalid
-			b.toSlabs = append(b.toSlabs, int32(i))[:len(b.toSlabs)+int(bit(kernel.Finite(x[i], y[i])))]
+			if owners[i] = Invalid; kernel.Finite(x[i], y[i]) {
+				finite = append(finite, int32(i))
+			}
 		}
+		b.toSlabs = finite
 	}
 	if len(b.toSlabs) > 0 {
 		ix.search(b, b.toSlabs)

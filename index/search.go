@@ -26,7 +26,10 @@ type contact struct{ touching, holding position }
 
 const noPart position = math.MaxInt32
 
-// search answers for some points of a block.
+// unless returns noPart if a condition holds, with no branch to mispredict.
+func (at position) unless(condition bool) position { return at | noPart&position(-bit(condition)) }
+
+// search answers for some points of a block, and overwrites the list of them.
 func (ix *Index) search(b *block, points []int32) {
 	t, spots := ix.tree.get(ix.plant), b.spots[:len(points)]
 	for j, i := range points {
@@ -37,11 +40,13 @@ func (ix *Index) search(b *block, points []int32) {
 	cluster(spots, 1+int(max(16*perPack, math.Sqrt(400*perPack))), func(tile []spot) { ix.pairUp(b, t, tile) })
 	ix.testPairs(b)
 	b.effort += searchEffort * len(points)
+	touched := points[:0]
 	for _, i := range points {
 		b.words[i] = kernel.Outside
-		if c := b.contacts[point(i)]; c.touching != noPart && !b.all {
-			ix.decide(b, i, c)
-		}
+		touched = append(touched, i)[:len(touched)+int(bit(b.contacts[point(i)].touching != noPart))]
+	}
+	for _, i := range touched {
+		ix.decide(b, i, b.contacts[point(i)])
 	}
 }
 
@@ -79,9 +84,10 @@ func (ix *Index) pairUp(b *block, t *tree, tile []spot) {
 				ix.pairWithPack(b, t, p)
 			}
 			n, spots := uint(in.N), tile[g*size:]
-			for m := mask[0]; m != 0; m, n = m&(m-1), n+1 {
+			for m := mask[0]; m != 0; m &= m - 1 {
 				s := &spots[bits.TrailingZeros64(m)]
 				in.X[n%64], in.Y[n%64], in.ids[n%64] = s.x, s.y, s.id
+				n += uint(bit(p.least < b.contacts[point(s.id)].holding))
 			}
 			in.N = int(n)
 		}
@@ -149,15 +155,16 @@ func (ix *Index) testPairs(b *block) {
 
 	for _, p := range b.pairs {
 		part := ix.parts[p.part]
-		switch location, c := ix.fill(part).locate(p.winding), &b.contacts[point(p.point)]; {
-		case b.all && ix.matches(location):
-			b.hits = append(b.hits, hit{p.point, part.polygon})
-		case b.all:
-		case location == Interior:
-			c.touching, c.holding = min(c.touching, p.part), min(c.holding, p.part)
-		case location == OnBoundary:
-			c.touching = min(c.touching, p.part)
+		location := ix.fill(part).locate(p.winding)
+		if b.all {
+			b.hits = append(b.hits, hit{p.point, part.polygon})[:len(b.hits)+int(bit(ix.matches(location)))]
+			continue
 		}
+		if b.any {
+			p.part = 0 // so that no other part is tried
+		}
+		c := &b.contacts[point(p.point)]
+		c.touching, c.holding = min(c.touching, p.part.unless(location == Exterior)), min(c.holding, p.part.unless(location != Interior))
 	}
 	b.pairs = b.pairs[:0]
 }
@@ -182,13 +189,10 @@ func (p Part) list(chains *[siftEntries]kernel.Chain) (n int) {
 
 // locate turns the sum of the kernel's answers for a whole part into a location.
 func (f Fill) locate(winding int64) Location {
-	switch {
-	case winding < kernel.OnEdge/2: // no true winding number is beyond MaxVertices
+	if winding < kernel.OnEdge/2 { // No true winding number is beyond MaxVertices.
 		return OnBoundary
-	case winding&1 != 0, winding != 0 && f == NonZero:
-		return Interior
 	}
-	return Exterior
+	return Interior * Location(bit(int32(winding)&interiorBits[f.rule()] != 0))
 }
 
 func (s *shapes) matches(location Location) bool {

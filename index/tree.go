@@ -1,6 +1,8 @@
 package index
 
 import (
+	"slices"
+
 	"github.com/tidwall/rtree"
 
 	"github.com/polyslab/polyslab/kernel"
@@ -15,7 +17,10 @@ type tree struct {
 }
 
 // pack is a range of tree.positions.
-type pack struct{ start, end int32 }
+type pack struct {
+	start, end int32
+	least      position // of those
+}
 
 const packParts = 16
 
@@ -33,7 +38,7 @@ func (ix *Index) plant() *tree {
 			t.positions, t.boxes = append(t.positions, position(centre.id)), append(t.boxes, kernel.Box{box.MinX, box.MinY, box.MaxX, box.MaxY})
 			all = all.Union(*box)
 		}
-		t.packs.Insert([2]float64{all.MinX, all.MinY}, [2]float64{all.MaxX, all.MaxY}, pack{int32(start), int32(len(t.positions))})
+		t.packs.Insert([2]float64{all.MinX, all.MinY}, [2]float64{all.MaxX, all.MaxY}, pack{int32(start), int32(len(t.positions)), slices.Min(t.positions[start:])})
 	})
 	return t
 }
@@ -60,7 +65,7 @@ func (ix *Index) partsMeeting(within Box, visit func(position, Box) bool) {
 
 func (t *tree) bytes() int {
 	// A node of the R-tree has room for 64 boxes and values, and is about half full.
-	const perPack = 2 * (32 + 8)
+	const perPack = 2 * (32 + 12)
 	return perPack*t.packs.Len() + bytesOf(t.positions) + bytesOf(t.boxes)
 }
 
