@@ -65,14 +65,6 @@ func (t *test) rule() rule     { return rule(t.hit >> ruleShift) }
 // interiorBits are the bits of a winding number that, under each rule, mean interior.
 var interiorBits = [4]int32{carryOn: 0, evenOdd: 1, nonZero: -1, sharedBorder: 1}
 
-// holds adds a chain's winding number to the carry, and returns 1 if that ends
-// a part that has the point in its interior.
-func (t *test) holds(winding int32, carry *int32) int32 {
-	winding += *carry
-	*carry = winding & -bit(t.rule() == carryOn)
-	return bit(winding&interiorBits[t.rule()] != 0)
-}
-
 // either returns b if choice is 1, and a if it is 0. Go will not use a
 // conditional move for a value that leads to a load.
 func either(a, b kernel.Word, choice int32) kernel.Word { return a ^ (a^b)&kernel.Word(-choice) }
@@ -83,6 +75,9 @@ func (ix *Index) lookUp(c *cells, b *block) {
 	pending, inLeaves := kernel.Below(b.words, kernel.NotFinite, b.inGrids[:]), b.inLeaves[:0]
 	if c.survey != nil {
 		ix.countVisits(c, b, pending)
+	}
+	if len(c.grids) == 0 {
+		pending, inLeaves = nil, pending
 	}
 	for len(pending) > 0 {
 		pending, inLeaves = kernel.Descend(c.grids, b.u[:], b.v[:], b.words, pending, inLeaves, b.offsets[:])
@@ -125,18 +120,22 @@ func fetchChains(chains []kernel.Chain, offsets []uint32, tests []test) {
 func (ix *Index) follow(c *cells, b *block, tested []int32) []int32 {
 	tests, words, all, left := c.tests, b.words, b.all, int32(0)
 	for j, i := range tested {
-		t, winding, carry := &tests[b.offsets[j]], b.windings[j], &b.carry[point(i)]
+		t, winding, carry := &tests[b.offsets[point(int32(j))]], b.windings[point(int32(j))], &b.carry[point(i)]
 		if winding == kernel.OnEdge {
 			*carry = 0
 			ix.touch(b, i, t.polygon())
 			continue
 		}
-		holds, inside := t.holds(winding, carry), kernel.Word(t.polygon())
+		// Only a part's last test decides, and it leaves no carry.
+		winding += *carry
+		rule, inside, miss := t.rule(), kernel.Word(t.polygon()), t.miss
+		*carry = winding & -bit(rule == carryOn)
+		holds := bit(winding&interiorBits[rule] != 0)
 		if all {
-			b.hits = append(b.hits, hit{i, t.polygon()})[:len(b.hits)+int(holds)]
-			inside = either(t.miss, kernel.Outside, bit(t.rule() == sharedBorder))
+			b.hits = append(b.hits, hit{i, int32(inside)})[:len(b.hits)+int(holds)]
+			inside = either(miss, kernel.Outside, bit(rule == sharedBorder))
 		}
-		word := either(t.miss, inside, holds)
+		word := either(miss, inside, holds)
 		words[i], b.inLeaves[point(left)] = word, i
 		left += bit(!word.Decided())
 	}

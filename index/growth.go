@@ -121,7 +121,7 @@ func (ix *Index) countVisits(c *cells, b *block, points []int32) {
 		return
 	}
 	s := c.survey
-	stride := 1 + int(min(ix.growth.seen.Load()/int64(2*len(s.visits)), 63))
+	stride := 1 + int(min(ix.growth.seen.Load()/int64(4*s.sites+4096), 63))
 	for ; s.skip < len(points); s.skip += stride {
 		i := point(points[s.skip])
 		s.visits[c.cellAt(b.u[i], b.v[i])] += float32(stride)

@@ -11,6 +11,7 @@ import (
 type survey struct {
 	bands []band
 	bytes int
+	sites int
 	asked int // the number of top cells that was asked for
 
 	// These belong to whoever has the turn to grow the index.
@@ -75,6 +76,7 @@ func (ix *Index) surveyed(ctx context.Context, workers, n int) (*cells, error) {
 	})
 	c.survey.bytes = 4 * len(c.top.Words) // for the visits
 	for _, b := range c.survey.bands {
+		c.survey.sites += len(b.sites)
 		c.survey.bytes += bytesOf(b.sites) + bytesOf(b.pieces) + bytesOf(b.builtFor)
 	}
 	return c, err

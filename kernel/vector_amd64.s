@@ -140,17 +140,17 @@ TEXT ·eachAVX2(SB), NOSPLIT, $0-153
 	MOVQ         chains_base+56(FP), BX
 	XORL         SI, SI
 	MOVB         SI, anyUnsure+152(FP)
-	SUBQ         $0x08, SI
+	SUBQ         $0x10, SI
 
 loop:
-	LEAQ       8(SI), DI
+	LEAQ       16(SI), DI
 	CMPQ       DI, chains_len+64(FP)
 	JGE        fetched
 	MOVL       (BX)(DI*8), DI
 	PREFETCHT0 (AX)(DI*8)
-	PREFETCHT0 32(AX)(DI*8)
+	PREFETCHT0 64(AX)(DI*8)
 	PREFETCHT0 (CX)(DI*8)
-	PREFETCHT0 32(CX)(DI*8)
+	PREFETCHT0 64(CX)(DI*8)
 
 fetched:
 	TESTQ        SI, SI
@@ -771,10 +771,10 @@ TEXT ·eachAVX512(SB), NOSPLIT, $0-153
 	MOVQ         chains_base+56(FP), BX
 	XORL         SI, SI
 	MOVB         SI, anyUnsure+152(FP)
-	SUBQ         $0x08, SI
+	SUBQ         $0x10, SI
 
 loop:
-	LEAQ       8(SI), DI
+	LEAQ       16(SI), DI
 	CMPQ       DI, chains_len+64(FP)
 	JGE        fetched
 	MOVL       (BX)(DI*8), DI

@@ -21,7 +21,7 @@ const (
 	unsure  = math.MinInt32 + 1
 	greater = operand.U8(0x1e) // false for NaN
 	// ahead is how many chains early their vertices are fetched.
-	ahead = 8
+	ahead = 16
 )
 
 // crosser emits the twin of crossGo.
@@ -174,7 +174,7 @@ func (s isa) each() {
 	avo.MOVL(at(chains, next, 8), next.As32())
 	for _, vertices := range []reg.Register{c.vx, c.vy} {
 		avo.PREFETCHT0(at(vertices, next, 8))
-		avo.PREFETCHT0(at(vertices, next, 8).Offset(s.bytes))
+		avo.PREFETCHT0(at(vertices, next, 8).Offset(8 * chainEdges))
 	}
 	avo.Label("fetched")
 	avo.TESTQ(i, i)
