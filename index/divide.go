@@ -122,7 +122,12 @@ func (d *divider) divide(r *region, shift uint, room *fixedVertices) {
 	for filled := 1; filled < n; filled *= 2 {
 		copy(d.words[filled:], d.words[:filled])
 	}
-	for others := r.pieces; len(others) > 0; {
+	for others, unfetched := r.pieces, r.pieces; len(others) > 0; {
+		if len(unfetched) >= len(others) && len(d.parts) > manyParts {
+			n := min(len(others), 64)
+			d.fetch(others[:n])
+			unfetched = others[n:]
+		}
 		var own []piece
 		own, others = firstPart(others)
 		d.dividePart(own, room)
@@ -154,6 +159,24 @@ func (d *divider) divide(r *region, shift uint, room *fixedVertices) {
 	for _, cell := range d.touched {
 		d.gathered[cell] = gathering{}
 	}
+}
+
+// manyParts is more than stay in the caches.
+const manyParts = 1 << 16
+
+// fetch does nothing but read what some pieces will need, so that their cache misses overlap.
+//
+//go:noinline
+func (ix *Index) fetch(pieces []piece) (sum float64) {
+	set := ix.polygons
+	for i := range pieces {
+		p := &pieces[i]
+		sum += set.x[p.first] + set.y[p.first] + float64(ix.parts[p.part].number)
+	}
+	for i := range pieces {
+		sum += ix.box(ix.parts[pieces[i].part]).MinX
+	}
+	return sum
 }
 
 // place returns the column and row of a vertex, which may lie beyond the grid.
@@ -202,7 +225,7 @@ func (d *divider) dividePart(pieces []piece, room *fixedVertices) {
 			case backdrop&interior == 0 || words[i] != kernel.Outside:
 			case d.options.Overlaps:
 				p := d.add(first + int32(i))
-				p.backdrop, p.edges, p.steps = backdrop, 0, 0
+				p.first, p.backdrop, p.edges, p.steps = 0, backdrop, 0, 0
 			default:
 				words[i] = kernel.Word(part.polygon)
 			}

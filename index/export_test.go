@@ -69,7 +69,7 @@ func (ix *Index) HoldTurn() (release func()) {
 // Damage makes building cells panic, once the profile is known.
 func (ix *Index) Damage() {
 	ix.profile()
-	ix.polygons.fills = nil
+	ix.polygons.x = nil
 }
 
 // Area returns the area by which Smallest picks.

@@ -196,10 +196,14 @@ func (ix *Index) leastSurveyEffort() float64 {
 // bestTop returns the size of top grid that answers so many points soonest, and its effort with theirs.
 func (ix *Index) bestTop(points float64) (best int, least float64) {
 	p, chains := ix.profile(), float64(ix.edges/kernel.ChainEdges+len(ix.parts))
-	for n := ix.largestTop(ix.limit() / 4); ; n /= 2 {
+	crowding := 1.0
+	if len(ix.parts) > manyParts {
+		crowding = 16 // Such sets are buildings or parcels in towns, where the points are too.
+	}
+	for n := ix.largestTop(2*len(ix.parts), ix.limit()/4); ; n /= 2 {
 		_, _, crossings := p.shape(n)
 		build := ix.leastSurveyEffort() + crossingEffort*crossings + (3+2*p.covered)*float64(n)
-		if effort := build + points*(lookupEffort+testEffort*(chains+crossings)/float64(n)); best == 0 || effort < least {
+		if effort := build + points*(lookupEffort+crowding*testEffort*(chains+crossings)/float64(n)); best == 0 || effort < 0.9*least { // A larger grid does better than this on clustered points.
 			best, least = n, effort
 		}
 		if n < 2*fewestCells*fewestCells {
@@ -216,11 +220,11 @@ func (ix *Index) limit() int {
 }
 
 // largestTop returns the most top cells whose leaves would take about half of so many
-// bytes. For all but huge sets it stops at 1 MB of words: from a quarter of that
+// bytes. Unless huge is more, it stops at 1 MB of words: from a quarter of that
 // to twice it, what a larger grid settles it loses in cache misses.
-func (ix *Index) largestTop(bytes int) int {
+func (ix *Index) largestTop(huge, bytes int) int {
 	p := ix.profile()
-	n := min(1<<14+8*ix.edges, max(1<<18, len(ix.parts)/2))
+	n := min(1<<14+8*ix.edges, max(1<<18, huge))
 	for ; n > fewestCells*fewestCells; n /= 2 {
 		_, _, leaves := p.shape(n)
 		if ix.options.Overlaps {
@@ -240,7 +244,7 @@ type plan struct {
 }
 
 func (ix *Index) fullPlan() plan {
-	n := ix.largestTop(ix.limit())
+	n := ix.largestTop(len(ix.parts)/2, ix.limit())
 	return plan{n, max(ix.limit()-4*n, 0)}
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab/index"
+	"github.com/polyslab/polyslab/internal/oracle"
 	"github.com/polyslab/polyslab/internal/workload"
 )
 
@@ -131,7 +132,7 @@ func TestBordersThatAreNearlyShared(t *testing.T) {
 	}
 }
 
-func TestAmongAndLocateInAgreeWithRationals(t *testing.T) {
+func TestAmongAndLocateEachAgreeWithRationals(t *testing.T) {
 	for seed := range uint64(40) {
 		r, draw := rand.New(rand.NewPCG(seed, 9)), families["large grid"]
 		p := randomSet(t, r, draw)
@@ -145,13 +146,20 @@ func TestAmongAndLocateInAgreeWithRationals(t *testing.T) {
 		kept := p.Select(func(polygon int) bool { return slices.Contains(some, int32(polygon)) })
 		x, y := hardPoints(r, p, draw, 60)
 		want := make([]answer, len(x))
+		var asked []index.Question
+		var locations []index.Location
 		for i := range x {
 			want[i] = exactAnswer(kept, options, x[i], y[i])
 			for _, polygon := range some {
-				if want[i].owner != index.Invalid && (ix.LocateIn(polygon, x[i], y[i]) != index.Exterior) != slices.Contains(want[i].matches, polygon) {
-					t.Fatalf("seed %d: LocateIn(%d, %v, %v) is wrong", seed, polygon, x[i], y[i])
+				if want[i].owner != index.Invalid {
+					asked = append(asked, index.Question{Point: int32(i), Polygon: polygon})
+					locations = append(locations, oracle.Locate(p, int(polygon), 0, x[i], y[i]))
 				}
 			}
+		}
+		got := slices.Repeat([]index.Location{index.Interior}, len(asked))
+		if ix.LocateEach(asked, x, y, got); !slices.Equal(got, locations) {
+			t.Fatalf("seed %d: LocateEach gave %v, want %v", seed, got, locations)
 		}
 		among := ix.Among(some)
 		checkAnswers(t, fmt.Sprint("seed ", seed), among, x, y, want)

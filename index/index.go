@@ -90,6 +90,9 @@ type position int32
 // New returns an index that shares p's vertices. It looks at none of them yet.
 func New(p *Polygons, options Options) *Index {
 	options.Overlaps = options.Overlaps || options.Pick == All
+	if options.Fill == 0 && !slices.Contains(p.fills, NonZero) {
+		options.Fill = EvenOdd // which spares looking up each part's
+	}
 	s := &shapes{options: options, polygons: p}
 	if n := len(p.x); n > 0 {
 		s.vertices = kernel.Vertices{X: p.x[:n+kernel.Padding], Y: p.y[:n+kernel.Padding]}
@@ -110,7 +113,7 @@ func (ix *Index) Among(polygons []int32) *Index {
 }
 
 func (s *shapes) index(polygons []int32, parts int) *Index {
-	ix := &Index{shapes: s, parts: make([]part, 0, parts), bounds: emptyBox}
+	ix := &Index{shapes: s, parts: table[part](parts), bounds: emptyBox}
 	ix.growth.turn = make(chan struct{}, 1)
 	for _, polygon := range polygons {
 		for source := range s.polygons.Parts(int(polygon)) {

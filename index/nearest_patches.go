@@ -22,7 +22,7 @@ type patches struct {
 }
 
 const (
-	topPatches     = 1 << 16
+	topPatches     = 1 << 14
 	patchesPerEdge = 8        // for a small set
 	patchBudget    = 32 << 20 // bytes
 	finerASide     = 4
@@ -30,9 +30,9 @@ const (
 
 	// Each step is taken once the points have cost about as much as it will.
 	listAfter = 4
-	cutAfter  = 1 << 15 // edges measured
+	cutAfter  = 1 << 14 // edges measured
 	perSearch = 1024    // what a search costs, in those
-	longList  = 48
+	longList  = 32
 )
 
 type patch struct {
@@ -42,6 +42,8 @@ type patch struct {
 }
 
 type finer [finerASide * finerASide]patch
+
+func (f *finer) at(u, v float64) *patch { return &f[uint(v)%finerASide*finerASide+uint(u)%finerASide] }
 
 // cover lays the patches over a box and its surroundings, unless the finest would
 // be so small beside their coordinates that rounding could misplace a point.
@@ -89,8 +91,12 @@ func (n *Nearest) fetch(x, y []float64, points []int32) (sum uint64) {
 	var room [fetchPoints]*shortlist
 	lists, p := room[:0], &n.patches
 	for _, i := range points {
-		if _, _, number := p.at(x[i], y[i]); number < len(p.top) {
-			lists = append(lists, p.top[number].list.Load())
+		if u, v, number := p.at(x[i], y[i]); number < len(p.top) {
+			here := &p.top[number]
+			if pieces := here.finer.Load(); pieces != nil {
+				here = pieces.at(u*finerASide, v*finerASide)
+			}
+			lists = append(lists, here.list.Load())
 		}
 	}
 	for j, l := range lists {
@@ -124,7 +130,7 @@ func (n *Nearest) shortlistAt(x, y float64, room *listRoom) (list *shortlist) {
 		if pieces := here.finer.Load(); pieces != nil {
 			list = cmp.Or(here.list.Load(), list)
 			u, v, perUnit = u*finerASide, v*finerASide, perUnit*finerASide
-			here = &pieces[uint(v)%finerASide*finerASide+uint(u)%finerASide]
+			here = pieces.at(u, v)
 			continue
 		}
 		if own := here.list.Load(); own != nil {

@@ -131,11 +131,24 @@ func (b *builder) carryOut(ix *Index, c *commission) {
 	for i, o := range c.orders {
 		s, before := &c.band.sites[o.site], b.spent()
 		c.band.describe(s, &r)
+		if len(ix.parts) > manyParts && i%16 == 0 && len(c.orders) == len(c.band.sites) {
+			ix.fetchPolygons(c.band.pieces[s.start:c.band.sites[min(i+15, len(c.orders)-1)].end])
+		}
 		slabs.cost, slabs.word = ix.slabsCost(s), kernel.AskSlabs
 		c.words[i] = b.cell(ix, &r, 0, kernel.CellBits, p.offer(int(o.need), int(o.extra)), float64(o.visits), s, &slabs)
 		p.left -= b.spent() - before
 	}
 	c.grids, c.tests = slices.Clone(b.grids), slices.Clone(b.tests)
+}
+
+// fetchPolygons does nothing but read what the pieces' leaves will need, so that their cache misses overlap.
+//
+//go:noinline
+func (ix *Index) fetchPolygons(pieces []piece) (sum int32) {
+	for i := range pieces {
+		sum += ix.parts[pieces[i].part].polygon
+	}
+	return sum
 }
 
 func (b *builder) spent() int { return 4*len(b.grids) + testBytes*len(b.tests) }

@@ -3,7 +3,6 @@ package index
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/polyslab/polyslab/kernel"
 )
@@ -18,6 +17,7 @@ import (
 type pair struct {
 	point   int32
 	part    position
+	number  int32 // the part's, in Polygons
 	winding int64 // so far; each chain that the point is on adds kernel.OnEdge
 }
 
@@ -111,21 +111,21 @@ func (ix *Index) pairWithPack(b *block, t *tree, p pack) {
 	for k, at := range t.positions[p.start:p.end] {
 		for m := masks[k]; m != 0; m &= m - 1 {
 			i := in.ids[bits.TrailingZeros64(m)%64]
-			pairs[found] = pair{point: i, part: at}
+			pairs[found] = pair{point: i, part: at, number: ix.parts[at].number}
 			found += int(bit(at < b.contacts[point(i)].holding))
 		}
 	}
 	b.pairs, b.effort, in.N = pairs[:found], b.effort+20+3*in.N, 0
 }
 
-// testPairs finds where each pair's point lies in its part, and empties the pairs.
-func (ix *Index) testPairs(b *block) {
+// wind finds each pair's winding number.
+func (ix *Index) wind(b *block) {
 	var s *slabs
-	queued, last := 0, noPart
+	queued, last := 0, int32(-1)
 	for k := range b.pairs {
 		p := &b.pairs[k]
-		if p.part != last {
-			s, last = ix.slabsOf(ix.parts[p.part]), p.part
+		if p.number != last {
+			s, last = ix.slabsOf(part{number: p.number}), p.number
 		}
 		x, y := b.x[p.point], b.y[p.point]
 		var slab entries
@@ -140,7 +140,7 @@ func (ix *Index) testPairs(b *block) {
 			}
 			n, winding := 0, 0
 			if near := (*[siftEntries]kernel.Chain)(b.chains[queued:]); s == nil {
-				n = ix.source(ix.parts[p.part]).list(near)
+				n = Part{ix.polygons, int(p.number)}.list(near)
 			} else {
 				n, winding = s.sift(&slab, x, y, near)
 			}
@@ -152,7 +152,11 @@ func (ix *Index) testPairs(b *block) {
 		}
 	}
 	ix.testQueue(b, queued)
+}
 
+// testPairs notes where each pair's point lies in its part, and empties the pairs.
+func (ix *Index) testPairs(b *block) {
+	ix.wind(b)
 	for _, p := range b.pairs {
 		part := ix.parts[p.part]
 		location := ix.fill(part).locate(p.winding)
@@ -180,9 +184,13 @@ func (ix *Index) testQueue(b *block, n int) {
 
 // list puts every chain of a part with few edges in chains, and counts them.
 func (p Part) list(chains *[siftEntries]kernel.Chain) (n int) {
-	for r := range p.chains() {
-		chains[n] = unpack(r.packed())
-		n++
+	for ring, end := span(p.set.parts, p.number, len(p.set.rings)); ring < end; ring++ {
+		for first, end := span(p.set.rings, ring, len(p.set.x)); first < end-1; first += kernel.ChainEdges {
+			c := &chains[n&(siftEntries-1)]
+			*c = kernel.Chain{}
+			c.Start, c.Lanes = uint32(first), uint8(1<<(min(end-1-first, kernel.ChainEdges)&15)-1)
+			n++
+		}
 	}
 	return n
 }
@@ -197,57 +205,4 @@ func (f Fill) locate(winding int64) Location {
 
 func (s *shapes) matches(location Location) bool {
 	return location == Interior || location == OnBoundary && s.options.Boundary == Include
-}
-
-// winding is what testPairs finds, for one point and one part.
-func (s *shapes) winding(p part, x, y float64) (sum int64) {
-	var near [siftEntries]kernel.Chain
-	slabs := s.slabsOf(p)
-	if slabs == nil {
-		return int64(s.vertices.Winding(near[:s.source(p).list(&near)], x, y))
-	}
-	for slab := slabs.at(y); slab.start < slab.end; {
-		n, winding := slabs.sift(&slab, x, y, &near)
-		sum += int64(winding) + int64(s.vertices.Winding(near[:n], x, y))
-	}
-	return sum
-}
-
-// LocateIn returns where a finite point lies in one polygon, whatever the others do.
-func (ix *Index) LocateIn(polygon int32, x, y float64) (location Location) {
-	for source := range ix.polygons.Parts(int(polygon)) {
-		if p := (part{polygon, int32(source.number)}); ix.box(p).holds(x, y) != 0 {
-			location = max(location, ix.fill(p).locate(ix.winding(p, x, y)))
-		}
-	}
-	return location
-}
-
-// Candidate is a part whose box holds a point, and what its edges say of the point.
-type Candidate struct {
-	Polygon  int
-	Winding  int // counter-clockwise turns, with y up; 0 on the boundary, where there is no such number
-	Location Location
-}
-
-// Explain returns the candidates for a point, in the order in which they are picked.
-func (ix *Index) Explain(x, y float64) (candidates []Candidate) {
-	var positions []position
-	if kernel.Finite(x, y) {
-		ix.partsMeeting(Box{x, y, x, y}, func(at position, _ Box) bool {
-			positions = append(positions, at)
-			return true
-		})
-	}
-	slices.Sort(positions)
-	for _, at := range positions {
-		p := ix.parts[at]
-		winding := ix.winding(p, x, y)
-		c := Candidate{int(p.polygon), int(winding), ix.fill(p).locate(winding)}
-		if c.Location == OnBoundary {
-			c.Winding = 0
-		}
-		candidates = append(candidates, c)
-	}
-	return candidates
 }

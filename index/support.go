@@ -76,7 +76,7 @@ func resize[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 // reserve makes room for n more items. It doubles, as append would copy a large slice five times over.
 func reserve[T any](s []T, n int) []T {
 	if cap(s)-len(s) < n {
-		s = append(make([]T, 0, len(s)+max(n, len(s)+4)), s...)
+		s = append(table[T](len(s)+max(n, len(s)+4)), s...)
 	}
 	return s
 }

@@ -1,6 +1,7 @@
 package condition
 
 import (
+	"math/bits"
 	"slices"
 	"sync/atomic"
 
@@ -130,7 +131,7 @@ func (g *windows) addKey(polygons []int32, ranges []bounds) {
 			ended++
 		}
 		fewest = min(fewest, started-ended)
-		if size := len(window) + started - first; len(window) > 0 && size > fewPolygons && size >= 2*fewest {
+		if size := len(window) + started - first; len(window) > 0 && size >= 2*fewest {
 			g.addGroup(from, window)
 			window = slices.DeleteFunc(window, func(p int32) bool { return !at.Less(high[p]) })
 			from, fewest = at, started-ended
@@ -146,15 +147,25 @@ func (g *windows) addGroup(from value.Scalar, polygons []int32) {
 	g.starts, g.largest = append(g.starts, int32(len(g.polygons))), max(g.largest, len(polygons))
 }
 
-// window returns the group of a key that a value of the range leads to.
-func (g *windows) window(key int32, v value.Scalar) int32 {
-	group := g.firstGroup[key]
-	for n := g.firstGroup[key+1] - group; n > 1; n -= n / 2 {
-		if !v.Less(g.from[group+n/2]) {
-			group += n / 2
+// find replaces each key by its group that a value of the range leads to. It bisects
+// for all the points a step at a time, so that none waits on its own last step.
+func (g *windows) find(groups []int32, values []value.Scalar, room *[]int32) {
+	*room = resized(*room, len(groups))
+	lasts, most := *room, int32(0)
+	for i, key := range groups {
+		if lasts[i] = 0; key >= 0 {
+			groups[i], lasts[i] = g.firstGroup[key], g.firstGroup[key+1]-1
+			most = max(most, lasts[i]-groups[i])
 		}
 	}
-	return group
+	from, values := g.from, values[:len(groups)]
+	for step := int32(1) << bits.Len32(uint32(most)) / 2; step > 0; step /= 2 {
+		for i, group := range groups {
+			if next := min(group+step, lasts[i]); group >= 0 {
+				groups[i] += (next - group) & (values[i].Below(from[next]) - 1)
+			}
+		}
+	}
 }
 
 // ownSearches is the most groups that each get a search for the nearest polygon,

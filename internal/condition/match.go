@@ -21,6 +21,25 @@ type bucketed struct {
 	listed           []int32
 	distances        []float64
 	hits             []hit
+	asked            questions
+}
+
+// questions is some points, each with a polygon to be located in.
+type questions struct {
+	pairs     []index.Question
+	locations []index.Location
+}
+
+func (q *questions) reset() { q.pairs = q.pairs[:0] }
+
+func (q *questions) add(point, polygon int32) {
+	q.pairs = append(q.pairs, index.Question{Point: point, Polygon: polygon})
+}
+
+func (q *questions) answer(ix *index.Index, x, y []float64) []index.Location {
+	q.locations = resized(q.locations, len(q.pairs))
+	ix.LocateEach(q.pairs, x, y, q.locations)
+	return q.locations
 }
 
 // hit is a point and a polygon that matches it.
@@ -87,11 +106,22 @@ func (r *Rows) begin(x, y []float64, owners []int32, found func(hit)) {
 	if r.layer.Boundary == index.Exclude {
 		least = index.Interior
 	}
+	r.asked.reset()
 	for _, i := range r.loose {
-		for _, polygon := range r.members(r.groups[i]) {
-			if r.admits(i, polygon) && r.layer.Index.LocateIn(polygon, x[i], y[i]) >= least {
-				found(hit{i, polygon})
-			}
+		r.askMembers(i)
+	}
+	for k, location := range r.asked.answer(r.layer.Index, x, y) {
+		if location >= least {
+			found(hit{r.asked.pairs[k].Point, r.asked.pairs[k].Polygon})
+		}
+	}
+}
+
+// askMembers adds a question for each polygon of a point's group whose ranges it is in.
+func (r *Rows) askMembers(point int32) {
+	for _, polygon := range r.members(r.groups[point]) {
+		if r.admits(point, polygon) {
+			r.asked.add(point, polygon)
 		}
 	}
 }
@@ -191,33 +221,32 @@ func (r *Rows) Matches(x, y []float64, ends, polygons []int32) []int32 {
 
 // Locations gives each point's place in the polygon that would own it if boundaries were included.
 func (r *Rows) Locations(x, y []float64, owners []int32, locations []index.Location) {
+	r.asked.reset()
 	for i, owner := range owners {
-		if r.layer.Boundary == index.Exclude && owner != index.Invalid && r.groups[i] >= 0 {
-			owner = r.touching(int32(i), x[i], y[i])
-		}
-		if locations[i] = index.Exterior; owner >= 0 {
-			locations[i] = r.layer.Index.LocateIn(owner, x[i], y[i])
-		}
-	}
-}
-
-// touching returns the preferred polygon that a point is in or on, or None.
-func (r *Rows) touching(point int32, x, y float64) int32 {
-	best, group := int32(index.None), r.groups[point]
-	if ix := r.indexes[group]; ix != nil {
-		for _, c := range ix.Explain(x, y) {
-			if c.Location != index.Exterior && r.admits(point, int32(c.Polygon)) {
-				return int32(c.Polygon)
+		switch point, group := int32(i), r.groups[i]; {
+		case r.layer.Boundary == index.Include || owner == index.Invalid || group < 0:
+			if owner >= 0 {
+				r.asked.add(point, owner)
+			}
+		case r.indexes[group] == nil:
+			r.askMembers(point)
+		default:
+			for _, c := range r.indexes[group].Explain(x[i], y[i]) {
+				if c.Location != index.Exterior && r.admits(point, int32(c.Polygon)) {
+					r.asked.add(point, int32(c.Polygon))
+					break
+				}
 			}
 		}
-		return best
 	}
-	for _, polygon := range r.members(group) {
-		if r.admits(point, polygon) && r.layer.Index.LocateIn(polygon, x, y) != index.Exterior {
-			best = r.preferred(best, polygon)
+	clear(locations)
+	last := hit{point: -1} // the preferred so far of those that touch a point
+	for k, location := range r.asked.answer(r.layer.Index, x, y) {
+		h := hit{r.asked.pairs[k].Point, r.asked.pairs[k].Polygon}
+		if location != index.Exterior && (h.point != last.point || r.preferred(last.polygon, h.polygon) == h.polygon) {
+			locations[h.point], last = location, h
 		}
 	}
-	return best
 }
 
 // Adopt is that of index.Nearest, among the polygons whose conditions each point meets.

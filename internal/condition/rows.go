@@ -31,11 +31,7 @@ func (r *Rows) Read(b *Batch, start, end int) error {
 		}
 	}
 	if len(r.from) > len(r.firstGroup)-1 { // Otherwise a key's number is its group's.
-		for i, key := range r.groups {
-			if key >= 0 {
-				r.groups[i] = r.window(key, r.values[r.cut][i])
-			}
-		}
+		r.find(r.groups, r.values[r.cut], &r.listed)
 	}
 	return nil
 }
@@ -67,6 +63,8 @@ func (r *Rows) readKeys(b *Batch, start int) error {
 		for i, s := range r.reader.scalars[0] {
 			r.groups[i] = r.compact.find(s)
 		}
+	} else if offsets, text := b.columns[0].Texts(start, start+len(r.groups)); offsets != nil && len(r.keys) == 1 && r.kinds[0] == value.Text {
+		r.table.FindAll(offsets, text, r.groups)
 	} else {
 		for i := range r.groups {
 			key, number := r.reader.key(i)

@@ -157,6 +157,14 @@ func (v *Values) Bytes(row int) []byte {
 
 var booleans = [...]byte{0, 1}
 
+// Texts returns the offsets and bytes of some rows, if the column is plain text with no nulls.
+func (v *Values) Texts(start, end int) (offsets []int32, text []byte) {
+	if v.id != arrow.STRING || v.Nullable() {
+		return nil, nil
+	}
+	return Cast[int32](v.buffers[1])[v.First+start : v.First+end+1], Cast[byte](v.buffers[2])
+}
+
 // Cast returns a buffer's contents as elements of a type without pointers.
 func Cast[T any](buffer *memory.Buffer) []T {
 	if buffer == nil {

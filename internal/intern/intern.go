@@ -4,7 +4,10 @@
 // It may import only the standard library.
 package intern
 
-import "hash/maphash"
+import (
+	"encoding/binary"
+	"hash/maphash"
+)
 
 var seed = maphash.MakeSeed()
 
@@ -41,6 +44,61 @@ func (t *Table) Find(hash uint64, key []byte) int32 {
 		return -1
 	}
 	return t.slotFor(uint32(hash), key).number - 1
+}
+
+// FindAll is Find for each of the keys that lie end to end in text. Short keys
+// mostly repeat, so the latest are remembered by their bytes, which spares hashing them.
+func (t *Table) FindAll(offsets []int32, text []byte, numbers []int32) {
+	var recent [256]struct {
+		head, tail uint64 // the key's bytes, and last its length plus one
+		number     int32
+	}
+	for i := range numbers {
+		rest, n := text[offsets[i]:], uint(offsets[i+1]-offsets[i])
+		if n > 15 || len(rest) < 16 {
+			numbers[i] = t.Find(Hash(rest[:n]), rest[:n])
+			continue
+		}
+		head := binary.LittleEndian.Uint64(rest) & (1<<(8*n) - 1)
+		tail := binary.LittleEndian.Uint64(rest[8:])&(1<<(8*max(n, 8)-64)-1) | uint64(n+1)<<56
+		const odd = 0x9e3779b97f4a7c15
+		r := &recent[(head*odd+tail)*odd>>56]
+		if r.head != head || r.tail != tail {
+			r.head, r.tail, r.number = head, tail, t.Find(Hash(rest[:n]), rest[:n])
+		}
+		numbers[i] = r.number
+	}
+}
+
+// Fetch does nothing but read what Add will need for some hashes, so that their
+// cache misses overlap. It overwrites them. No key may be empty.
+//
+//go:noinline
+func (t *Table) Fetch(hashes []uint32) (sum int) {
+	if len(t.slots) < 1<<10 {
+		return 0
+	}
+	mask := uint32(len(t.slots) - 1)
+	for _, hash := range hashes {
+		sum += int(t.slots[hash&mask].hash)
+	}
+	for i, hash := range hashes {
+		s := &t.slots[hash&mask]
+		for at := hash + 1; s.number != 0 && s.hash != hash; at++ {
+			s = &t.slots[at&mask]
+		}
+		hashes[i] = uint32(max(s.number-1, 0))
+	}
+	for _, number := range hashes {
+		sum += int(t.FirstByte(int32(number)))
+	}
+	return sum
+}
+
+// FirstByte returns the first byte of a key that is not empty, for a caller that fetches ahead.
+func (t *Table) FirstByte(number int32) byte {
+	start := t.ends[max(number-1, 0)] & -min(int(number), 1)
+	return t.text[start]
 }
 
 // Add returns the number of a key, which is the former Len if it is new.

@@ -61,6 +61,7 @@ type worker struct {
 	text           []byte           // the pairs' keys, end to end
 	ends           []int
 	hashes         []uint64
+	fetched        []uint32
 }
 
 var workers = sync.Pool{New: func() any { return new(worker) }}
@@ -167,10 +168,18 @@ func (b *batch) addKeyed(w *worker, p pairs, start int) {
 func (b *batch) addToShard(w *worker, shard *table, p pairs) {
 	shard.mu.Lock()
 	defer shard.mu.Unlock()
+	w.fetched = w.fetched[:0]
+	for _, i := range p.groups {
+		w.fetched = append(w.fetched, uint32(w.hashes[i]))
+	}
+	shard.keys.Fetch(w.fetched)
 	for j, i := range p.groups {
 		p.groups[j] = shard.keys.Add(w.hashes[i], w.text[w.ends[i]:w.ends[i+1]])
 	}
 	shard.counts = grown(shard.counts, shard.keys.Len())
+	if len(shard.counts) > 1<<10 {
+		shard.fetch(p.groups...)
+	}
 	shard.add(w, b.Tally.measures, p)
 }
 

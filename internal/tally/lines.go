@@ -3,7 +3,7 @@ package tally
 import (
 	"cmp"
 	"encoding/binary"
-	"math"
+	"iter"
 	"slices"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -28,6 +28,7 @@ type lines struct {
 
 	numeric []bool // by key: its texts are all numbers
 	room    []byte
+	touched uint64 // so that what each reads ahead is not optimised away
 }
 
 // lines lists the groups by owner, with the unmatched last, and then by their keys.
@@ -86,6 +87,27 @@ func (ls *lines) eachGroup(visit func(owner int32, l line)) {
 	}
 }
 
+// each yields some lines. Their groups lie all over the tables, so it first reads
+// with touch what a few dozen will need, and their cache misses overlap.
+func (ls *lines) each(all []line, touch func(t *table, group int32) uint64) iter.Seq2[int, line] {
+	const few = 64
+	return func(yield func(int, line) bool) {
+		for i, l := range all {
+			if i%few == 0 {
+				for _, ahead := range all[i:min(i+few, len(all))] {
+					ls.touched += touch(ls.tables[ahead.table], ahead.group)
+				}
+			}
+			if !yield(i, l) {
+				return
+			}
+		}
+	}
+}
+
+func touchKey(t *table, group int32) uint64  { return uint64(t.keys.FirstByte(group)) }
+func touchSums(t *table, group int32) uint64 { return t.fetch(group) }
+
 // value returns a line's value of a key, with nil for null.
 func (ls *lines) value(l line, key int) []byte {
 	return nthValue(ls.tables[l.table].keys.Key(l.group)[ownerBytes:], key)
@@ -125,23 +147,29 @@ func (ls *lines) sort(all []line, key, agreed int) {
 	if len(all) < 2 || key == len(ls.keys) {
 		return
 	}
-	for i, l := range all {
-		all[i].word = math.MaxUint64 // Null comes last.
-		if v := ls.value(l, key); v != nil {
+	fixed, ok := coords.Storage(ls.keys[key].resultType).(arrow.FixedWidthDataType)
+	whole, valid := ok && fixed.BitWidth() <= 64, 0 // A word then holds all of any value.
+	for i, l := range ls.each(all, touchKey) {
+		if v := ls.value(l, key); v != nil { // Null comes last.
 			var word [8]byte
 			rest := ls.sortable(key, v)[agreed:]
-			copy(word[:wordBytes], rest)
-			word[wordBytes] = byte(min(len(rest), wordBytes+1))
-			all[i].word = binary.BigEndian.Uint64(word[:])
+			if copy(word[:], rest); !whole {
+				word[wordBytes] = byte(min(len(rest), wordBytes+1))
+			}
+			l.word = binary.BigEndian.Uint64(word[:])
+			all[i], all[valid] = all[valid], l
+			valid++
 		}
 	}
+	ls.sort(all[valid:], key+1, 0)
+	all = all[:valid]
 	slices.SortFunc(all, func(a, b line) int { return cmp.Compare(a.word, b.word) })
 	for start, end := 0, 0; start < len(all); start = end {
 		word := all[start].word
 		for end < len(all) && all[end].word == word {
 			end++
 		}
-		if byte(word) == wordBytes+1 {
+		if !whole && byte(word) == wordBytes+1 {
 			ls.sort(all[start:end], key, agreed+wordBytes)
 		} else {
 			ls.sort(all[start:end], key+1, 0)

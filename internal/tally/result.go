@@ -106,7 +106,7 @@ func (ls *lines) countColumn(m *column.Maker) *array.Data {
 func (ls *lines) keyColumn(m *column.Maker, key int) (*array.Data, error) {
 	t := ls.keys[key].resultType
 	if _, fixed := coords.Storage(t).(arrow.FixedWidthDataType); fixed {
-		return ls.fixedColumn(m, t, func(l line) []byte { return ls.value(l, key) }), nil
+		return ls.fixedColumn(m, t, touchKey, func(l line) []byte { return ls.value(l, key) }), nil
 	}
 	size := 0
 	for _, table := range ls.tables {
@@ -121,7 +121,7 @@ func (ls *lines) keyColumn(m *column.Maker, key int) (*array.Data, error) {
 	offsetsBuffer, offsets := column.Allocate[int32](m, len(ls.all)+1)
 	textBuffer, text := column.Allocate[byte](m, size)
 	offsets[0] = 0
-	for i, l := range ls.all {
+	for i, l := range ls.each(ls.all, touchKey) {
 		v := ls.value(l, key)
 		bitutil.SetBitTo(valid, i, v != nil)
 		offsets[i+1] = offsets[i] + int32(copy(text[offsets[i]:], v))
@@ -130,12 +130,12 @@ func (ls *lines) keyColumn(m *column.Maker, key int) (*array.Data, error) {
 }
 
 // fixedColumn makes a column from the first bytes of each line's value. Nil is null.
-func (ls *lines) fixedColumn(m *column.Maker, t arrow.DataType, valueOf func(line) []byte) *array.Data {
+func (ls *lines) fixedColumn(m *column.Maker, t arrow.DataType, touch func(*table, int32) uint64, valueOf func(line) []byte) *array.Data {
 	bits := coords.Storage(t).(arrow.FixedWidthDataType).BitWidth()
 	validity, valid := m.Bitmap(len(ls.all))
 	buffer, values := m.Bitmap(len(ls.all) * bits)
 	clear(values)
-	for i, l := range ls.all {
+	for i, l := range ls.each(ls.all, touch) {
 		v := valueOf(l)
 		if bitutil.SetBitTo(valid, i, v != nil); bits == 1 {
 			bitutil.SetBitTo(values, i, v != nil && v[0] == 1)
@@ -159,7 +159,7 @@ func (ls *lines) statisticColumn(m *column.Maker, o output, countedAs arrow.Data
 	}
 	var exact total
 	var room [8]byte
-	return ls.fixedColumn(m, t, func(l line) []byte {
+	return ls.fixedColumn(m, t, touchSums, func(l line) []byte {
 		totals := &ls.tables[l.table].totals[o.measure]
 		var bits uint64
 		switch n := ls.tables[l.table].counts[l.group] - at(totals.absent, l.group); {
@@ -184,7 +184,7 @@ func (ls *lines) sumColumn(m *column.Maker, measure int, name string, t arrow.Da
 	width := t.(arrow.FixedWidthDataType).Bytes() / 8
 	buffer, words := column.Allocate[uint64](m, len(ls.all)*width)
 	var exact total
-	for i, l := range ls.all {
+	for i, l := range ls.each(ls.all, touchSums) {
 		exact.set(&ls.tables[l.table].totals[measure].sums, l.group)
 		if to := words[i*width:][:width]; t.ID() == arrow.FLOAT64 {
 			to[0] = math.Float64bits(exact.over(1, floatUnit))

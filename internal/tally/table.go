@@ -36,6 +36,21 @@ func at[T any](s []T, group int32) (value T) {
 	return value
 }
 
+// fetch does nothing but read some groups' sums, so that their cache misses overlap.
+//
+//go:noinline
+func (t *table) fetch(groups ...int32) (sum uint64) {
+	for i := range t.totals {
+		s := &t.totals[i].sums
+		for _, bin := range s.bins[s.firstBin:s.limit] {
+			for _, group := range groups {
+				sum += at(bin, group).low
+			}
+		}
+	}
+	return sum
+}
+
 func (t *table) add(w *worker, measures []*measure, all pairs) {
 	counts := t.counts
 	for _, group := range all.groups {

@@ -79,6 +79,7 @@ func (j *Job) prepare(layer func() (*polyslab.Layer, error)) (err error) {
 	if j.Layer, err = layer(); err != nil {
 		return err
 	}
+	collectSoonerFor(j.Layer.Polygons.Vertices())
 	if err := j.spareInputs(); err != nil { // before a survey of the points, which may be long
 		return err
 	}

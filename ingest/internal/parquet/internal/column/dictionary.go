@@ -95,9 +95,12 @@ func Code(a *table.Arena, r Run, limit int) (Run, bool) {
 	const stride = 1 << 11
 	for start := 0; start < n; start += stride {
 		end := min(start+stride, n)
+		before := len(t.keys)
 		t.intern(r.Values.Slice(start, end), numbers[start:end])
-		// Values that begin with hardly a repeat are not worth hashing further.
-		if distinct := len(t.keys); distinct > limit || limit < n && end >= stride && distinct > end-end/64 {
+		// Values that begin with hardly a repeat are not worth hashing further. Nor are
+		// measurements, of which new ones come as fast as at first, among however many zeros.
+		endless := start == 3*stride && r.Values.Width == 8 && before > start/16 && 3*(len(t.keys)-before) > before-before/8
+		if distinct := len(t.keys); distinct > limit || limit < n && (endless || end >= stride && distinct > end-end/64) {
 			return r, false
 		}
 	}
