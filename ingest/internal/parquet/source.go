@@ -1,7 +1,8 @@
 // Package parquet reads and writes Parquet files, and adds columns to one without
 // decoding those that it has.
 //
-// It works on pages itself, because of what Arrow v18.9 does in the place of each part:
+// Arrow v18's parquet/file decodes the levels and values of each page. These parts
+// are ours, because of what version 18.9 does in their place:
 //
 //   - The footer. Its metadata package panics on a logical type that it does not
 //     know, although the file is valid and pyarrow reads it, and its structs have
@@ -10,11 +11,6 @@
 //     not show them: of 3,417 changes to one byte of a file that has them, 683 gave
 //     other values and no error. It also lets Snappy and zstd grow to any size that a
 //     page claims, lacks Hadoop's LZ4, and leaves a whole chunk to one goroutine.
-//   - Decoding. Its decoders give the right values, but are reached only through a
-//     column reader, which hides dictionary indices, lacks DELTA_BYTE_ARRAY for
-//     fixed sizes and believes any size of a block of differences. Adapting it took
-//     as many lines as it replaced. It also links arrow/compute, which takes the
-//     command from 33 to 53 MB and makes 6,500 allocations whenever it starts.
 //   - Writing. Its writer cannot be given a finished chunk, and encodes each chunk
 //     on one goroutine. Decoding and rewriting 10M rows with Arrow took 1.5 to 3.4 s,
 //     where polars copies them in 0.9 s.
