@@ -200,7 +200,7 @@ func (ix *Index) bestTop(points float64) (best int, least float64) {
 	if len(ix.parts) > manyParts {
 		crowding = 16 // Such sets are buildings or parcels in towns, where the points are too.
 	}
-	for n := ix.largestTop(2*len(ix.parts), ix.limit()/4); ; n /= 2 {
+	for n := ix.largestTop(3*len(ix.parts)/2, ix.limit()/4); ; n /= 2 {
 		_, _, crossings := p.shape(n)
 		build := ix.leastSurveyEffort() + crossingEffort*crossings + (3+2*p.covered)*float64(n)
 		if effort := build + points*(lookupEffort+crowding*testEffort*(chains+crossings)/float64(n)); best == 0 || effort < 0.9*least { // A larger grid does better than this on clustered points.

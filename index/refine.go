@@ -39,7 +39,7 @@ func (ix *Index) refined(ctx context.Context, workers int, c cells, commissions 
 	for _, done := range commissions {
 		words, tests = words+len(done.grids), tests+len(done.tests)
 	}
-	c.grids, c.tests = withRoom(c.grids, words), withRoom(c.tests, tests)
+	c.grids, c.tests = withRoom(c.grids, words, c.survey != nil), withRoom(c.tests, tests, c.survey != nil)
 	for i, done := range commissions {
 		words, tests := len(c.grids), len(c.tests)
 		c.grids, c.tests = c.grids[:words+len(done.grids)], c.tests[:tests+len(done.tests)]
@@ -58,12 +58,15 @@ func (ix *Index) refined(ctx context.Context, workers int, c cells, commissions 
 	return &c, nil
 }
 
-// withRoom returns s with room for n more, and if it must be copied, for half as many again as it has.
-func withRoom[T any](s []T, n int) []T {
+// withRoom returns s with room for n more. If it must be copied and will go on growing, it gets some to spare.
+func withRoom[T any](s []T, n int, growing bool) []T {
 	if cap(s)-len(s) >= n {
 		return s
 	}
-	return append(table[T](len(s)+len(s)/2+n), s...)
+	if growing {
+		n += len(s)/2 + n/8
+	}
+	return append(table[T](len(s)+n), s...)
 }
 
 // purse shares bytes among cells: first what each needs for its leaf, and the

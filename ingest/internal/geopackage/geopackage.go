@@ -97,7 +97,8 @@ func connect(in format.Input) (database, error) {
 	// Even read-only, SQLite leaves files beside a database in WAL mode unless it
 	// is called immutable; but then it overlooks the changes in an editor's log.
 	// An immutable database takes no lock, so package ingest watches it for changes.
-	options := "mode=ro&_pragma=busy_timeout(5000)&_pragma=trusted_schema(0)&_pragma=ignore_check_constraints(1)"
+	// Each page is read once, so a large cache would only be fresh memory to fault in.
+	options := "mode=ro&_pragma=busy_timeout(5000)&_pragma=cache_size(64)&_pragma=trusted_schema(0)&_pragma=ignore_check_constraints(1)"
 	if head[versionOffset] == walVersion && !logged {
 		options += "&immutable=1"
 	}

@@ -12,8 +12,8 @@
 //     other values and no error. It also lets Snappy and zstd grow to any size that a
 //     page claims, lacks Hadoop's LZ4, and leaves a whole chunk to one goroutine.
 //   - Writing. Its writer cannot be given a finished chunk, and encodes each chunk
-//     on one goroutine. Decoding and rewriting 10M rows with Arrow took 1.5 to 3.4 s,
-//     where polars copies them in 0.9 s.
+//     on one goroutine. Filtering 10M rows with it took 1.4 to 2.2 times as long
+//     as polars takes to copy them, with no geometry at all, and ours 0.7 times.
 //
 // It may import polyslab, the packages of ingest/internal that are no format, its
 // own internal packages, crs, geometa, tablemeta and wkb of internal, and Arrow v18.
