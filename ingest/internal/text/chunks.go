@@ -208,7 +208,9 @@ func (s *Splitter) extend(data []byte) ([]byte, error) {
 		defer s.pipe.rewind()
 	}
 	for s.paused = false; len(data) < want && !s.atEnd && !s.paused; {
-		data = slices.Grow(data, min(max(len(data), leastRead, int(min(s.size, chunkSize))), want-len(data))+spare)
+		if cap(data)-len(data) <= spare { // A small file fits at once, with room to find its end.
+			data = slices.Grow(data, min(max(len(data), leastRead, int(min(s.size+1, chunkSize))), want-len(data))+spare)
+		}
 		n, err := s.r.Read(data[len(data):min(want, cap(data)-spare)])
 		data, s.atEnd, s.paused = data[:len(data)+n], err == io.EOF, err == errSlow
 		if err != nil && !s.atEnd && !s.paused {
