@@ -101,8 +101,8 @@ type Options struct {
 	Workers int
 	// Allocator provides the results' memory; nil for Arrow's default.
 	Allocator memory.Allocator
-	// ExpectedPoints lets New build at once the larger, faster index that would
-	// otherwise wait until enough points have come to repay it.
+	// ExpectedPoints has New build at once as much of the index as so many points
+	// repay. Otherwise it grows as they come.
 	ExpectedPoints int64
 }
 

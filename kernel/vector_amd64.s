@@ -1140,7 +1140,8 @@ loop:
 // Requires: AVX
 TEXT ·siftAVX2(SB), NOSPLIT, $0-48
 	MOVQ         spans+0(FP), AX
-	IMUL3Q       $0x000000a0, n+8(FP), CX
+	MOVQ         n+8(FP), CX
+	IMUL3Q       $0x000000a0, CX, CX
 	ADDQ         AX, CX
 	VBROADCASTSS x+16(FP), Y0
 	VBROADCASTSS y+20(FP), Y1
@@ -1223,7 +1224,8 @@ loop:
 	VPMINSD      X0, X3, X3
 	VPSHUFD      $0xb1, X3, X0
 	VPMINSD      X0, X3, X3
-	VMOVD        X3, least+40(FP)
+	VMOVD        X3, AX
+	MOVL         AX, least+40(FP)
 	VZEROUPPER
 	RET
 

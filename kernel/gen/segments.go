@@ -39,6 +39,8 @@ func (s isa) measure() {
 		avo.VPSHUFD(swap, low, other)
 		avo.VPMINSD(other, low, low)
 	}
-	avo.VMOVD(low, must(avo.Return("least").Resolve()).Addr)
+	result := avo.GP32()
+	avo.VMOVD(low, result)
+	avo.Store(result, avo.Return("least"))
 	finish()
 }

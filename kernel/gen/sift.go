@@ -16,7 +16,7 @@ const differs, atLeast, atMost = operand.U8(0x0c), operand.U8(0x1d), operand.U8(
 func (s isa) sift() {
 	s.function("sift", "func(spans *float32, n int, x, y float32) (near, up, down uint64)")
 	first, next, x, y := avo.Load(avo.Param("spans"), avo.GP64()), avo.GP64(), s.vector(), s.vector()
-	avo.IMUL3Q(operand.U32(spansBytes), address("n"), next)
+	avo.IMUL3Q(operand.U32(spansBytes), avo.Load(avo.Param("n"), avo.GP64()), next)
 	avo.ADDQ(first, next)
 	avo.VBROADCASTSS(address("x"), x)
 	avo.VBROADCASTSS(address("y"), y)
