@@ -1,8 +1,7 @@
 // Package parquet reads and writes Parquet files, and adds columns to one without
 // decoding those that it has.
 //
-// Arrow v18's parquet/file decodes the levels and values of each page. These parts
-// are ours, because of what version 18.9 does in their place:
+// It works on pages itself, because of what Arrow v18.9 does in the place of each part:
 //
 //   - The footer. Its metadata package panics on a logical type that it does not
 //     know, although the file is valid and pyarrow reads it, and its structs have
@@ -11,6 +10,10 @@
 //     not show them: of 3,417 changes to one byte of a file that has them, 683 gave
 //     other values and no error. It also lets Snappy and zstd grow to any size that a
 //     page claims, lacks Hadoop's LZ4, and leaves a whole chunk to one goroutine.
+//   - Decoding. Its decoders can be had apart from that page reader only through
+//     NewColumnReader, which it deprecates as unsafe to use and will remove. They
+//     also allocate whatever a damaged block of differences claims. Adapting them
+//     took more lines than it replaced, and the command grew from 33 to 53 MB.
 //   - Writing. Its writer cannot be given a finished chunk, and encodes each chunk
 //     on one goroutine. Filtering 10M rows with it took 1.4 to 2.2 times as long
 //     as polars takes to copy them, with no geometry at all, and ours 0.7 times.

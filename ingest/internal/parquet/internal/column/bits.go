@@ -36,6 +36,55 @@ func UnpackBits(a *table.Arena, bitmap []byte, offset, n int) []uint8 {
 	return ones[offset:][:n]
 }
 
+// unpack fills out with numbers of width bits each, least significant first.
+func unpack[T uint8 | uint32 | uint64](out []T, b []byte, width uint) {
+	if width > 64 || uint(len(out))*width > 8*uint(len(b)) {
+		Fail("damaged: a page ends early")
+	}
+	mask, i, at := uint64(1)<<width-1, 0, uint(0)
+	for ; width <= 56 && i < len(out) && at/8+8 <= uint(len(b)); i, at = i+1, at+width {
+		out[i] = T(binary.LittleEndian.Uint64(b[at/8:at/8+8]) >> (at % 8) & mask)
+	}
+	for ; i < len(out); i, at = i+1, at+width {
+		var window [9]byte
+		copy(window[:], b[at/8:])
+		out[i] = T((binary.LittleEndian.Uint64(window[:])>>(at%8) | uint64(window[8])<<(64-at%8)) & mask)
+	}
+}
+
+// uvarint returns the number at the start of b, and the rest.
+func uvarint(b []byte) (uint64, []byte) {
+	v, n := binary.Uvarint(b)
+	if n <= 0 {
+		Fail("damaged: a page ends early")
+	}
+	return v, b[n:]
+}
+
+// decodeHybrid fills out from a mixture of repeated and bit-packed runs.
+func decodeHybrid[T uint8 | uint32](out []T, b []byte, width uint) {
+	if width > 32 {
+		Fail("damaged: indices of %d bits", width)
+	}
+	for len(out) > 0 {
+		var header uint64
+		header, b = uvarint(b)
+		n := int(min(header>>1, MaxBytes))
+		size := int(width+7) / 8
+		if header&1 == 1 {
+			// Some writers leave out the padding of the last run.
+			n, size = min(8*n, len(out)), min(n*int(width), len(b))
+			unpack(out[:n], b, width)
+		} else {
+			var value [4]byte
+			copy(value[:], b[:size])
+			n = min(n, len(out))
+			fill(out[:n], T(binary.LittleEndian.Uint32(value[:])))
+		}
+		out, b = out[n:], b[size:]
+	}
+}
+
 // appendRepeated appends a run of the hybrid encoding that repeats a level.
 func appendRepeated(b []byte, level uint8, n int) []byte {
 	return append(binary.AppendUvarint(b, uint64(n)<<1), level)

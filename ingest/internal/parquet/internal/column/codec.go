@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"github.com/andybalholm/brotli"
@@ -34,17 +33,13 @@ var zstdDecoder = sync.OnceValue(func() *zstd.Decoder {
 	return d
 })
 
-// decompress returns the size bytes that b holds, and never makes more. The first
-// raw of them are not compressed.
-func decompress(a *table.Arena, codec int64, b []byte, raw, size int) []byte {
-	if codec == uncompressed || size == raw {
-		return b[:len(b):len(b)][:size:size]
+// decompress returns the size bytes that b holds, and never makes more.
+func decompress(a *table.Arena, codec int64, b []byte, size int) []byte {
+	if codec == uncompressed || size == 0 {
+		return b[:size]
 	}
 	const slack = 32 // lets zstd copy in whole vectors
-	page := table.Make[byte](a, size+slack)[:size]
-	copy(page, b[:raw])
-	out := page[raw:]
-	b, size = b[raw:], size-raw
+	out := table.Make[byte](a, size+slack)[:size]
 	var n int
 	var err error
 	switch codec {
@@ -80,7 +75,7 @@ func decompress(a *table.Arena, codec int64, b []byte, raw, size int) []byte {
 	} else if n != size {
 		Fail("damaged: a page does not have the size that its header gives")
 	}
-	return slices.Clip(page)
+	return out[:size:size]
 }
 
 // readAll fills out, and then reads on so that a checksum is verified.

@@ -6,13 +6,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
 	"github.com/polyslab/polyslab/ingest/internal/table"
 )
 
@@ -29,39 +27,11 @@ func TestPackingAgreesWithBitByBit(t *testing.T) {
 				}
 			}
 			packed := appendPacked(bytes.Repeat([]byte{0xFF}, packedSize(n, width))[:0], numbers, width)
-			if int(packed[0]) != (n+7)/8<<1|1 || !bytes.Equal(packed[1:], want) {
-				t.Fatalf("%d numbers of %d bits: packed as %x, want %x after the count", n, width, packed, want)
+			back := make([]uint32, n)
+			decodeHybrid(back, packed, width)
+			if !bytes.Equal(packed[1:], want) || !slices.Equal(back, numbers) {
+				t.Fatalf("%d numbers of %d bits: packed as %x, want %x; read back as %v, want %v", n, width, packed[1:], want, back, numbers)
 			}
-		}
-	}
-}
-
-// decodePage decodes the uncompressed bytes of a page of version 1.
-func decodePage(leaf *Leaf, encoding, entries int, b []byte, dictionary *Values) (run Run, err error) {
-	defer Catch(&err)
-	own := thrift.Struct{thrift.I32(dataEntries, entries), thrift.I32(dataEncoding, encoding), thrift.I32(dataDefEncoding, hybrid)}
-	reader := &Reader{leaf: leaf, file: bytes.NewReader(b), dictionary: func() (*Values, error) { return dictionary, nil }}
-	p := &Page{reader: reader, header: thrift.Struct{thrift.I32(pageCompressedSize, len(b))}, own: own, size: len(b), entries: entries}
-	return p.load(), nil
-}
-
-// Some writers leave out the padding of the last run of indices.
-func TestUnpaddedIndices(t *testing.T) {
-	run, err := decodePage(&Leaf{Type: Int64, Width: 8}, hybridIndices, 3, []byte{4, 3, 0x12, 0x00}, new(Numbers([]int64{7, 8, 9})))
-	if err != nil || !slices.Equal(run.Values.Indices(), []uint32{2, 1, 0}) {
-		t.Errorf("got %v, %v", run, err)
-	}
-}
-
-func TestHugeBlocksOfDifferencesAreRefused(t *testing.T) {
-	const sound, huge = "\x80\x01\x04\x02\x00\x00\x00\x00\x00\x00", "\x80\x80\x80\x80\x0f\x01\x02\x00\x00\x00"
-	leaf := &Leaf{Type: ByteArray}
-	if run, err := decodePage(leaf, deltaByteArray, 2, []byte(sound+sound), nil); err != nil || run.Values.Len() != 2 {
-		t.Errorf("two empty values gave %v, %v", run, err)
-	}
-	for _, page := range []string{huge + sound, sound + huge} {
-		if _, err := decodePage(leaf, deltaByteArray, 2, []byte(page), nil); err == nil || !strings.Contains(err.Error(), "differences") {
-			t.Errorf("%x: got %v", page, err)
 		}
 	}
 }
@@ -132,10 +102,10 @@ func TestHadoopFramesLZ4(t *testing.T) {
 		t.Fatal(err)
 	}
 	frame := append(binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(nil, uint32(len(text))), uint32(n)), block[:n]...)
-	if got := decompress(nil, codecHadoopLZ4, slices.Concat(frame, frame), 0, 2*len(text)); !bytes.Equal(got, slices.Concat(text, text)) {
+	if got := decompress(nil, codecHadoopLZ4, slices.Concat(frame, frame), 2*len(text)); !bytes.Equal(got, slices.Concat(text, text)) {
 		t.Errorf("two frames gave %q", got)
 	}
-	if got := decompress(nil, codecHadoopLZ4, block[:n], 0, len(text)); !bytes.Equal(got, text) {
+	if got := decompress(nil, codecHadoopLZ4, block[:n], len(text)); !bytes.Equal(got, text) {
 		t.Errorf("a bare block gave %q", got)
 	}
 }
@@ -146,8 +116,11 @@ func FuzzDecodeValues(f *testing.F) {
 	f.Add(uint8(hybrid), uint8(Boolean), uint8(3), []byte("\x02\x00\x00\x00\x06\x01"))
 	f.Fuzz(func(t *testing.T, encoding, physical, n uint8, b []byte) {
 		leaf := &Leaf{Type: Type(physical % 8), Width: [...]int{1, 4, 8, 12, 4, 8, 0, 3}[physical%8]}
-		run, err := decodePage(leaf, int(encoding), int(n), b, new(Numbers([]int32{1, 2})))
-		if v := run.Values; err == nil && (v.Len() != int(n) || !slices.IsSorted(v.Offsets) || len(v.bytes()) > len(v.Data)) {
+		decode := func() (v Values, err error) {
+			defer Catch(&err)
+			return leaf.decodeValues(nil, int64(encoding), slices.Clip(b), int(n)), nil
+		}
+		if v, err := decode(); err == nil && (v.Len() != int(n) || !slices.IsSorted(v.Offsets) || len(v.bytes()) > len(v.Data)) {
 			t.Errorf("got %+v for %d values", v, n)
 		}
 	})

@@ -62,17 +62,6 @@ const (
 	dataPageV2     = 3
 )
 
-// The encodings that are told apart here.
-const (
-	plain           = 0
-	plainDictionary = 2
-	hybrid          = 3
-	deltaPacked     = 5
-	deltaLength     = 6
-	deltaByteArray  = 7
-	hybridIndices   = 8
-)
-
 // DataPageHeader, whose first two DictionaryPageHeader shares, and DataPageHeaderV2.
 const (
 	dataEntries     = 1

@@ -3,12 +3,10 @@ package column
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"math/bits"
+	"slices"
 	"sync"
 	"sync/atomic"
-
-	"github.com/apache/arrow-go/v18/arrow/memory"
-	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/polyslab/polyslab/ingest/internal/parquet/internal/thrift"
 	"github.com/polyslab/polyslab/ingest/internal/table"
@@ -71,71 +69,72 @@ func (p *Page) read(a *table.Arena) []byte {
 
 func (p *Page) decode() {
 	defer Catch(&p.err)
-	a := table.NewArena()
-	defer a.Release()
-	r, page := p.reader, p.open(a)
-	if encoding := page.Encoding(); encoding != hybridIndices && encoding != plainDictionary {
-		p.run = newDecoder(r.leaf, int(encoding)).decode(p.memory, page)
-		return
-	} else if r.dictionary == nil {
-		Fail("damaged: its dictionary is missing")
+	a, leaf, codec := p.memory, p.reader.leaf, p.reader.codec
+	// What the values will not share is given back at once.
+	brief := table.NewArena()
+	defer brief.Release()
+	read := func() []byte {
+		if codec == uncompressed {
+			return p.read(a)
+		}
+		return p.read(brief)
 	}
-	dictionary, err := r.dictionary()
-	if err != nil {
-		Fail("%w", err)
-	}
-	d, ok := r.indexDecoders.Get().(*decoder)
-	if !ok {
-		d = newIndexDecoder(r.leaf, dictionary.Len())
-	}
-	p.run = d.decode(p.memory, page)
-	p.run.Dictionary = dictionary
-	r.indexDecoders.Put(d)
-}
-
-// decodeDictionary returns the values of a dictionary page, in memory that is left to the collector.
-func (p *Page) decodeDictionary() (v *Values, err error) {
-	defer Catch(&err)
-	leaf := p.reader.leaf
-	if leaf.Type != Boolean && p.entries*max(leaf.Width, 1) > p.size {
-		Fail("damaged: its dictionary ends early")
-	}
-	a := table.NewArena()
-	defer a.Release()
-	b := memory.NewBufferBytes(decompress(a, p.reader.codec, p.read(a), 0, p.size))
-	page := file.NewDataPageV1(b, int32(p.entries), plain, hybrid, hybrid, int32(p.size))
-	return new(newDecoder(&Leaf{Type: leaf.Type, Width: leaf.Width}, plain).decode(nil, page).Values), nil
-}
-
-// open returns a data page, decompressed.
-func (p *Page) open(a *table.Arena) file.Page {
-	leaf, codec, stored := p.reader.leaf, p.reader.codec, p.read(a)
-	var page file.Page
-	var levels int // their bytes
+	var rep, def, b []byte
+	var encoding int64
 	if p.header.Int(pageKind) == dataPageV2 {
 		if p.own.Has(v2Compressed) && !p.own.Bool(v2Compressed) {
 			codec = uncompressed
 		}
-		def, rep := int32(p.own.Int(v2DefSize)), int32(p.own.Int(v2RepSize))
-		levels = int(def) + int(rep)
-		b := memory.NewBufferBytes(decompress(a, codec, stored, levels, p.size))
-		page = file.NewDataPageV2(b, int32(p.entries), 0, 0, parquet.Encoding(p.own.Int(v2Encoding)), def, rep, int32(p.size), false)
+		b, encoding = read(), p.own.Int(v2Encoding)
+		rep, b = b[:p.own.Int(v2RepSize)], b[p.own.Int(v2RepSize):]
+		def, b = b[:p.own.Int(v2DefSize)], b[p.own.Int(v2DefSize):]
+		b = decompress(a, codec, b, p.size-len(rep)-len(def))
 	} else {
-		b := decompress(a, codec, stored, 0, p.size)
-		for field, greatest := range [...]uint8{dataRepEncoding: leaf.MaxRep, dataDefEncoding: leaf.MaxDef} {
-			if encoding := p.own.Int(int16(field)); greatest > 0 && encoding != hybrid {
+		b, encoding = decompress(a, codec, read(), p.size), p.own.Int(dataEncoding)
+		levels := func(greatest uint8, encoding int64) (encoded []byte) {
+			if greatest > 0 && encoding != hybrid {
 				Fail("levels in encoding %d, long deprecated, are not supported; write the file anew", encoding)
 			} else if greatest > 0 {
-				levels += 4 + int(binary.LittleEndian.Uint32(b[levels:]))
+				size := binary.LittleEndian.Uint32(b)
+				encoded, b = b[4:][:size], b[4:][size:]
 			}
+			return encoded
 		}
-		page = file.NewDataPageV1(memory.NewBufferBytes(b), int32(p.entries), parquet.Encoding(p.own.Int(dataEncoding)), hybrid, hybrid, int32(p.size))
+		rep = levels(leaf.MaxRep, p.own.Int(dataRepEncoding))
+		def = levels(leaf.MaxDef, p.own.Int(dataDefEncoding))
 	}
-	switch values := page.Data()[levels:]; page.Encoding() {
-	case deltaPacked, deltaLength:
-		checkDeltas(values)
-	case deltaByteArray:
-		checkDeltas(checkDeltas(values))
+
+	run, values := Run{Len: p.entries}, p.entries
+	if leaf.MaxRep > 0 {
+		run.Rep = decodeLevels(a, rep, run.Len, leaf.MaxRep)
 	}
-	return page
+	var full [binary.MaxVarintLen64 + 1]byte
+	if leaf.MaxDef > 0 && !slices.Equal(def, appendRepeated(full[:0], leaf.MaxDef, run.Len)) {
+		run.Def = decodeLevels(a, def, run.Len, leaf.MaxDef)
+		if values = count(run.Def, leaf.MaxDef); values == run.Len {
+			run.Def = nil
+		}
+	}
+	if encoding != hybridIndices && encoding != plainDictionary {
+		run.Values = leaf.decodeValues(a, encoding, b, values)
+	} else if p.reader.dictionary == nil {
+		Fail("damaged: its dictionary is missing")
+	} else {
+		indices := table.Make[uint32](a, values)
+		if values > 0 {
+			decodeHybrid(indices, b[1:], uint(b[0]))
+		}
+		run.Values = Numbers(indices)
+		run.Dictionary, p.err = p.reader.dictionary()
+	}
+	p.run = run
+}
+
+func decodeLevels(a *table.Arena, b []byte, n int, greatest uint8) []uint8 {
+	levels := table.Make[uint8](a, n)
+	decodeHybrid(levels, b, uint(bits.Len8(greatest)))
+	if slices.Max(levels) > greatest {
+		Fail("damaged: a level is out of range")
+	}
+	return levels
 }

@@ -27,11 +27,10 @@ type Reader struct {
 	entries   int64 // in the pages to come
 	rows      int64 // that begin in the pages so far
 
-	dictionary    func() (*Values, error)
-	indexDecoders sync.Pool
-	entrySize     int64 // the mean in the dictionary
-	first         *Page // the dictionary's
-	last          *Page // which may reach into the next rows
+	dictionary func() (*Values, error)
+	entrySize  int64 // the mean in the dictionary
+	first      *Page // the dictionary's
+	last       *Page // which may reach into the next rows
 }
 
 // Extent returns where a chunk's pages lie, given its ColumnMetaData.
@@ -55,7 +54,11 @@ func NewReader(file io.ReaderAt, leaf *Leaf, meta thrift.Struct, rows int64) *Re
 	if header, _ := ReadHeader(file, r.next, r.end); header.Int(pageKind) == dictionaryPage {
 		p := r.advance()
 		r.first = p
-		r.dictionary = sync.OnceValues(p.decodeDictionary)
+		r.dictionary = sync.OnceValues(func() (v *Values, err error) {
+			defer Catch(&err)
+			stored := p.read(nil)
+			return new(leaf.decodeValues(nil, plain, decompress(nil, r.codec, stored, p.size), p.entries)), nil
+		})
 		r.entrySize = int64(p.size / max(p.entries, 1))
 	}
 	return r

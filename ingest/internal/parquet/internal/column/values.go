@@ -1,11 +1,11 @@
 // Package column decodes and encodes the pages of one leaf column of a Parquet
 // file. It knows nothing of logical types, and of nesting only the levels.
 //
-// Its code and Arrow's decoders index their input freely, and so panic when it is
-// damaged. Whoever calls into the package defers [Catch].
+// Decoders index their input freely and so panic when it is damaged. Whoever
+// calls into the package defers [Catch].
 //
 // It may import thrift, ingest/internal/{scratch,table}, the compression
-// libraries, and Arrow v18 with its parquet/file.
+// libraries, and Arrow v18 for its casts.
 package column
 
 import (
