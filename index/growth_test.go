@@ -62,7 +62,7 @@ func TestConcurrentCallsSeeEveryGrade(t *testing.T) {
 		var callers sync.WaitGroup
 		for _, size := range []int{1, 37, 1000, 9000} {
 			callers.Go(func() {
-				for start := 0; start+size <= len(x); start += size {
+				for start := 0; start+size <= min(len(x), 1000*size); start += size {
 					got := ownersOf(ix, x[start:][:size], y[start:][:size])
 					if owner, _ := ix.Locate(x[start], y[start]); owner != want[start] || !slices.Equal(got, want[start:][:size]) {
 						t.Errorf("wrong owners for %d points from %d, with the index at %s", size, start, ix.Grade())

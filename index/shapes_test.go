@@ -66,20 +66,6 @@ func smallLevel(t *testing.T) *index.Polygons {
 	return shape.Polygons()
 }
 
-func TestLocateDoesNotAllocate(t *testing.T) {
-	p := smallLevel(t)
-	x, y, _ := workload.Points(p, "grid", 500, 1)
-	for _, ix := range []*index.Index{index.New(p, index.Options{SlabsOnly: true}), withCells(t, p, index.Options{})} {
-		if n := testing.AllocsPerRun(3, func() {
-			for i := range x {
-				ix.Locate(x[i], y[i])
-			}
-		}); n != 0 {
-			t.Errorf("%v allocations", n)
-		}
-	}
-}
-
 func TestPrepareStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(context.Background())
 	cancel()

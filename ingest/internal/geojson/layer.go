@@ -21,6 +21,7 @@ import (
 func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 	var (
 		file       splitter
+		declared   declaredCRS // by the features; the splitter's own is busy until it ends
 		layer      = &polyslab.Layer{Polygons: new(index.Polygons)}
 		attributes = table.Builder{Wanted: o.Attributes}
 		room       = features.Room{Bytes: in.Size, LeastVertex: int64(len("[0,0],"))}
@@ -35,8 +36,11 @@ func ReadLayer(in format.Input, o format.Options) (*polyslab.Layer, error) {
 		}
 		room.Expect(layer.Polygons, int64(p.bytes))
 		attributes.Append(&p.attributes)
-		return file.crs.join(&p.crs)
+		return declared.join(&p.crs)
 	})
+	if err == nil {
+		err = file.crs.join(&declared)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -72,12 +72,16 @@ type summary struct {
 
 func (s *source) survey(data io.Reader, o format.Options) error {
 	extent := nothing()
+	var declared declaredCRS // by the features; the splitter's own is busy until it ends
 	err := ordered.Each(s.file.chunks(data, o.Encoding), o.Workers, summarize, func(part *summary) error {
 		s.columns.Join(&part.Names)
 		extent = extent.Union(part.extent)
 		s.Count += int64(part.features)
-		return cmp.Or(s.file.crs.join(&part.crs), features.CheckColumns(&s.columns))
+		return cmp.Or(declared.join(&part.crs), features.CheckColumns(&s.columns))
 	})
+	if err == nil {
+		err = s.file.crs.join(&declared)
+	}
 	if err != nil {
 		return err
 	}

@@ -166,7 +166,11 @@ func TestZoomingInRevealsTheRest(t *testing.T) {
 
 func TestTheOutlineOfALoopIsWhatNonzeroFills(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	for round := range 300 {
+	rounds := 300
+	if testing.Short() {
+		rounds = 10
+	}
+	for round := range rounds {
 		// Few distinct vertices, so that the loop retraces and touches itself, far from the origin.
 		const origin, unit = -97, 1e-4
 		var drawn index.Polygons
