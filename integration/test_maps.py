@@ -93,7 +93,9 @@ def check_layer(path: Path, folder: Path, loose: frozenset[str] = frozenset()) -
     # GDAL makes up an id for a TopoJSON object that is one feature.
     names = [] if path.suffix == ".topojson" and len(shapes) == 1 else attributes.column_names
     keep = ["--keep", ",".join(names)] if names else []
-    got = classify(path, points, "--id", "--results-only", "--prefix", "_", *keep)
+    # Its Antarctica goes round the pole, which GEOS does not take it to hold.
+    edges = ["--edges", "planar"] if path.name == "countries.fgb" else []
+    got = classify(path, points, "--id", "--results-only", "--prefix", "_", *keep, *edges)
     owners = owners_by_geos(shapes, xy)
     assert got["_polygon"].to_pylist() == owners
     assert any(owner is not None for owner in owners[:4000])

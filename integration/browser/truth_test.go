@@ -120,7 +120,7 @@ func TestThePageReloadsAfterARestart(t *testing.T) {
 	level := writeFile(t, "field.svg", field)
 	onBothDevices(t, []string{level, path}, func(p page) {
 		p.stop()
-		serve(p.T, []string{level, writeFile(p.T, "two.csv", "x,y\n50,50\n95,5\n"), "--listen", strings.Trim(p.url, "http:/")})
+		serve(p.T, []string{level, writeFile(p.T, "two.csv", "x,y\n50,50\n95,5\n"), "--listen", strings.TrimSuffix(strings.TrimPrefix(p.url, "http://"), "/")})
 		p.drag(square...)
 		eventually(p.T, "the reload", func() bool { // a script fails while the page is replaced
 			status, _ := chromedp.Run(p.ctx, chromedp.Evaluate[string](`document.getElementById("status").textContent`))

@@ -81,6 +81,11 @@ func (p page) text(id string) string {
 
 func (p page) waitForText(id, want string) {
 	p.Helper()
+	defer func() {
+		if p.Failed() {
+			p.Logf("the page says %q and %q", p.text("status"), p.text("hint"))
+		}
+	}()
 	eventually(p.T, fmt.Sprintf("%q in #%s", want, id), func() bool { return strings.Contains(p.text(id), want) })
 }
 
@@ -285,7 +290,8 @@ func TestClickNamesTheRegionAfterPanAndZoom(t *testing.T) {
 func TestStartsWithRandomPoints(t *testing.T) {
 	onBothDevices(t, nil, func(p page) {
 		below := evaluate[[]int](p.tab, `[59.5, 60.5].map((limit) => shown.points.y.filter((y) => y < limit).length)`)
-		p.drag(spot{-1, 30}, spot{-1, -1}, spot{101, -1}, spot{101, 60}, spot{-1, 60}, spot{-1, 30})
+		// It starts in the middle, as the picture fits the random points and may not reach -1.
+		p.drag(spot{50, 60}, spot{-1, 60}, spot{-1, -1}, spot{101, -1}, spot{101, 60}, spot{50, 60})
 		p.waitForText("status", "of 200 points in the loop")
 		var count int
 		if fmt.Sscan(p.text("status"), &count); count < below[0] || count > below[1] {
