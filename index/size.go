@@ -1,6 +1,10 @@
 package index
 
-import "github.com/polyslab/polyslab/kernel"
+import (
+	"math"
+
+	"github.com/polyslab/polyslab/kernel"
+)
 
 // This file decides how large a top grid, and the whole index, may be.
 
@@ -10,21 +14,22 @@ func (ix *Index) leastSurveyEffort() float64 {
 }
 
 // bestTop returns the size of top grid that answers so many points soonest, and its effort with theirs.
-func (ix *Index) bestTop(points float64) (best int, least float64) {
+func (ix *Index) bestTop(points float64) (best int, effort float64) {
 	p, chains := ix.profile(), float64(ix.edges/kernel.ChainEdges+len(ix.parts))
 	crowding := 1.0
 	if len(ix.parts) > manyParts {
 		crowding = 16 // Such sets are buildings or parcels in towns, where the points are too.
 	}
-	for n := ix.largestTop(3*len(ix.parts)/2, ix.limit()/4); ; n /= 2 {
+	for n, least := ix.largestTop(3*len(ix.parts)/2, ix.limit()/4), math.Inf(1); ; n /= 2 {
 		_, _, crossings := p.shape(n)
-		build := ix.leastSurveyEffort() + crossingEffort*crossings + (3+2*p.covered)*float64(n)
+		fixed := ix.leastSurveyEffort() + crossingEffort*crossings + (3+2*p.covered)*float64(n) + points*lookupEffort
+		tests := points * testEffort * (chains + crossings) / float64(n)
 		// A larger grid does better than this on clustered points, so a smaller must win clearly.
-		if effort := build + points*(lookupEffort+crowding*testEffort*(chains+crossings)/float64(n)); best == 0 || effort < 0.9*least {
-			best, least = n, effort
+		if crowded := fixed + crowding*tests; best == 0 || crowded < 0.9*least {
+			best, effort, least = n, fixed+tests, crowded
 		}
 		if n < 2*fewestCells*fewestCells {
-			return best, least
+			return best, effort
 		}
 	}
 }
