@@ -9,7 +9,7 @@ import (
 
 // This file decides when the index grows. Each step is taken once the points to
 // come are likely to repay it. Those are the rest of the ones last announced,
-// and as many again as came before them. The steps are:
+// and four times as many as came before them. The steps are:
 //
 //  1. a top grid, whose cells get plain leaves; later, perhaps a larger one;
 //  2. finer cells within those that many points visit;
@@ -170,7 +170,7 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 		return nil
 	}
 	seen, effort := g.seen.Load(), g.effort.Load()
-	coming := float64(max(g.expected.Load()-seen, 0) + max(seen-g.announced.Load(), 0))
+	coming := float64(max(g.expected.Load()-seen, 0) + 4*max(seen-g.announced.Load(), 0))
 	perPoint := searchEffort + pairEffort + testEffort + math.Sqrt(float64(len(ix.parts))) // a guess at the slabs
 	if seen > g.reviewed.seen {
 		perPoint = float64(effort-g.reviewed.effort) / float64(seen-g.reviewed.seen)
