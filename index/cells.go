@@ -9,6 +9,7 @@ type cells struct {
 	top    kernel.Grid
 	grids  []kernel.Word
 	tests  []test
+	small  bool    // some tests may be of small parts
 	survey *survey // what it takes to cut top cells finer; nil at full size
 }
 
@@ -40,7 +41,7 @@ func (c *cells) wordAt(x, y float64) kernel.Word {
 // inside is owned by the part's polygon, and any other goes on to miss.
 type test struct {
 	chain kernel.Chain
-	hit   uint32      // the polygon, and the rule in the top two bits
+	hit   uint32      // the polygon, smallPart, and the rule in the top two bits
 	miss  kernel.Word // the next test, or the owner when no listed part holds the point
 }
 
@@ -55,11 +56,12 @@ const (
 	sharedBorder
 
 	ruleShift = 30
+	smallPart = MaxVertices // see markSmall
 )
 
 func (f Fill) rule() rule { return evenOdd + rule(bit(f == NonZero)) }
 
-func (t *test) polygon() int32 { return int32(t.hit & (1<<ruleShift - 1)) }
+func (t *test) polygon() int32 { return int32(t.hit & (smallPart - 1)) }
 func (t *test) rule() rule     { return rule(t.hit >> ruleShift) }
 
 // interiorBits are the bits of a winding number that, under each rule, mean interior.
@@ -83,6 +85,9 @@ func (ix *Index) lookUp(c *cells, b *block) {
 		pending, inLeaves = kernel.Descend(c.grids, b.u[:], b.v[:], b.words, pending, inLeaves, b.offsets[:])
 	}
 	for len(inLeaves) > 0 {
+		if c.small {
+			inLeaves = c.passSmall(b, inLeaves)
+		}
 		inLeaves = ix.follow(c, b, ix.testNext(c, b, inLeaves))
 	}
 }
@@ -101,6 +106,9 @@ func (ix *Index) testNext(c *cells, b *block, pending []int32) []int32 {
 		n++
 	}
 	fetchChains(b.chains[:n], b.offsets[:], c.tests)
+	if c.small {
+		unmarkSmall(b.chains[:n], b.offsets[:], c.tests)
+	}
 	ix.vertices.Windings(b.chains[:n], b.chainX[:], b.chainY[:], b.windings[:])
 	b.effort += testEffort * (int(n) + 2)
 	return b.inLeaves[:n]

@@ -27,6 +27,7 @@ type piece struct {
 	backdrop int32 // the part's, on the first of its pieces
 	edges    uint16
 	steps    uint8
+	small    quarters // of its top cell, that the box of a small part meets; else 0
 }
 
 // The steps of a piece. Those of the vertices between its edges cancel.
@@ -123,14 +124,18 @@ func (d *divider) divide(r *region, shift uint, room *fixedVertices) {
 		copy(d.words[filled:], d.words[:filled])
 	}
 	for others, unfetched := r.pieces, r.pieces; len(others) > 0; {
-		if len(unfetched) >= len(others) && len(d.parts) > manyParts {
-			n := min(len(others), 64)
-			d.fetch(others[:n])
-			unfetched = others[n:]
+		own, later := firstPart(others)
+		if own[0].small != 0 && shift == kernel.CellBits {
+			d.listSmall(own)
+		} else {
+			if len(unfetched) >= len(others) && len(d.parts) > manyParts {
+				n := min(len(others), 64)
+				d.fetch(others[:n])
+				unfetched = others[n:]
+			}
+			d.dividePart(own, room)
 		}
-		var own []piece
-		own, others = firstPart(others)
-		d.dividePart(own, room)
+		others = later
 	}
 	if r.rest != kernel.Outside {
 		for i, word := range d.words {
@@ -351,7 +356,7 @@ func (d *divider) list(cell, first int32, edges uint16, steps uint8) {
 // add gives a cell one more piece of the part in hand, for the caller to fill in.
 func (d *divider) add(cell int32) *piece {
 	p, c := extended(&d.found), &d.gathered[cell]
-	p.cell, p.part = cell, d.part
+	p.cell, p.part, p.small = cell, d.part, 0
 	*extended(&d.touched) = cell
 	d.touched = d.touched[:len(d.touched)-int(bit(c.count > 0))]
 	c.count, c.tail = c.count+1, int32(len(d.found))

@@ -18,10 +18,11 @@ func (ix *Index) WithPlan(workers, topCells, budget int) *Index {
 }
 
 // WithTop returns a new index that has taken its first step, to a top grid of a forced size.
-func (ix *Index) WithTop(workers, topCells int) *Index {
+// With small, it treats the parts as it would very many small ones.
+func (ix *Index) WithTop(workers, topCells int, small bool) *Index {
 	with := ix.growing()
 	if with.growsCells() {
-		must(with.growTop(context.Background(), workers, topCells))
+		must(with.growTop(context.Background(), workers, topCells, small))
 	}
 	return with
 }
@@ -48,6 +49,8 @@ func (ix *Index) Grade() string {
 		return "full"
 	case len(c.grids) > 0:
 		return "finer"
+	case c.small:
+		return "top, with small parts"
 	}
 	return "top"
 }

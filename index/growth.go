@@ -126,7 +126,7 @@ func (ix *Index) currentCells() *cells {
 
 // countVisits counts a sample of the points that their top cells have not answered.
 func (ix *Index) countVisits(c *cells, b *block, points []int32) {
-	if len(points) == 0 || !ix.growth.tryTurn() {
+	if len(points) == 0 || c.tooSoonToCut(ix.growth.seen.Load()) || !ix.growth.tryTurn() {
 		return
 	}
 	s := c.survey
@@ -189,10 +189,10 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 		n, effort := ix.bestTop(coming)
 		// The estimate is for uniform points. Those near edges do worse, until cells have followed them.
 		if 1.5*effort < asItIs && (c == nil || n >= 4*c.survey.asked) {
-			return ix.growTop(ctx, workers, n)
+			return ix.growTop(ctx, workers, n, ix.mostlySmall())
 		}
 	}
-	if c == nil || seen == 0 {
+	if c == nil || seen == 0 || c.tooSoonToCut(seen) {
 		return nil
 	}
 	// Where points have fallen says little of the far future, as they may come in order.

@@ -22,6 +22,10 @@ func (ix *Index) measure() *profile {
 	stride := max(float64(ix.edges)/samples, 1)
 	sample, passed, next := make([]int, 0, samples+1), 0, 0
 	for _, p := range ix.parts {
+		if edges := ix.source(p).edges(); passed+edges <= next {
+			passed += edges
+			continue
+		}
 		for first, end := range ix.source(p).spans() {
 			for passed += end - first - 1; next < passed; {
 				sample = append(sample, end-1-(passed-next))

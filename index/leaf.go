@@ -25,7 +25,10 @@ func (ix *Index) leaf(r *region, tests []test) ([]test, kernel.Word) {
 		own, pieces = firstPart(pieces)
 		part := ix.parts[own[0].part]
 		rule := ix.fill(part).rule()
-		tests = appendTests(tests, own, part.polygon, own[0].backdrop&interiorBits[rule])
+		first := len(tests)
+		if tests = appendTests(tests, own, part.polygon, own[0].backdrop&interiorBits[rule]); own[0].small != 0 {
+			markSmall(tests[first:], own[0].small)
+		}
 		if rest == kernel.Outside && len(pieces) == len(own) && ix.faces(own, pieces) {
 			rule, rest, pieces = sharedBorder, polygonOf(pieces[0]), nil
 		}

@@ -35,6 +35,7 @@ type Polygons struct {
 	fills    []Fill    // each part's rule
 	boxes    []Box     // around each part
 	polygons []uint32  // each polygon's first part
+	bounds   Box       // around every vertex, once there is one
 	marks    []Mark
 }
 
@@ -51,6 +52,7 @@ func (p *Polygons) AddPart(fill Fill) {
 	}
 	p.parts = push(p.parts, uint32(len(p.rings)))
 	p.fills, p.boxes = push(p.fills, max(fill, EvenOdd)), push(p.boxes, emptyBox)
+	filled(p.boxes, 1)
 }
 
 // AddRing copies the vertices x0, y0, x1, y1, ... into the last polygon's last
@@ -88,7 +90,13 @@ func (p *Polygons) AddRing(xy []float64) error {
 func (p *Polygons) endRing(start int) {
 	p.rings = push(p.rings, uint32(start))
 	ring := boxOf(p.x[start:], p.y[start:])
+	if start == 0 {
+		p.bounds = ring
+	}
+	p.bounds.include(&ring)
 	p.boxes[len(p.boxes)-1].include(&ring)
+	filled(p.x, len(p.x)-start)
+	filled(p.y, len(p.y)-start)
 }
 
 // separate copies pairs, and reports whether all are finite.
@@ -181,11 +189,10 @@ func (p *Polygons) Edges() int { return len(p.x) - len(p.rings) }
 
 // Bounds returns the box around every vertex.
 func (p *Polygons) Bounds() Box {
-	all := emptyBox
-	for i := range p.boxes {
-		all.include(&p.boxes[i])
+	if len(p.x) == 0 {
+		return emptyBox
 	}
-	return all
+	return p.bounds
 }
 
 // Parts yields the parts of a polygon.

@@ -198,11 +198,12 @@ func TestEveryRouteAgreesWithRationals(t *testing.T) {
 			options.SlabsOnly, options.Overlaps = true, r.IntN(2) == 0
 			slabs := index.New(p, options)
 			checkAnswers(t, fmt.Sprintf("%s, seed %d, slabs", family, seed), slabs, x, y, want)
-			for _, topCells := range []int{16, 1000} {
-				growing := slabs.WithTop(1+seed%3, topCells)
+			for i, topCells := range []int{16, 1000, 16, 50} {
+				small := i >= 2
+				growing := slabs.WithTop(1+seed%3, topCells, small)
 				for _, factor := range []float64{0, 4, 100} {
 					growing.GrowFiner(factor)
-					checkAnswers(t, fmt.Sprintf("%s, seed %d, top %d, factor %v", family, seed, topCells, factor), growing, x, y, want)
+					checkAnswers(t, fmt.Sprintf("%s, seed %d, top %d, small %v, factor %v", family, seed, topCells, small, factor), growing, x, y, want)
 				}
 			}
 			// From no room for any leaf to cells that are a few fixed-point units wide.

@@ -25,6 +25,8 @@ type commission struct {
 	words  []kernel.Word
 	grids  []kernel.Word
 	tests  []test
+
+	firstWord, firstTest int // where those go in the shared tables
 }
 
 // refined returns c with the ordered cells built afresh, on a top grid that it may change.
@@ -35,27 +37,32 @@ func (ix *Index) refined(ctx context.Context, workers int, c cells, commissions 
 	if err != nil {
 		return nil, err
 	}
-	words, tests := 0, 0
-	for _, done := range commissions {
-		words, tests = words+len(done.grids), tests+len(done.tests)
+	words, tests := len(c.grids), len(c.tests)
+	for i := range commissions {
+		done := &commissions[i]
+		done.firstWord, done.firstTest, words, tests = words, tests, words+len(done.grids), tests+len(done.tests)
 	}
-	c.grids, c.tests = withRoom(c.grids, words, c.survey != nil), withRoom(c.tests, tests, c.survey != nil)
-	for i, done := range commissions {
-		words, tests := len(c.grids), len(c.tests)
-		c.grids, c.tests = c.grids[:words+len(done.grids)], c.tests[:tests+len(done.tests)]
-		for j, o := range done.orders {
-			c.top.Words[done.band.firstCell+done.band.sites[o.site].cell] = done.words[j].Moved(words, tests)
-		}
-		for j, word := range done.grids {
-			c.grids[words+j] = word.Moved(words, tests)
-		}
-		copy(c.tests[tests:], done.tests)
-		for j := range done.tests {
-			c.tests[tests+j].miss = done.tests[j].miss.Moved(words, tests)
-		}
+	c.grids = withRoom(c.grids, words-len(c.grids), c.survey != nil)[:words]
+	c.tests = withRoom(c.tests, tests-len(c.tests), c.survey != nil)[:tests]
+	return &c, inParallel(ctx, workers, len(commissions), func(i int) {
+		c.take(&commissions[i])
 		commissions[i] = commission{}
+	})
+}
+
+// take moves what a commission has built to its place in the shared tables.
+func (c *cells) take(done *commission) {
+	words, tests := done.firstWord, done.firstTest
+	for j, o := range done.orders {
+		c.top.Words[done.band.firstCell+done.band.sites[o.site].cell] = done.words[j].Moved(words, tests)
 	}
-	return &c, nil
+	for j, word := range done.grids {
+		c.grids[words+j] = word.Moved(words, tests)
+	}
+	copy(c.tests[tests:], done.tests)
+	for j := range done.tests {
+		c.tests[tests+j].miss = done.tests[j].miss.Moved(words, tests)
+	}
 }
 
 // withRoom returns s with room for n more. If it must be copied and will go on growing, it gets some to spare.

@@ -56,6 +56,34 @@ func TestGeneratedSetsStayExactAndWithinTheSizeLimit(t *testing.T) {
 	}
 }
 
+func TestVeryManySmallPartsAgreeWithTheSlabs(t *testing.T) {
+	shape, err := workload.Named("buildings")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shape.Size = 70_000
+	p := shape.Polygons()
+	for _, options := range []index.Options{{}, {Boundary: index.Exclude, Pick: index.All}} {
+		ix := index.New(p, options)
+		if err := ix.Expect(t.Context(), 200_000, 2); err != nil || ix.Grade() != "top, with small parts" {
+			t.Fatalf("the index grew to %q, with the error %v", ix.Grade(), err)
+		}
+		options.SlabsOnly = true
+		slabs := index.New(p, options)
+		for _, distribution := range []string{"near", "vertex", "clustered"} {
+			x, y, _ := workload.Points(p, distribution, 2000, 1)
+			want := make([]answer, len(x))
+			for i := range want {
+				want[i].owner, want[i].location = slabs.Locate(x[i], y[i])
+				want[i].matches = slabs.Matches(x[i:i+1], y[i:i+1], make([]int32, 1), nil)
+			}
+			checkAnswers(t, distribution, ix, x, y, want)
+			ix.GrowFiner(1000)
+			checkAnswers(t, distribution+", finer", ix, x, y, want)
+		}
+	}
+}
+
 func smallLevel(t *testing.T) *index.Polygons {
 	t.Helper()
 	shape, err := workload.Named("level")

@@ -15,7 +15,7 @@ const maxExtra = 2 * kernel.MaxFinerWords
 
 // growFull builds cells afresh, and shares the whole budget among them by their edges.
 func (ix *Index) growFull(ctx context.Context, workers int, p plan) error {
-	c, err := ix.surveyed(ctx, workers, p.topCells)
+	c, err := ix.surveyed(ctx, workers, p.topCells, false)
 	if err != nil {
 		return err
 	}
@@ -37,9 +37,9 @@ func (ix *Index) growFull(ctx context.Context, workers int, p plan) error {
 func (ix *Index) need(s *site) int { return min(s.need(ix.slabsCost(s)), maxExtra) }
 
 // growTop builds a top grid of about so many cells, with plain leaves.
-func (ix *Index) growTop(ctx context.Context, workers, asked int) error {
+func (ix *Index) growTop(ctx context.Context, workers, asked int, small bool) error {
 	for n := asked; ; n /= 4 {
-		c, err := ix.surveyed(ctx, workers, n)
+		c, err := ix.surveyed(ctx, workers, n, small)
 		if err != nil {
 			return err
 		}

@@ -36,6 +36,7 @@ type builder struct {
 	dividers [kernel.CellBits/2 + 2]divider
 	leaves   [kernel.CellBits/2 + 2]fallback
 	vertices fixedVertices
+	dealt    []piece
 	grids    []kernel.Word
 	tests    []test
 }
@@ -56,22 +57,32 @@ func (ix *Index) withBuilder(top *kernel.Grid, use func(*builder)) {
 }
 
 // surveyed returns cells on a top grid of about n. Those that edges touch have no leaves yet.
-func (ix *Index) surveyed(ctx context.Context, workers, n int) (*cells, error) {
-	c := &cells{top: ix.profile().grid(n), survey: new(survey)}
+func (ix *Index) surveyed(ctx context.Context, workers, n int, small bool) (*cells, error) {
+	c := &cells{top: ix.profile().grid(n), small: small, survey: new(survey)}
 	columns, rows := c.top.X.Cells(), c.top.Y.Cells()
 	count := min(max(columns*rows/bandCells, ix.edges/bandEdges, 1), rows)
 	height := (rows + count - 1) / count
-	pieces := ix.piecesByBand(c.top.Y, height)
-	c.survey.bands = make([]band, len(pieces))
-	err := inParallel(ctx, workers, len(pieces), func(i int) {
+	hands := make([][][]piece, min(workers, 1+len(ix.parts)/manyParts)) // by share of the parts, and then by band
+	err := inParallel(ctx, workers, len(hands), func(i int) {
+		hands[i] = newDealer(&c.top, height).deal(ix, i*len(ix.parts)/len(hands), (i+1)*len(ix.parts)/len(hands), small)
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.survey.bands = make([]band, len(hands[0]))
+	err = inParallel(ctx, workers, len(c.survey.bands), func(i int) {
 		ix.withBuilder(&c.top, func(b *builder) {
 			d, bottom, top := &b.dividers[0], i*height, min((i+1)*height, rows)
-			whole := region{fixed{0, int32(bottom << kernel.CellBits)}, fixed{int32(c.top.X.Last), int32(top<<kernel.CellBits - 1)}, pieces[i], kernel.Outside}
+			b.dealt = b.dealt[:0]
+			for _, hand := range hands {
+				b.dealt, hand[i] = append(b.dealt, hand[i]...), nil
+			}
+			whole := region{fixed{0, int32(bottom << kernel.CellBits)}, fixed{int32(c.top.X.Last), int32(top<<kernel.CellBits - 1)}, b.dealt, kernel.Outside}
 			d.divide(&whole, kernel.CellBits, &b.vertices)
 			copy(c.top.Words[bottom*columns:], d.words)
 			own := &c.survey.bands[i]
 			own.divided, own.firstCell, own.builtFor = d.divided, int32(bottom*columns), make([]float32, len(d.sites))
-			own.sites, d.pieces, pieces[i] = append([]site(nil), d.sites...), nil, nil
+			own.sites, d.pieces = append([]site(nil), d.sites...), nil
 		})
 	})
 	c.survey.bytes = 4 * len(c.top.Words) // for the visits
@@ -82,46 +93,3 @@ func (ix *Index) surveyed(ctx context.Context, workers, n int) (*cells, error) {
 	return c, err
 }
 
-// piecesByBand deals the edges to bands of so many rows. A band may get some that miss it.
-func (ix *Index) piecesByBand(y kernel.Axis, rows int) [][]piece {
-	bandOfRow := make([]int32, y.Cells())
-	for row := range bandOfRow {
-		bandOfRow[row] = int32(row / rows)
-	}
-	bandsOf := func(box *Box) (first, last int32) {
-		return bandOfRow[y.Fixed(box.MinY)>>kernel.CellBits], bandOfRow[y.Fixed(box.MaxY)>>kernel.CellBits]
-	}
-	bands := make([][]piece, (y.Cells()+rows-1)/rows)
-	for at, p := range ix.parts {
-		// A large part that spans bands is dealt in short runs, so that each band looks at few edges of others.
-		source, stride := ix.source(p), pieceEdges
-		first, last := bandsOf(ix.box(p))
-		if first != last && source.edges() > fewEdges {
-			stride = fewEdges
-		}
-		for start, end := range source.spans() {
-			for ; start < end-1; start += stride {
-				edges := min(stride, end-1-start)
-				if stride == fewEdges {
-					box := ix.polygons.boxOf(run{uint32(start), uint32(start + edges + 1)})
-					first, last = bandsOf(&box)
-				}
-				for i := first; i <= last; i++ {
-					bands[i] = extend(bands[i], piece{first: int32(start), part: position(at), edges: uint16(edges)})
-				}
-			}
-		}
-	}
-	return bands
-}
-
-// extend appends a piece without steps, as more of the last if it carries on from it.
-func extend(pieces []piece, p piece) []piece {
-	if n := len(pieces); n > 0 {
-		if last := &pieces[n-1]; last.first+int32(last.edges) == p.first && last.edges+p.edges <= pieceEdges {
-			last.edges += p.edges
-			return pieces
-		}
-	}
-	return push(pieces, p)
-}
