@@ -39,7 +39,7 @@ func newEngine(given Layer, opts *Options, pointsCRS string) (e *engine, err err
 		return nil, err
 	}
 	e.extent = crs.Extent(e.layer.Polygons.Bounds())
-	e.index = index.New(e.layer.Polygons, index.Options{Boundary: opts.Boundary, Fill: opts.Fill, Pick: opts.Pick, Overlaps: len(opts.Between) > 0})
+	e.index = index.New(e.layer.Polygons, index.Options{Boundary: opts.Boundary, Fill: opts.Fill, Pick: opts.Pick})
 	if opts.Nearest != "" {
 		if e.reach, err = stage.NewReach(opts.Nearest, e.index, e.extent, e.layer.CRS, opts.PointsCRS); err != nil {
 			return nil, err
@@ -57,7 +57,7 @@ func newEngine(given Layer, opts *Options, pointsCRS string) (e *engine, err err
 		ranges = append(ranges, condition.Range(r))
 	}
 	e.conditions, err = condition.New(condition.Layer{Index: e.index, Polygons: e.layer.Polygons.Len(), Attributes: e.layer.Attributes,
-		Selected: e.layer.Selected, Boundary: opts.Boundary, Nearest: e.reach.Search}, keys, ranges)
+		Selected: e.layer.Selected, Nearest: e.reach.Search}, keys, ranges)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +65,7 @@ func newEngine(given Layer, opts *Options, pointsCRS string) (e *engine, err err
 	return e, nil
 }
 
-// grower is an index, or the indexes that conditions use in its place.
+// grower is an index, or the one that conditions use in its place.
 type grower interface {
 	Expect(ctx context.Context, points int64, workers int) error
 	Prepare(ctx context.Context, workers int) error
@@ -73,7 +73,7 @@ type grower interface {
 
 func (e *engine) grower() grower {
 	if e.conditions != nil {
-		return e.conditions
+		return e.conditions.Grouped()
 	}
 	return e.index
 }
@@ -209,10 +209,12 @@ func (p *pass) close() {
 
 func (p *pass) run(ctx context.Context, to stage.Emitter) error {
 	p.Emitter = to
-	if p.Conditions == nil { // With them, it is not known which indexes the points will go to.
-		if err := p.Index.Expect(ctx, int64(p.rows), p.maker.Crew.Workers); err != nil {
-			return err
-		}
+	var ix grower = p.Index
+	if p.Conditions != nil {
+		ix = p.Conditions.Grouped()
+	}
+	if err := ix.Expect(ctx, int64(p.rows), p.maker.Crew.Workers); err != nil {
+		return err
 	}
 	return p.maker.Crew.Each(ctx, p.rows, &p.Pass)
 }

@@ -15,6 +15,7 @@ const blockSize = 4096
 // block is some points on their way to answers, and the working memory for it.
 type block struct {
 	question
+	Traits // with no Groups, unless the index is a Grouped's
 	x, y   []float64
 	words  []kernel.Word // each ends as its point's owner or, with all, its last match
 	effort int           // about the nanoseconds spent
@@ -64,11 +65,30 @@ var blocks = sync.Pool{New: func() any {
 
 // release is not deferred, since a fault on mapped points may leave a carry in the block.
 func (b *block) release() {
-	b.x, b.y, b.words = nil, nil, nil
+	clear(b.Values)
+	b.x, b.y, b.words, b.Groups, b.Values = nil, nil, nil, nil, b.Values[:0]
 	if cap(b.hits) > 64*blockSize {
 		b.hits = nil // not worth keeping for the next call
 	}
 	blocks.Put(b)
+}
+
+// setTraits gives the block those of some points.
+func (b *block) setTraits(t Traits, start, end int) {
+	if t.Groups != nil {
+		b.Groups, b.Values = t.Groups[start:end], b.Values[:0]
+		for _, values := range t.Values {
+			b.Values = append(b.Values, values[start:end])
+		}
+	}
+}
+
+// groupOf returns the number of a point's group, or else its owner.
+func (b *block) groupOf(i int32) int32 {
+	if b.Groups == nil {
+		return 0
+	}
+	return b.Groups[i]
 }
 
 // point tells the compiler that a point's number is within the block.

@@ -6,7 +6,7 @@ import "github.com/polyslab/polyslab/kernel"
 // one kernel.Word. A value never changes: growing makes a new one, with a copy
 // of the top grid and more grids and tests after those that it shares.
 type cells struct {
-	top    kernel.Grid
+	top    kernel.Stack // a plane for each group
 	grids  []kernel.Word
 	tests  []test
 	small  bool    // some tests may be of small parts
@@ -14,22 +14,18 @@ type cells struct {
 }
 
 func (c *cells) bytes() int {
-	n := bytesOf(c.top.Words) + bytesOf(c.grids) + bytesOf(c.tests)
+	n := bytesOf(c.top.Planes) + bytesOf(c.top.Words) + bytesOf(c.grids) + bytesOf(c.tests)
 	if c.survey != nil {
 		n += c.survey.bytes
 	}
 	return n
 }
 
-// cellAt returns the number of the top cell at a fixed-point position.
-func (c *cells) cellAt(u, v uint32) int {
-	return int(v>>kernel.CellBits)*c.top.X.Cells() + int(u>>kernel.CellBits)
-}
-
 // wordAt returns the word of the finest cell that holds a finite point.
 func (c *cells) wordAt(x, y float64) kernel.Word {
-	u, v := c.top.X.Fixed(x), c.top.Y.Fixed(y)
-	word := c.top.Words[c.cellAt(u, v)]
+	plane := &c.top.Planes[0]
+	u, v := plane.X.Fixed(x), plane.Y.Fixed(y)
+	word := c.top.Words[plane.Cell(u, v)]
 	for word.IsGrid() {
 		word = c.grids[word.Child(u, v)]
 	}
@@ -73,7 +69,12 @@ func either(a, b kernel.Word, choice int32) kernel.Word { return a ^ (a^b)&kerne
 
 // lookUp answers for a block, but for the points that it adds to b.toSlabs.
 func (ix *Index) lookUp(c *cells, b *block) {
-	c.top.Lookup(b.x, b.y, b.u[:], b.v[:], b.words)
+	if b.Groups == nil {
+		top := c.top.Grid(0)
+		top.Lookup(b.x, b.y, b.u[:], b.v[:], b.words)
+	} else {
+		c.top.Lookup(b.Groups, b.x, b.y, b.u[:], b.v[:], b.words)
+	}
 	pending, inLeaves := kernel.Below(b.words, kernel.NotFinite, b.inGrids[:]), b.inLeaves[:0]
 	if c.survey != nil {
 		ix.countVisits(c, b, pending)
@@ -90,6 +91,7 @@ func (ix *Index) lookUp(c *cells, b *block) {
 		}
 		inLeaves = ix.follow(c, b, ix.testNext(c, b, inLeaves))
 	}
+	ix.dropOutOfRange(b)
 }
 
 // testNext runs the next test of each point that is in a leaf, and returns those
@@ -126,7 +128,7 @@ func fetchChains(chains []kernel.Chain, offsets []uint32, tests []test) {
 
 // follow takes each tested point to where its result leads, and returns those still in a leaf.
 func (ix *Index) follow(c *cells, b *block, tested []int32) []int32 {
-	tests, words, all, left := c.tests, b.words, b.all, int32(0)
+	tests, words, plain, left := c.tests, b.words, !b.all && len(ix.ranges) == 0, int32(0)
 	for j, i := range tested {
 		t, winding, carry := &tests[b.offsets[point(int32(j))]], b.windings[point(int32(j))], &b.carry[point(i)]
 		if winding == kernel.OnEdge {
@@ -139,9 +141,8 @@ func (ix *Index) follow(c *cells, b *block, tested []int32) []int32 {
 		rule, inside, miss := t.rule(), kernel.Word(t.polygon()), t.miss
 		*carry = winding & -bit(rule == carryOn)
 		holds := bit(winding&interiorBits[rule] != 0)
-		if all {
-			b.hits = append(b.hits, hit{i, int32(inside)})[:len(b.hits)+int(holds)]
-			inside = either(miss, kernel.Outside, bit(rule == sharedBorder))
+		if !plain {
+			inside = ix.pastMatch(b, t, i, holds)
 		}
 		word := either(miss, inside, holds)
 		words[i], b.inLeaves[point(left)] = word, i
@@ -150,10 +151,21 @@ func (ix *Index) follow(c *cells, b *block, tested []int32) []int32 {
 	return b.inLeaves[:left]
 }
 
+// pastMatch returns where a point goes if a test holds it, when that need not end
+// its search: all its matches are wanted, or it may be out of the polygon's ranges.
+func (ix *Index) pastMatch(b *block, t *test, i, holds int32) kernel.Word {
+	admitted, onward := bit(ix.admits(b, i, t.polygon())), either(t.miss, kernel.Outside, bit(t.rule() == sharedBorder))
+	if !b.all {
+		return either(onward, kernel.Word(t.polygon()), admitted)
+	}
+	b.hits = append(b.hits, hit{i, t.polygon()})[:len(b.hits)+int(holds&admitted)]
+	return onward
+}
+
 // touch handles a point on an edge of a polygon, which no earlier one touches.
 // That is its owner if boundaries match. For any more, it goes to the slabs.
 func (ix *Index) touch(b *block, i, polygon int32) {
-	if b.all || ix.options.Boundary == Exclude {
+	if b.all || ix.options.Boundary == Exclude || !ix.admits(b, i, polygon) {
 		b.toSlabs = append(b.toSlabs, i)
 		return
 	}

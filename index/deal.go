@@ -4,13 +4,13 @@ import "github.com/polyslab/polyslab/kernel"
 
 // dealer gives the edges of parts to the bands of a top grid. A band may get some that miss it.
 type dealer struct {
-	top       *kernel.Grid
+	top       *kernel.Plane
 	rows      int32 // in a band
 	bandOfRow []int32
 	bands     [][]piece
 }
 
-func newDealer(top *kernel.Grid, rows int) *dealer {
+func newDealer(top *kernel.Plane, rows int) *dealer {
 	d := &dealer{top, int32(rows), make([]int32, top.Y.Cells()), make([][]piece, (top.Y.Cells()+rows-1)/rows)}
 	for row := range d.bandOfRow {
 		d.bandOfRow[row] = int32(row / rows)
@@ -19,8 +19,8 @@ func newDealer(top *kernel.Grid, rows int) *dealer {
 }
 
 // deal returns each band's pieces of a range of the parts. With small, it tells those apart that are.
-func (d *dealer) deal(ix *Index, first, end int, small bool) [][]piece {
-	for at := position(first); at < position(end); at++ {
+func (d *dealer) deal(ix *Index, first, end position, small bool) [][]piece {
+	for at := first; at < end; at++ {
 		if source := ix.source(ix.parts[at]); !small || !d.dealSmall(at, source) {
 			d.dealPart(at, source)
 		}

@@ -228,7 +228,7 @@ func (d *divider) dividePart(pieces []piece, room *fixedVertices) {
 			case c.head != 0:
 				d.found[c.head-1].backdrop, c.head = backdrop, 0
 			case backdrop&interior == 0 || words[i] != kernel.Outside:
-			case d.options.Overlaps:
+			case d.overlaps:
 				p := d.add(first + int32(i))
 				p.first, p.backdrop, p.edges, p.steps = 0, backdrop, 0, 0
 			default:

@@ -12,7 +12,7 @@ func must(err error) {
 func (ix *Index) WithPlan(workers, topCells, budget int) *Index {
 	with := ix.growing()
 	if with.growsCells() {
-		must(with.growFull(context.Background(), workers, plan{topCells, budget}))
+		must(with.growFull(context.Background(), workers, plan{topSizes{topCells}, budget}))
 	}
 	return with
 }
@@ -22,7 +22,7 @@ func (ix *Index) WithPlan(workers, topCells, budget int) *Index {
 func (ix *Index) WithTop(workers, topCells int, small bool) *Index {
 	with := ix.growing()
 	if with.growsCells() {
-		must(with.growTop(context.Background(), workers, topCells, small))
+		must(with.growTop(context.Background(), workers, topSizes{topCells}, small))
 	}
 	return with
 }
@@ -32,6 +32,19 @@ func (ix *Index) growing() *Index {
 	options.SlabsOnly = false
 	return New(ix.polygons, options)
 }
+
+// GrowTop gives each group a top grid of a forced size, or none if that is 0.
+func (g Grouped) GrowTop(sizes []int, small bool) {
+	for i := range sizes {
+		sizes[i] *= min(g.ix.groups[i].edges, 1)
+	}
+	if g.ix.growsCells() {
+		must(g.ix.growTop(context.Background(), 2, sizes, small))
+	}
+}
+
+// Index returns the index within, which must not be asked about points.
+func (g Grouped) Index() *Index { return g.ix }
 
 // GrowFiner acts as if each point so far were to come so many times more.
 func (ix *Index) GrowFiner(factor float64) {
@@ -71,7 +84,7 @@ func (ix *Index) HoldTurn() (release func()) {
 
 // Damage makes building cells panic, once the profile is known.
 func (ix *Index) Damage() {
-	ix.profile()
+	ix.profileOf(0)
 	ix.polygons.x = nil
 }
 

@@ -2,7 +2,6 @@ package index
 
 import (
 	"context"
-	"math"
 	"runtime"
 	"sync/atomic"
 )
@@ -34,16 +33,14 @@ type growth struct {
 	expected     atomic.Int64 // what seen will reach
 	announced    atomic.Int64 // the points that last raised it
 	nextReview   atomic.Int64 // an effort
-	profile      lazy[profile]
 
 	// turn is a lock that a query only tries for, and that Prepare waits for with a context.
 	// It guards the rest.
 	turn     chan struct{}
 	reviewed struct{ seen, effort int64 }
-	fault    error // stops all growth
+	profiles []*profile // by group, once needed
+	fault    error      // stops all growth
 }
-
-func (ix *Index) profile() *profile { return ix.growth.profile.get(ix.measure) }
 
 func (g *growth) tryTurn() bool {
 	select {
@@ -95,7 +92,7 @@ func (ix *Index) Prepare(ctx context.Context, workers int) error {
 	const partsAtOnce = 64
 	return inParallel(ctx, workers, 1+(len(ix.parts)+partsAtOnce-1)/partsAtOnce, func(i int) {
 		if i == 0 {
-			ix.tree.get(ix.plant)
+			ix.plantAll()
 			return
 		}
 		for _, p := range ix.parts[(i-1)*partsAtOnce : min(i*partsAtOnce, len(ix.parts))] {
@@ -133,7 +130,7 @@ func (ix *Index) countVisits(c *cells, b *block, points []int32) {
 	stride := 1 + int(min(ix.growth.seen.Load()/int64(4*s.sites+4096), 63))
 	for ; s.skip < len(points); s.skip += stride {
 		i := point(points[s.skip])
-		s.visits[c.cellAt(b.u[i], b.v[i])] += float32(stride)
+		s.visits[c.top.Planes[b.groupOf(i)].Cell(b.u[i], b.v[i])] += float32(stride)
 	}
 	s.skip -= len(points)
 	ix.growth.endTurn()
@@ -171,7 +168,7 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 	}
 	seen, effort := g.seen.Load(), g.effort.Load()
 	coming := float64(max(g.expected.Load()-seen, 0) + 4*max(seen-g.announced.Load(), 0))
-	perPoint := searchEffort + pairEffort + testEffort + math.Sqrt(float64(len(ix.parts))) // a guess at the slabs
+	perPoint := slabsEffort(len(ix.parts) / len(ix.groups))
 	if seen > g.reviewed.seen {
 		perPoint = float64(effort-g.reviewed.effort) / float64(seen-g.reviewed.seen)
 	}
@@ -182,14 +179,14 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 		return ix.growFull(ctx, workers, ix.fullPlan())
 	}
 	asItIs := coming * perPoint
-	if c == nil && ix.tree.made.Load() == nil {
+	if c == nil && len(ix.groups) == 1 && ix.whole().tree.made.Load() == nil {
 		asItIs += plantEffort * float64(len(ix.parts))
 	}
-	if asItIs > ix.leastSurveyEffort() {
-		n, effort := ix.bestTop(coming)
+	if asItIs > surveyEffort(ix.edges, len(ix.parts)) {
+		sizes, effort := ix.bestTops(coming)
 		// The estimate is for uniform points. Those near edges do worse, until cells have followed them.
-		if 1.5*effort < asItIs && (c == nil || n >= 4*c.survey.asked) {
-			return ix.growTop(ctx, workers, n, ix.mostlySmall())
+		if n := sizes.total(); 1.5*effort < asItIs && n > 0 && (c == nil || n >= 4*c.survey.asked) {
+			return ix.growTop(ctx, workers, sizes, ix.mostlySmall())
 		}
 	}
 	if c == nil || seen == 0 || c.tooSoonToCut(seen) {

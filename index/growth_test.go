@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/internal/oracle"
 	"github.com/polyslab/polyslab/internal/workload"
 )
 
@@ -129,43 +128,5 @@ func TestBordersThatAreNearlyShared(t *testing.T) {
 			}
 			checkAnswers(t, fmt.Sprint("vertex ", vertex, " moved by ", by), index.New(p, index.Options{Pick: index.All}).WithPlan(1, 1024, 50_000), x, y, want)
 		}
-	}
-}
-
-func TestAmongAndLocateEachAgreeWithRationals(t *testing.T) {
-	for seed := range uint64(40) {
-		r, draw := rand.New(rand.NewPCG(seed, 9)), families["large grid"]
-		p := randomSet(t, r, draw)
-		options := index.Options{Pick: index.Pick(r.IntN(2)), Overlaps: true}
-		ix, some := index.New(p, options), []int32{}
-		for polygon := range int32(p.Len()) {
-			if r.IntN(3) > 0 {
-				some = append(some, polygon)
-			}
-		}
-		kept := p.Select(func(polygon int) bool { return slices.Contains(some, int32(polygon)) })
-		x, y := hardPoints(r, p, draw, 60)
-		want := make([]answer, len(x))
-		var asked []index.Question
-		var locations []index.Location
-		for i := range x {
-			want[i] = exactAnswer(kept, options, x[i], y[i])
-			for _, polygon := range some {
-				if want[i].owner != index.Invalid {
-					asked = append(asked, index.Question{Point: int32(i), Polygon: polygon})
-					locations = append(locations, oracle.Locate(p, int(polygon), 0, x[i], y[i]))
-				}
-			}
-		}
-		got := slices.Repeat([]index.Location{index.Interior}, len(asked))
-		if ix.LocateEach(asked, x, y, got); !slices.Equal(got, locations) {
-			t.Fatalf("seed %d: LocateEach gave %v, want %v", seed, got, locations)
-		}
-		among := ix.Among(some)
-		checkAnswers(t, fmt.Sprint("seed ", seed), among, x, y, want)
-		if err := among.Prepare(t.Context(), 1); err != nil {
-			t.Fatal(err)
-		}
-		checkAnswers(t, fmt.Sprint("full, seed ", seed), among, x, y, want)
 	}
 }

@@ -9,7 +9,6 @@
 package index
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -48,8 +47,6 @@ type Options struct {
 	Boundary Boundary
 	Fill     Fill // if set, overrides every part's own rule
 	Pick     Pick
-	// Overlaps has cells keep the polygons that others hide, so that Matches is fast. Pick All implies it.
-	Overlaps bool
 	// SlabsOnly keeps the index from growing cells, so that the slabs can be timed alone.
 	SlabsOnly bool
 }
@@ -58,16 +55,18 @@ type Options struct {
 // changes its speed and never an answer. It is safe for concurrent use.
 type Index struct {
 	*shapes
-	parts  []part // in the order in which their polygons are picked
-	bounds Box
+	parts  []part  // group by group, each in the order in which its polygons are picked
+	groups []group // one, unless the index is that of a Grouped
 	edges  int
 
-	tree   lazy[tree]
+	ranges   [][]Range // see Grouped
+	overlaps bool      // cells keep the polygons that others hide
+
 	cells  atomic.Pointer[cells] // nil until the points repay them
 	growth growth
 }
 
-// shapes is what an index shares with those that Among makes of it.
+// shapes is what an index shares with those that Among and Grouped make of it.
 type shapes struct {
 	options  Options
 	polygons *Polygons
@@ -84,12 +83,21 @@ type part struct {
 	number  int32 // its position in Polygons
 }
 
+// group is the parts that a point is tested against.
+type group struct {
+	bounds     Box
+	first, end position
+	edges      int
+	tree       lazy[tree]
+}
+
+func (g *group) size() int { return int(g.end - g.first) }
+
 // position is a part's place in Index.parts. Of the parts that hold a point, the one at the least owns it.
 type position int32
 
 // New returns an index that shares p's vertices. It looks at none of them yet.
 func New(p *Polygons, options Options) *Index {
-	options.Overlaps = options.Overlaps || options.Pick == All
 	if options.Fill == 0 && !slices.Contains(p.fills, NonZero) {
 		options.Fill = EvenOdd // which spares looking up each part's
 	}
@@ -97,38 +105,31 @@ func New(p *Polygons, options Options) *Index {
 	if n := len(p.x); n > 0 {
 		s.vertices = kernel.Vertices{X: p.x[:n+kernel.Padding], Y: p.y[:n+kernel.Padding]}
 	}
-	ix := s.index(s.order(), len(p.parts))
-	ix.edges = p.Edges()
+	ix := s.index(1, len(p.parts))
+	for _, polygon := range s.order() {
+		ix.addParts(polygon)
+	}
+	ix.groups[0].bounds, ix.groups[0].end, ix.groups[0].edges, ix.edges = p.Bounds(), position(len(ix.parts)), p.Edges(), p.Edges()
 	return ix
 }
 
-// Among returns an index of some of the polygons, which keep their numbers and their rules.
-func (ix *Index) Among(polygons []int32) *Index {
-	byRank := slices.SortedFunc(slices.Values(polygons), func(a, b int32) int { return cmp.Compare(ix.Rank(a), ix.Rank(b)) })
-	among := ix.index(byRank, len(polygons))
-	for _, p := range among.parts {
-		among.edges += among.source(p).edges()
-	}
-	return among
+func (s *shapes) index(groups, parts int) *Index {
+	ix := &Index{shapes: s, parts: table[part](parts), groups: table[group](groups)[:groups], overlaps: s.options.Pick == All}
+	ix.growth.turn = make(chan struct{}, 1)
+	return ix
 }
 
-func (s *shapes) index(polygons []int32, parts int) *Index {
-	ix := &Index{shapes: s, parts: table[part](parts), bounds: emptyBox}
-	ix.growth.turn = make(chan struct{}, 1)
-	for _, polygon := range polygons {
-		for source := range s.polygons.Parts(int(polygon)) {
-			if box := &s.polygons.boxes[source.number]; !box.Empty() {
-				ix.parts = append(ix.parts, part{polygon, int32(source.number)})
-				ix.bounds.include(box)
-			}
+func (ix *Index) addParts(polygon int32) {
+	set := ix.polygons
+	for number, end := span(set.polygons, int(polygon), len(set.parts)); number < end; number++ {
+		if first, end := span(set.parts, number, len(set.rings)); first < end {
+			ix.parts = append(ix.parts, part{polygon, int32(number)})
 		}
 	}
-	if len(ix.parts) == 0 {
-		everywhere := kernel.Axis{Scale: 1}
-		ix.cells.Store(&cells{top: kernel.Grid{X: everywhere, Y: everywhere, Words: []kernel.Word{kernel.Outside}}})
-	}
-	return ix
 }
+
+// whole returns the one group of an index that is not a Grouped's.
+func (ix *Index) whole() *group { return &ix.groups[0] }
 
 func (s *shapes) source(p part) Part { return Part{s.polygons, int(p.number)} }
 func (s *shapes) box(p part) *Box    { return &s.polygons.boxes[p.number] }
@@ -143,9 +144,11 @@ func (s *shapes) fill(p part) Fill {
 // Bytes returns the memory that the index takes now, beside the polygons. The
 // R-tree's share is an estimate.
 func (ix *Index) Bytes() int {
-	n := bytesOf(ix.parts) + bytesOf(ix.ranks) + int(ix.slabBytes.Load())
-	if t := ix.tree.made.Load(); t != nil {
-		n += t.bytes()
+	n := bytesOf(ix.parts) + bytesOf(ix.groups) + bytesOf(ix.ranks) + int(ix.slabBytes.Load())
+	for i := range ix.groups {
+		if t := ix.groups[i].tree.made.Load(); t != nil {
+			n += t.bytes()
+		}
 	}
 	if c := ix.cells.Load(); c != nil {
 		n += c.bytes()

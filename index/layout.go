@@ -16,12 +16,21 @@ type profile struct {
 	across, up, covered float64
 }
 
-func (ix *Index) measure() *profile {
+// profileOf is for whoever has the turn to grow the index.
+func (ix *Index) profileOf(group int) *profile {
+	g := &ix.growth
+	if g.profiles = resize(g.profiles, len(ix.groups)); g.profiles[group] == nil {
+		g.profiles[group] = ix.measure(&ix.groups[group])
+	}
+	return g.profiles[group]
+}
+
+func (ix *Index) measure(g *group) *profile {
 	const samples = 256
-	x, y := ix.polygons.x, ix.polygons.y
-	stride := max(float64(ix.edges)/samples, 1)
-	sample, passed, next := make([]int, 0, samples+1), 0, 0
-	for _, p := range ix.parts {
+	x, y, parts := ix.polygons.x, ix.polygons.y, ix.parts[g.first:g.end]
+	stride := max(float64(g.edges)/samples, 1)
+	sample, passed, next := make([]int, 0, min(g.edges, samples+1)), 0, 0
+	for _, p := range parts {
 		if edges := ix.source(p).edges(); passed+edges <= next {
 			passed += edges
 			continue
@@ -35,7 +44,7 @@ func (ix *Index) measure() *profile {
 			}
 		}
 	}
-	p, e := new(profile), ix.bounds
+	p, e := new(profile), g.bounds
 	e.MinX, e.MaxX = bulk(x, sample, e.MinX, e.MaxX)
 	e.MinY, e.MaxY = bulk(y, sample, e.MinY, e.MaxY)
 	for _, i := range sample {
@@ -44,7 +53,7 @@ func (ix *Index) measure() *profile {
 	}
 	// A sample may miss a few long edges, but each part runs there and back across its box.
 	across, up := 1.0, 1.0
-	for _, part := range ix.parts {
+	for _, part := range parts {
 		box := ix.box(part)
 		width, height := fraction(box.MinX, box.MaxX, e.MinX, e.MaxX), fraction(box.MinY, box.MaxY, e.MinY, e.MaxY)
 		across, up, p.covered = across+2*width, up+2*height, p.covered+width*height
@@ -61,10 +70,10 @@ func (p *profile) shape(n int) (columns, rows, crossings float64) {
 	return columns, rows, p.across*columns + p.up*rows
 }
 
-func (p *profile) grid(n int) kernel.Grid {
+func (p *profile) plane(n int) kernel.Plane {
 	columns, rows, _ := p.shape(n)
 	x, y := axis(p.extent.MinX, p.extent.MaxX, int(columns)), axis(p.extent.MinY, p.extent.MaxY, int(rows))
-	return kernel.Grid{X: x, Y: y, Words: make([]kernel.Word, x.Cells()*y.Cells())}
+	return kernel.Plane{X: x, Y: y}
 }
 
 const (

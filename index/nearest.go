@@ -38,10 +38,11 @@ func (ix *Index) NearestOnEarth(limit, degrees float64) *Nearest {
 }
 
 func (ix *Index) prepare(n *Nearest) *Nearest {
-	side := max(ix.bounds.MaxX/2-ix.bounds.MinX/2, ix.bounds.MaxY/2-ix.bounds.MinY/2, 0)
+	all := ix.whole().bounds
+	side := max(all.MaxX/2-all.MinX/2, all.MaxY/2-all.MinY/2, 0)
 	n.ix, n.step = ix, side*n.perUnit()/math.Sqrt(float64(len(ix.parts)+1))
 	n.packed = make([]atomic.Pointer[chainTree], len(ix.parts))
-	n.patches.cover(ix.bounds, n.limit/n.perUnit(), min(patchesPerEdge*ix.edges, topPatches))
+	n.patches.cover(all, n.limit/n.perUnit(), min(patchesPerEdge*ix.edges, topPatches))
 	return n
 }
 
@@ -105,14 +106,14 @@ func (n *Nearest) within(x, y, limit float64, accept func(polygon int32) bool) (
 	}
 	var s nearSearch
 	s.start(n, x, y)
-	if !n.onEarth() && !(s.toBox(n.ix.bounds) <= limit*(1+n.tie)) {
+	if !n.onEarth() && !(s.toBox(n.ix.whole().bounds) <= limit*(1+n.tie)) {
 		return None, 0
 	}
 	for radius := min(limit, cmp.Or(n.step, limit)); ; radius = min(limit, 4*radius) {
 		s.best = s.key(radius)
 		s.around(radius*(1+0x1p-20), func(at position, box Box) bool {
 			if polygon := n.ix.parts[at].polygon; (accept == nil || accept(polygon)) && s.begin(polygon) && s.toBox(box) <= s.bound {
-				tree := n.treeOf(at)
+				tree := n.chainsOf(at)
 				s.open(tree, len(tree.levels)-1, 0)
 			}
 			return true
@@ -123,7 +124,7 @@ func (n *Nearest) within(x, y, limit float64, accept func(polygon int32) bool) (
 	}
 }
 
-func (n *Nearest) treeOf(at position) *chainTree {
+func (n *Nearest) chainsOf(at position) *chainTree {
 	tree := n.packed[at].Load()
 	if tree == nil {
 		// Workers that race here build equal trees.

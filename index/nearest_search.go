@@ -67,7 +67,7 @@ func (s *nearSearch) around(radius float64, visit func(position, Box) bool) {
 	}
 	s.earth.setWindow(radius)
 	dx, dy := s.earth.reachX, s.earth.reachY
-	turn, all := s.earth.turn, s.ix.bounds
+	turn, all := s.earth.turn, s.ix.whole().bounds
 	if dx >= turn/2 {
 		search(0, math.Inf(1), dy)
 		return

@@ -170,7 +170,7 @@ func (l *shortlist) gather(s *nearSearch, radius, onSheet float64) (ok bool) {
 	bound := s.key(radius)
 	near := func(b Box) bool { return s.toBox(b) <= bound }
 	s.around(radius, func(at position, _ Box) bool {
-		t := s.treeOf(at)
+		t := s.chainsOf(at)
 		return t.visit(len(t.levels)-1, 0, near, func(r run) bool { return add(s.ix.parts[at].polygon, r) }) && ok
 	})
 	// Rounding errors grow with the numbers from which a distance is worked out:

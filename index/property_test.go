@@ -195,7 +195,7 @@ func TestEveryRouteAgreesWithRationals(t *testing.T) {
 			for i := range want {
 				want[i] = exactAnswer(p, options, x[i], y[i])
 			}
-			options.SlabsOnly, options.Overlaps = true, r.IntN(2) == 0
+			options.SlabsOnly = true
 			slabs := index.New(p, options)
 			checkAnswers(t, fmt.Sprintf("%s, seed %d, slabs", family, seed), slabs, x, y, want)
 			for i, topCells := range []int{16, 1000, 16, 50} {

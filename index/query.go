@@ -20,7 +20,9 @@ type Answers struct {
 }
 
 // Classify answers for the points x[i], y[i] on the calling goroutine.
-func (ix *Index) Classify(x, y []float64, out Answers) {
+func (ix *Index) Classify(x, y []float64, out Answers) { ix.classify(x, y, Traits{}, out) }
+
+func (ix *Index) classify(x, y []float64, t Traits, out Answers) {
 	_ = ix.Expect(context.Background(), int64(len(x)), 1) // as in currentCells
 	b := blocks.Get().(*block)
 	for start, end := range ix.blocksOf(len(x)) {
@@ -28,6 +30,7 @@ func (ix *Index) Classify(x, y []float64, out Answers) {
 		if out.Owner != nil {
 			owners = out.Owner[start:end]
 		}
+		b.setTraits(t, start, end)
 		ix.answer(b, question{any: out.Owner == nil && out.Location == nil, located: out.Location != nil}, x[start:end], y[start:end], owners)
 		if out.Inside != nil {
 			kernel.Above(owners, None, out.Inside[start/8:])
@@ -49,13 +52,18 @@ func (ix *Index) Classify(x, y []float64, out Answers) {
 }
 
 // Matches appends the polygons that match each point, ascending, and sets
-// ends[i] to the length of polygons after point i. It uses cells only with Options.Overlaps.
+// ends[i] to the length of polygons after point i. It uses cells only with Pick All.
 func (ix *Index) Matches(x, y []float64, ends, polygons []int32) []int32 {
-	if ix.options.Overlaps {
+	return ix.listMatches(x, y, Traits{}, ends, polygons)
+}
+
+func (ix *Index) listMatches(x, y []float64, t Traits, ends, polygons []int32) []int32 {
+	if ix.overlaps {
 		_ = ix.Expect(context.Background(), int64(len(x)), 1) // as in currentCells
 	}
 	b := blocks.Get().(*block)
 	for start, end := range ix.blocksOf(len(x)) {
+		b.setTraits(t, start, end)
 		ix.answer(b, question{all: true}, x[start:end], y[start:end], b.owners[:end-start])
 		polygons = b.listMatches(ends[start:end], polygons)
 	}
@@ -101,7 +109,7 @@ func (ix *Index) blocksOf(n int) iter.Seq2[int, int] {
 func (ix *Index) answer(b *block, q question, x, y []float64, owners []int32) {
 	b.question, b.x, b.y, b.words, b.effort = q, x, y[:len(x)], kernel.Words(owners), lookupEffort*len(x)
 	b.onBoundary, b.hits, b.toSlabs = b.onBoundary[:0], b.hits[:0], b.toSlabs[:0]
-	hidden := q.all && !ix.options.Overlaps // cells lack some matches
+	hidden := q.all && !ix.overlaps // cells lack some matches
 	var c *cells
 	if !hidden {
 		c = ix.currentCells()
@@ -109,13 +117,7 @@ func (ix *Index) answer(b *block, q question, x, y []float64, owners []int32) {
 	if c != nil {
 		ix.lookUp(c, b)
 	} else {
-		finite := b.toSlabs
-		for i := range x {
-			if owners[i] = Invalid; kernel.Finite(x[i], y[i]) {
-				finite = append(finite, int32(i))
-			}
-		}
-		b.toSlabs = finite
+		ix.lookUpNothing(b)
 	}
 	if len(b.toSlabs) > 0 {
 		ix.search(b, b.toSlabs)
@@ -124,4 +126,20 @@ func (ix *Index) answer(b *block, q question, x, y []float64, owners []int32) {
 		ix.growth.seen.Add(int64(len(x)))
 		ix.growth.effort.Add(int64(b.effort))
 	}
+}
+
+// lookUpNothing is lookUp for want of cells.
+func (ix *Index) lookUpNothing(b *block) {
+	toSlabs := b.toSlabs
+	for i := range int32(len(b.x)) {
+		switch group := b.groupOf(i); {
+		case !kernel.Finite(b.x[i], b.y[i]):
+			b.words[i] = Invalid
+		case group < 0:
+			b.words[i] = kernel.Word(group)
+		default:
+			toSlabs = append(toSlabs, i)
+		}
+	}
+	b.toSlabs = toSlabs
 }

@@ -32,7 +32,7 @@ type commission struct {
 // refined returns c with the ordered cells built afresh, on a top grid that it may change.
 func (ix *Index) refined(ctx context.Context, workers int, c cells, commissions []commission) (*cells, error) {
 	err := inParallel(ctx, workers, len(commissions), func(i int) {
-		ix.withBuilder(&c.top, func(b *builder) { b.carryOut(ix, &commissions[i]) })
+		ix.withBuilder(commissions[i].band.plane, func(b *builder) { b.carryOut(ix, &commissions[i]) })
 	})
 	if err != nil {
 		return nil, err
@@ -125,9 +125,7 @@ func (s *site) bitsRepaid(visits float64) (best uint) {
 }
 
 // slabsCost returns about how many tests take as long as asking the slabs about a point in a top cell.
-func (ix *Index) slabsCost(s *site) int {
-	return 96 + int(ix.profile().up/16) + 2*int(s.end-s.start)
-}
+func (b *band) slabsCost(s *site) int { return b.leastSlabsCost + 2*int(s.end-s.start) }
 
 func (b *builder) carryOut(ix *Index, c *commission) {
 	b.grids, b.tests = b.grids[:0], b.tests[:0]
@@ -144,7 +142,7 @@ func (b *builder) carryOut(ix *Index, c *commission) {
 		if len(ix.parts) > manyParts && i%16 == 0 && len(c.orders) == len(c.band.sites) {
 			ix.fetchPolygons(c.band.pieces[s.start:c.band.sites[min(i+15, len(c.orders)-1)].end])
 		}
-		slabs.cost, slabs.word = ix.slabsCost(s), kernel.AskSlabs
+		slabs.cost, slabs.word = c.band.slabsCost(s), kernel.AskSlabs
 		c.words[i] = b.cell(ix, &r, 0, kernel.CellBits, p.offer(int(o.need), int(o.extra)), float64(o.visits), s, &slabs)
 		p.left -= b.spent() - before
 	}
@@ -166,7 +164,7 @@ func (b *builder) spent() int { return 4*len(b.grids) + testBytes*len(b.tests) }
 // cell returns the word for a region of side 1<<side, spending at most allowance bytes.
 func (b *builder) cell(ix *Index, r *region, depth int, side uint, allowance int, visits float64, s *site, best *fallback) kernel.Word {
 	// A shared border halves the tests, and nothing makes them much fewer than that.
-	if own := &b.leaves[depth]; (best.cost > 1 || ix.options.Overlaps) && int(s.edges) <= 4*kernel.ChainEdges*best.cost {
+	if own := &b.leaves[depth]; (best.cost > 1 || ix.overlaps) && int(s.edges) <= 4*kernel.ChainEdges*best.cost {
 		tests, owner := ix.leaf(r, own.tests[:0])
 		own.cost, own.tests = len(tests), tests
 		if len(tests) == 0 {

@@ -3,6 +3,7 @@ package index
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"github.com/polyslab/polyslab/kernel"
 )
@@ -31,13 +32,14 @@ func (at position) unless(condition bool) position { return at | noPart&position
 
 // search answers for some points of a block, and overwrites the list of them.
 func (ix *Index) search(b *block, points []int32) {
-	t, spots := ix.tree.get(ix.plant), b.spots[:len(points)]
-	for j, i := range points {
-		spots[j], b.contacts[point(i)] = spot{b.x[i], b.y[i], i}, contact{noPart, noPart}
+	for _, i := range points {
+		b.contacts[point(i)] = contact{noPart, noPart}
 	}
-	// A larger tile shares its search among more points, but meets more packs.
-	perPack := float64(len(points)) / float64(max(t.packs.Len(), 1))
-	cluster(spots, 1+int(max(16*perPack, math.Sqrt(400*perPack))), func(tile []spot) { ix.pairUp(b, t, tile) })
+	if b.Groups == nil {
+		ix.pairByTiles(b, ix.whole(), points)
+	} else {
+		ix.pairInGroups(b, points)
+	}
 	ix.testPairs(b)
 	b.effort += searchEffort * len(points)
 	touched := points[:0]
@@ -63,23 +65,34 @@ func (ix *Index) decide(b *block, i int32, c contact) {
 	}
 }
 
+// pairByTiles pairs some points of a block with the parts of a group.
+func (ix *Index) pairByTiles(b *block, g *group, points []int32) {
+	t, spots := ix.treeOf(g), b.spots[:len(points)]
+	for j, i := range points {
+		spots[j] = spot{b.x[i], b.y[i], i}
+	}
+	// A larger tile shares its search among more points, but meets more packs.
+	perPack := float64(len(points)) / float64(max(t.packs.Len(), 1))
+	cluster(spots, 1+int(max(16*perPack, math.Sqrt(400*perPack))), func(tile []spot) { ix.pairUp(b, t, tile) })
+}
+
 // pairUp pairs a tile's points with parts.
 func (ix *Index) pairUp(b *block, t *tree, tile []spot) {
 	const size = len(kernel.Points{}.X)
-	groups, around := b.tile[:(len(tile)+size-1)/size], emptyBox
-	for g := range groups {
-		group, spots := &groups[g], tile[g*size:min((g+1)*size, len(tile))]
+	vectors, around := b.tile[:(len(tile)+size-1)/size], emptyBox
+	for g := range vectors {
+		vector, spots := &vectors[g], tile[g*size:min((g+1)*size, len(tile))]
 		for j := range spots {
-			group.X[j%size], group.Y[j%size] = spots[j].x, spots[j].y
+			vector.X[j%size], vector.Y[j%size] = spots[j].x, spots[j].y
 		}
-		group.N = len(spots)
-		around = around.Union(boxOf(group.X[:group.N], group.Y[:group.N]))
+		vector.N = len(spots)
+		around = around.Union(boxOf(vector.X[:vector.N], vector.Y[:vector.N]))
 	}
 	t.search(around, func(all kernel.Box, p pack) bool {
 		in := &b.inPack
-		for g := range groups {
+		for g := range vectors {
 			var mask [1]uint64
-			groups[g].Within([]kernel.Box{all}, mask[:])
+			vectors[g].Within([]kernel.Box{all}, mask[:])
 			if in.N+bits.OnesCount64(mask[0]) > size {
 				ix.pairWithPack(b, t, p)
 			}
@@ -156,6 +169,9 @@ func (ix *Index) wind(b *block) {
 
 // testPairs notes where each pair's point lies in its part, and empties the pairs.
 func (ix *Index) testPairs(b *block) {
+	if len(ix.ranges) > 0 {
+		b.pairs = slices.DeleteFunc(b.pairs, func(p pair) bool { return !ix.admits(b, p.point, ix.parts[p.part].polygon) })
+	}
 	ix.wind(b)
 	for _, p := range b.pairs {
 		part := ix.parts[p.part]

@@ -8,21 +8,57 @@ import (
 
 // This file decides how large a top grid, and the whole index, may be.
 
-// leastSurveyEffort returns the effort of the very smallest top grid.
-func (ix *Index) leastSurveyEffort() float64 {
-	return float64(20_000 + edgeEffort*ix.edges + partEffort*len(ix.parts))
+// topSizes is about how many top cells each group gets, or 0 to leave it to the slabs.
+type topSizes []int
+
+func (sizes topSizes) total() (sum int) {
+	for _, n := range sizes {
+		sum += n
+	}
+	return sum
 }
 
-// bestTop returns the size of top grid that answers so many points soonest, and its effort with theirs.
-func (ix *Index) bestTop(points float64) (best int, effort float64) {
-	p, chains := ix.profile(), float64(ix.edges/kernel.ChainEdges+len(ix.parts))
-	crowding := 1.0
-	if len(ix.parts) > manyParts {
+func (sizes topSizes) quarter() {
+	for i, n := range sizes {
+		sizes[i] = (n + 3) / 4
+	}
+}
+
+// surveyEffort returns the effort of the very smallest top grid.
+func surveyEffort(edges, parts int) float64 {
+	return float64(20_000 + edgeEffort*edges + partEffort*parts)
+}
+
+// slabsEffort guesses at that of one point among so many parts.
+func slabsEffort(parts int) float64 {
+	return searchEffort + pairEffort + testEffort + math.Sqrt(float64(parts))
+}
+
+// bestTops returns the sizes that answer so many points soonest, and their effort with the points'.
+func (ix *Index) bestTops(points float64) (sizes topSizes, effort float64) {
+	sizes = make(topSizes, len(ix.groups))
+	for i := range sizes {
+		// It is not known how the points are shared among the groups, so each is given the benefit of the doubt.
+		g := &ix.groups[i]
+		coming := points * (float64(g.edges)/float64(ix.edges) + 1/float64(len(sizes))) / 2
+		own := coming * slabsEffort(g.size())
+		if g.edges > 0 && (len(sizes) == 1 || own > surveyEffort(g.edges, g.size())) {
+			sizes[i], own = ix.bestTop(i, coming)
+		}
+		effort += own
+	}
+	return sizes, effort
+}
+
+func (ix *Index) bestTop(group int, points float64) (best int, effort float64) {
+	g, p := &ix.groups[group], ix.profileOf(group)
+	chains, crowding := float64(g.edges/kernel.ChainEdges+g.size()), 1.0
+	if g.size() > manyParts {
 		crowding = 16 // Such sets are buildings or parcels in towns, where the points are too.
 	}
-	for n, least := ix.largestTop(3*len(ix.parts)/2, ix.limit()/4), math.Inf(1); ; n /= 2 {
+	for n, least := ix.largestTop(group, 3*g.size()/2, ix.limit()/4), math.Inf(1); ; n /= 2 {
 		_, _, crossings := p.shape(n)
-		fixed := ix.leastSurveyEffort() + crossingEffort*crossings + (3+2*p.covered)*float64(n) + points*lookupEffort
+		fixed := surveyEffort(g.edges, g.size()) + crossingEffort*crossings + (3+2*p.covered)*float64(n) + points*lookupEffort
 		tests := points * testEffort * (chains + crossings) / float64(n)
 		// A larger grid does better than this on clustered points, so a smaller must win clearly.
 		if crowded := fixed + crowding*tests; best == 0 || crowded < 0.9*least {
@@ -42,18 +78,18 @@ func (ix *Index) limit() int {
 	return min(max(99*ix.edges+min(300_000+100*ix.edges, 3_800_000)-slabs, 0), 1<<33)
 }
 
-// largestTop returns the most top cells whose leaves would take about half of so many
-// bytes. Unless huge is more, it stops at 1 MB of words: from a quarter of that
+// largestTop returns a group's most top cells whose leaves would take about half of its share
+// of so many bytes. Unless huge is more, it stops at 1 MB of words: from a quarter of that
 // to twice it, what a larger grid settles it loses in cache misses.
-func (ix *Index) largestTop(huge, bytes int) int {
-	p := ix.profile()
-	n := min(1<<14+8*ix.edges, max(1<<18, huge))
+func (ix *Index) largestTop(group, huge, bytes int) int {
+	p, edges := ix.profileOf(group), ix.groups[group].edges
+	n, own := min(1<<14/len(ix.groups)+8*edges, max(1<<18, huge)), float64(share(bytes, edges, ix.edges))
 	for ; n > fewestCells*fewestCells; n /= 2 {
 		_, _, leaves := p.shape(n)
-		if ix.options.Overlaps {
+		if ix.overlaps {
 			leaves += p.covered * float64(n) / 2
 		}
-		if 2*testBytes*leaves <= float64(bytes) && p.covered*float64(n) <= 2*float64(bytes) {
+		if 2*testBytes*leaves <= own && p.covered*float64(n) <= 2*own {
 			break
 		}
 	}
@@ -62,11 +98,17 @@ func (ix *Index) largestTop(huge, bytes int) int {
 
 // plan sets the size of full cells. It changes speed and memory, never an answer.
 type plan struct {
-	topCells int
-	budget   int // bytes for the finer grids and the leaves
+	tops   topSizes
+	budget int // bytes for the finer grids and the leaves
 }
 
 func (ix *Index) fullPlan() plan {
-	n := ix.largestTop(len(ix.parts)/2, ix.limit())
-	return plan{n, max(ix.limit()-4*n, 0)}
+	sizes := make(topSizes, len(ix.groups))
+	for i := range sizes {
+		// Among very many groups, cells would only add cache misses to the few tests of a small one.
+		if g := &ix.groups[i]; g.edges > fewEdges || g.edges > 0 && len(sizes) <= manyParts {
+			sizes[i] = ix.largestTop(i, g.size()/2, ix.limit())
+		}
+	}
+	return plan{sizes, max(ix.limit()-4*sizes.total(), 0)}
 }

@@ -15,40 +15,40 @@ const maxExtra = 2 * kernel.MaxFinerWords
 
 // growFull builds cells afresh, and shares the whole budget among them by their edges.
 func (ix *Index) growFull(ctx context.Context, workers int, p plan) error {
-	c, err := ix.surveyed(ctx, workers, p.topCells, false)
+	c, err := ix.surveyed(ctx, workers, p.tops, false)
 	if err != nil {
 		return err
 	}
 	all := purse{left: p.budget}
 	for _, b := range c.survey.bands {
 		for i := range b.sites {
-			all.need, all.weight = all.need+ix.need(&b.sites[i]), all.weight+b.sites[i].weight()
+			all.need, all.weight = all.need+b.need(&b.sites[i]), all.weight+b.sites[i].weight()
 		}
 	}
 	leaves, extra := min(all.need, p.budget), min(max(p.budget-all.need, 0), maxExtra)
 	commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) {
 		s := &b.sites[i]
-		return order{need: int32(share(leaves, ix.need(s), all.need)), extra: int32(share(extra, s.weight(), all.weight)), visits: float32(math.Inf(1))}, true
+		return order{need: int32(share(leaves, b.need(s), all.need)), extra: int32(share(extra, s.weight(), all.weight)), visits: float32(math.Inf(1))}, true
 	})
 	c.survey = nil
 	return ix.publish(ix.refined(ctx, workers, *c, commissions))
 }
 
-func (ix *Index) need(s *site) int { return min(s.need(ix.slabsCost(s)), maxExtra) }
+func (b *band) need(s *site) int { return min(s.need(b.slabsCost(s)), maxExtra) }
 
-// growTop builds a top grid of about so many cells, with plain leaves.
-func (ix *Index) growTop(ctx context.Context, workers, asked int, small bool) error {
-	for n := asked; ; n /= 4 {
-		c, err := ix.surveyed(ctx, workers, n, small)
+// growTop builds top grids, with plain leaves. It may change the sizes.
+func (ix *Index) growTop(ctx context.Context, workers int, sizes topSizes, small bool) error {
+	for asked := sizes.total(); ; sizes.quarter() {
+		c, err := ix.surveyed(ctx, workers, sizes, small)
 		if err != nil {
 			return err
 		}
 		// The sample of edges may have made them seem shorter than they are.
-		if 2*c.bytes() > ix.limit() && n > fewestCells*fewestCells {
+		if 2*c.bytes() > ix.limit() && slices.Max(sizes) > fewestCells*fewestCells {
 			continue
 		}
 		c.survey.asked, c.survey.visits = asked, make([]float32, len(c.top.Words))
-		commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) { return order{need: int32(ix.need(&b.sites[i]))}, true })
+		commissions := commissionsFor(c.survey, func(b *band, i int) (order, bool) { return order{need: int32(b.need(&b.sites[i]))}, true })
 		return ix.publish(ix.refined(ctx, workers, *c, commissions))
 	}
 }
@@ -65,7 +65,7 @@ func (ix *Index) growFiner(ctx context.Context, workers int, c *cells, factor fl
 			return order{}, false
 		}
 		// This only caps the bytes. How finely to cut is up to bitsRepaid.
-		need, extra := ix.need(s), int(min(2*testBytes*chains+100+40*math.Sqrt(visits*chains), maxExtra))
+		need, extra := b.need(s), int(min(2*testBytes*chains+100+40*math.Sqrt(visits*chains), maxExtra))
 		if need+extra > room {
 			return order{}, false
 		}

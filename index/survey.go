@@ -1,7 +1,9 @@
 package index
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 
 	"github.com/polyslab/polyslab/kernel"
@@ -23,8 +25,10 @@ type survey struct {
 // on a backdrop stays within its row.
 type band struct {
 	divided
-	firstCell int32
-	builtFor  []float32 // by site: the visits that it was last cut for
+	plane          *kernel.Plane
+	firstCell      int32
+	leastSlabsCost int       // see slabsCost
+	builtFor       []float32 // by site: the visits that it was last cut for
 }
 
 // A band has about bandCells cells, so that dividing it stays in the cache, and
@@ -44,7 +48,7 @@ type builder struct {
 var builders = sync.Pool{New: func() any { return new(builder) }}
 
 // withBuilder lends a builder for a top grid. One that panics is not reused.
-func (ix *Index) withBuilder(top *kernel.Grid, use func(*builder)) {
+func (ix *Index) withBuilder(top *kernel.Plane, use func(*builder)) {
 	b := builders.Get().(*builder)
 	for i := range b.dividers {
 		b.dividers[i].Index, b.dividers[i].x, b.dividers[i].y = ix, &top.X, &top.Y
@@ -56,40 +60,63 @@ func (ix *Index) withBuilder(top *kernel.Grid, use func(*builder)) {
 	builders.Put(b)
 }
 
-// surveyed returns cells on a top grid of about n. Those that edges touch have no leaves yet.
-func (ix *Index) surveyed(ctx context.Context, workers, n int, small bool) (*cells, error) {
-	c := &cells{top: ix.profile().grid(n), small: small, survey: new(survey)}
-	columns, rows := c.top.X.Cells(), c.top.Y.Cells()
-	count := min(max(columns*rows/bandCells, ix.edges/bandEdges, 1), rows)
+// surveyed returns cells on top grids of about the given sizes. Those that edges touch have no leaves yet.
+func (ix *Index) surveyed(ctx context.Context, workers int, sizes topSizes, small bool) (*cells, error) {
+	c, words := &cells{small: small, survey: new(survey)}, 0
+	c.top.Planes = table[kernel.Plane](len(sizes))[:len(sizes)]
+	for group, n := range sizes {
+		plane := kernel.Plane{X: kernel.Axis{Scale: 1}, Y: kernel.Axis{Scale: 1}} // of one cell
+		if n > 0 {
+			plane = ix.profileOf(group).plane(n)
+		}
+		plane.First, words = uint32(words), words+plane.X.Cells()*plane.Y.Cells()
+		c.top.Planes[group] = plane
+	}
+	c.top.Words = table[kernel.Word](words)[:words]
+	bands, faults := make([][]band, len(sizes)), make([]error, len(sizes))
+	err := inParallel(ctx, workers, len(sizes), func(group int) {
+		if sizes[group] == 0 {
+			c.top.Words[c.top.Planes[group].First] = kernel.AskSlabs
+		} else {
+			bands[group], faults[group] = ix.surveyGroup(ctx, 1+(workers-1)/len(sizes), c, group)
+		}
+	})
+	c.survey.bands, c.survey.bytes = slices.Concat(bands...), 4*words // for the visits
+	for _, b := range c.survey.bands {
+		c.survey.sites += len(b.sites)
+		c.survey.bytes += bytesOf(b.sites) + bytesOf(b.pieces) + bytesOf(b.builtFor)
+	}
+	c.survey.bytes += bytesOf(c.survey.bands)
+	return c, cmp.Or(append(faults, err)...)
+}
+
+// surveyGroup fills in a group's top grid, and returns its bands.
+func (ix *Index) surveyGroup(ctx context.Context, workers int, c *cells, group int) ([]band, error) {
+	g, plane := &ix.groups[group], &c.top.Planes[group]
+	columns, rows := plane.X.Cells(), plane.Y.Cells()
+	count := min(max(columns*rows/bandCells, g.edges/bandEdges, 1), rows)
 	height := (rows + count - 1) / count
-	hands := make([][][]piece, min(workers, 1+len(ix.parts)/manyParts)) // by share of the parts, and then by band
+	hands := make([][][]piece, min(workers, 1+g.size()/manyParts)) // by share of the parts, and then by band
 	err := inParallel(ctx, workers, len(hands), func(i int) {
-		hands[i] = newDealer(&c.top, height).deal(ix, i*len(ix.parts)/len(hands), (i+1)*len(ix.parts)/len(hands), small)
+		first, end := g.first+position(i*g.size()/len(hands)), g.first+position((i+1)*g.size()/len(hands))
+		hands[i] = newDealer(plane, height).deal(ix, first, end, c.small)
 	})
 	if err != nil {
 		return nil, err
 	}
-	c.survey.bands = make([]band, len(hands[0]))
-	err = inParallel(ctx, workers, len(c.survey.bands), func(i int) {
-		ix.withBuilder(&c.top, func(b *builder) {
+	bands, slabsCost := make([]band, len(hands[0])), 96+int(ix.growth.profiles[group].up/16)
+	return bands, inParallel(ctx, workers, len(bands), func(i int) {
+		ix.withBuilder(plane, func(b *builder) {
 			d, bottom, top := &b.dividers[0], i*height, min((i+1)*height, rows)
 			b.dealt = b.dealt[:0]
 			for _, hand := range hands {
 				b.dealt, hand[i] = append(b.dealt, hand[i]...), nil
 			}
-			whole := region{fixed{0, int32(bottom << kernel.CellBits)}, fixed{int32(c.top.X.Last), int32(top<<kernel.CellBits - 1)}, b.dealt, kernel.Outside}
+			whole := region{fixed{0, int32(bottom << kernel.CellBits)}, fixed{int32(plane.X.Last), int32(top<<kernel.CellBits - 1)}, b.dealt, kernel.Outside}
 			d.divide(&whole, kernel.CellBits, &b.vertices)
-			copy(c.top.Words[bottom*columns:], d.words)
-			own := &c.survey.bands[i]
-			own.divided, own.firstCell, own.builtFor = d.divided, int32(bottom*columns), make([]float32, len(d.sites))
-			own.sites, d.pieces = append([]site(nil), d.sites...), nil
+			bands[i] = band{d.divided, plane, int32(plane.First) + int32(bottom*columns), slabsCost, make([]float32, len(d.sites))}
+			bands[i].sites, d.pieces = slices.Clone(d.sites), nil
+			copy(c.top.Words[bands[i].firstCell:], d.words)
 		})
 	})
-	c.survey.bytes = 4 * len(c.top.Words) // for the visits
-	for _, b := range c.survey.bands {
-		c.survey.sites += len(b.sites)
-		c.survey.bytes += bytesOf(b.sites) + bytesOf(b.pieces) + bytesOf(b.builtFor)
-	}
-	return c, err
 }
-

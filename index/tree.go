@@ -24,12 +24,23 @@ type pack struct {
 
 const packParts = 16
 
-func (ix *Index) plant() *tree {
-	t := &tree{positions: make([]position, 0, len(ix.parts)), boxes: make([]kernel.Box, 0, len(ix.parts))}
-	centres := make([]spot, len(ix.parts))
-	for i, p := range ix.parts {
+func (ix *Index) treeOf(g *group) *tree { return g.tree.get(func() *tree { return ix.plant(g) }) }
+
+// plantAll plants the trees that points may need.
+func (ix *Index) plantAll() {
+	for i := range ix.groups {
+		if g := &ix.groups[i]; len(ix.groups) == 1 || g.size() > fewParts {
+			ix.treeOf(g)
+		}
+	}
+}
+
+func (ix *Index) plant(g *group) *tree {
+	t := &tree{positions: make([]position, 0, g.size()), boxes: make([]kernel.Box, 0, g.size())}
+	centres := make([]spot, g.size())
+	for i, p := range ix.parts[g.first:g.end] {
 		box := ix.box(p)
-		centres[i] = spot{box.MinX/2 + box.MaxX/2, box.MinY/2 + box.MaxY/2, int32(i)}
+		centres[i] = spot{box.MinX/2 + box.MaxX/2, box.MinY/2 + box.MaxY/2, int32(g.first) + int32(i)}
 	}
 	cluster(centres, packParts, func(group []spot) {
 		start, all := len(t.positions), emptyBox
@@ -52,7 +63,7 @@ func (t *tree) search(within Box, visit func(kernel.Box, pack) bool) {
 
 // partsMeeting visits, until visit returns false, the parts whose boxes meet a box.
 func (ix *Index) partsMeeting(within Box, visit func(position, Box) bool) {
-	t := ix.tree.get(ix.plant)
+	t := ix.treeOf(ix.whole())
 	t.search(within, func(_ kernel.Box, p pack) bool {
 		for i := p.start; i < p.end; i++ {
 			if b := &t.boxes[i]; within.meets(b) != 0 && !visit(t.positions[i], Box{b[0], b[1], b[2], b[3]}) {

@@ -3,6 +3,7 @@
 package kernel
 
 import (
+	"math"
 	"unsafe"
 
 	"golang.org/x/sys/cpu"
@@ -122,4 +123,11 @@ func above(words []int32, limit int32, bitmap []byte) (done int) {
 		return aboveAVX2(words, limit, bitmap)
 	}
 	return 0
+}
+
+func (s *Stack) place(planes []int32, x, y []float64, u, v []uint32, words []Word) (done int) {
+	if active == pureGo || len(s.Planes) > math.MaxInt32/int(unsafe.Sizeof(Plane{})) {
+		return 0
+	}
+	return placeAVX2(&s.Planes[0].X.Origin, len(s.Planes)-1, planes, x, y, u, v, plain(words))
 }

@@ -33,3 +33,5 @@ func aim(grids []Word, u, v []uint32, words []Word, pending, leaves []int32, off
 func below(words []int32, limit int32, positions []int32) (done, found int) { return 0, 0 }
 
 func above(words []int32, limit int32, bitmap []byte) (done int) { return 0 }
+
+func (s *Stack) place([]int32, []float64, []float64, []uint32, []uint32, []Word) (done int) { return 0 }

@@ -27,7 +27,7 @@ func (a Axis) Fixed(v float64) uint32 {
 	return uint32(min(max(pattern, zero), zero+int64(a.Last)))
 }
 
-// FixAll sets out[i] to Fixed(values[i]), for finite values.
+// FixAll sets out[i] to Fixed(values[i]), or for NaN to anything up to Last.
 func (a *Axis) FixAll(values []float64, out []uint32) {
 	out = out[:len(values)]
 	for i := a.fix(values, out); i < len(values); i++ {
@@ -66,8 +66,11 @@ func (g *Grid) lookupGo(x, y []float64, u, v []uint32, words []Word) {
 			words[i] = NotFinite
 		}
 	}
-	// In a loop of their own, many more cache misses overlap.
-	cells := g.Words
+	fetchCells(g.Words, words)
+}
+
+// fetchCells replaces each offset by the word there. In a loop of their own, many more cache misses overlap.
+func fetchCells(cells, words []Word) {
 	for i, cell := range words {
 		if uint(cell) < uint(len(cells)) {
 			words[i] = cells[cell]

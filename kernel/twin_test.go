@@ -114,6 +114,39 @@ func TestLookupAgreesWithFixed(t *testing.T) {
 	})
 }
 
+func TestAStackAgreesWithItsGrids(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		value := func() float64 {
+			if r.IntN(8) == 0 {
+				return []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.MaxFloat64, -math.MaxFloat64, 0x1p-21}[r.IntN(6)]
+			}
+			return awkward(r)
+		}
+		s := Stack{guarded(t, []Plane{
+			{Axis{-1, 1 << 20, 5<<CellBits - 1}, Axis{-2, 1234567.8, 7<<CellBits - 1}, 0},
+			{Axis{Scale: 1}, Axis{Scale: 1}, 35},
+			{Axis{-3, 7654321.9, 9<<CellBits - 1}, Axis{0, 1 << 18, 4<<CellBits - 1}, 36},
+		}), Words(fill(t, 35+1+36, r.Int32))}
+		for _, n := range lengths {
+			planes, x, y := fill(t, n, func() int32 { return r.Int32N(5) - 2 }), fill(t, n, value), fill(t, n, value)
+			u, v, words := guarded(t, make([]uint32, n)), guarded(t, make([]uint32, n)), guarded(t, make([]Word, n))
+			s.Lookup(planes, x, y, u, v, words)
+			for i, plane := range planes {
+				wantU, wantV, want, grid := []uint32{0}, []uint32{0}, []Word{0}, s.Grid(int(max(plane, 0)))
+				grid.lookupGo(x[i:i+1], y[i:i+1], wantU, wantV, want)
+				if finite := Finite(x[i], y[i]); finite && plane < 0 {
+					want[0] = Word(plane)
+				} else if finite && (u[i] != wantU[0] || v[i] != wantV[0]) {
+					t.Fatalf("(%v, %v) in plane %d is at %d, %d; want %d, %d", x[i], y[i], plane, u[i], v[i], wantU, wantV)
+				}
+				if words[i] != want[0] {
+					t.Fatalf("(%v, %v) in plane %d has the word %d, want %d", x[i], y[i], plane, words[i], want)
+				}
+			}
+		}
+	})
+}
+
 func TestBoundsAndFixAllAgreeWithTheirTwins(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
 		value, axis := func() float64 { return awkward(r) }, Axis{-1, 1234567.8, 5<<CellBits - 1}

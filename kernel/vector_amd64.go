@@ -50,4 +50,7 @@ func siftAVX2(spans *float32, n int, x float32, y float32) (near uint64, up uint
 func measureAVX2(segments *float32, x float32, y float32, squares []int32) (least int32)
 
 //go:noescape
+func placeAVX2(table *float64, lastPlane int, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
+
+//go:noescape
 func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)

@@ -1229,6 +1229,112 @@ loop:
 	VZEROUPPER
 	RET
 
+// func placeAVX2(table *float64, lastPlane int, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·placeAVX2(SB), NOSPLIT, $0-168
+	MOVQ         table+0(FP), AX
+	MOVL         lastPlane+8(FP), CX
+	VMOVD        CX, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X1
+	VBROADCASTSD X1, Y1
+	MOVL         $-2, CX
+	VMOVD        CX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x00000001, CX
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x00000038, CX
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         x_len+48(FP), CX
+	XORL         DX, DX
+	ANDQ         $-4, CX
+	JZ           done
+
+loop:
+	MOVQ        planes_base+16(FP), BX
+	VMOVDQU     (BX)(DX*4), X5
+	VPMAXSD     X1, X5, X6
+	VPMINSD     X0, X6, X6
+	VPMULLD     X4, X6, X6
+	VPEXTRD     $0x00, X6, BX
+	VPEXTRD     $0x01, X6, SI
+	VPEXTRD     $0x02, X6, DI
+	VPEXTRD     $0x03, X6, R8
+	MOVQ        y_base+64(FP), R9
+	MOVQ        x_base+40(FP), R10
+	VMULPD      (R10)(DX*8), Y1, Y6
+	VMULPD      (R9)(DX*8), Y6, Y6
+	VMOVUPD     (AX)(BX*1), X7
+	VINSERTF128 $0x01, (AX)(DI*1), Y7, Y7
+	VMOVUPD     (AX)(SI*1), X8
+	VINSERTF128 $0x01, (AX)(R8*1), Y8, Y8
+	MOVQ        x_base+40(FP), R9
+	VUNPCKLPD   Y8, Y7, Y11
+	VUNPCKHPD   Y8, Y7, Y12
+	VMOVD       16(AX)(BX*1), X7
+	VPINSRD     $0x01, 16(AX)(SI*1), X7, X7
+	VPINSRD     $0x02, 16(AX)(DI*1), X7, X7
+	VPINSRD     $0x03, 16(AX)(R8*1), X7, X7
+	VCVTDQ2PD   X7, Y13
+	PREFETCHNTA 2048(R9)(DX*8)
+	VMOVUPD     (R9)(DX*8), Y14
+	VSUBPD      Y11, Y14, Y14
+	VMULPD      Y12, Y14, Y14
+	VMAXPD      Y1, Y14, Y14
+	VMINPD      Y13, Y14, Y14
+	VADDPD      Y6, Y14, Y11
+	VCVTPD2DQY  Y11, X14
+	MOVQ        u_base+88(FP), R9
+	VMOVUPS     X14, (R9)(DX*4)
+	VMOVUPD     24(AX)(BX*1), X9
+	VINSERTF128 $0x01, 24(AX)(DI*1), Y9, Y9
+	VMOVUPD     24(AX)(SI*1), X10
+	VINSERTF128 $0x01, 24(AX)(R8*1), Y10, Y10
+	MOVQ        y_base+64(FP), R9
+	VUNPCKLPD   Y10, Y9, Y11
+	VUNPCKHPD   Y10, Y9, Y12
+	VMOVD       40(AX)(BX*1), X8
+	VPINSRD     $0x01, 40(AX)(SI*1), X8, X8
+	VPINSRD     $0x02, 40(AX)(DI*1), X8, X8
+	VPINSRD     $0x03, 40(AX)(R8*1), X8, X8
+	VCVTDQ2PD   X8, Y13
+	PREFETCHNTA 2048(R9)(DX*8)
+	VMOVUPD     (R9)(DX*8), Y15
+	VSUBPD      Y11, Y15, Y15
+	VMULPD      Y12, Y15, Y15
+	VMAXPD      Y1, Y15, Y15
+	VMINPD      Y13, Y15, Y15
+	VADDPD      Y6, Y15, Y6
+	VCVTPD2DQY  Y6, X15
+	MOVQ        v_base+112(FP), R9
+	VMOVUPS     X15, (R9)(DX*4)
+	VPSRLD      $0x13, X7, X6
+	VPADDD      X3, X6, X6
+	VPSRLD      $0x13, X15, X7
+	VPMULLD     X6, X7, X6
+	VMOVD       48(AX)(BX*1), X7
+	VPINSRD     $0x01, 48(AX)(SI*1), X7, X7
+	VPINSRD     $0x02, 48(AX)(DI*1), X7, X7
+	VPINSRD     $0x03, 48(AX)(R8*1), X7, X7
+	VPSRLD      $0x13, X14, X8
+	VPADDD      X6, X8, X6
+	VPADDD      X7, X6, X6
+	VBLENDVPS   X5, X5, X6, X6
+	VBLENDVPS   X14, X2, X6, X6
+	MOVQ        words_base+136(FP), BX
+	VMOVUPS     X6, (BX)(DX*4)
+	ADDQ        $0x04, DX
+	CMPQ        DX, CX
+	JB          loop
+
+done:
+	MOVQ DX, done+160(FP)
+	VZEROUPPER
+	RET
+
 // func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)
 // Requires: BMI2, MMX+
 TEXT ·aimBMI2(SB), NOSPLIT, $0-192

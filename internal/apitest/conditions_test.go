@@ -104,7 +104,7 @@ func newJoin(r *rand.Rand, polygons, distinctKeys, points int) *join {
 			j.keys[c][i] = j.polygonKeys[c][i%polygons]
 		}
 		ofPolygons, ofPoints = append(ofPolygons, pick(family).column(name, j.polygonKeys[c])), append(ofPoints, pick(family).column(name, j.keys[c]))
-		j.opts.Match, distinctKeys = append(j.opts.Match, polyslab.Key{Column: name}), 2
+		j.opts.Match, distinctKeys = append(j.opts.Match, polyslab.Key{Column: name}), max(2, distinctKeys/100)
 	}
 	for c := range max(r.IntN(3), 1-keys) {
 		between := polyslab.Range{Column: fmt.Sprint("v", c), Low: fmt.Sprint("low", c), High: fmt.Sprint("high", c)}
@@ -241,7 +241,7 @@ func (j *join) check(t *testing.T, name string) (matched int) {
 }
 
 func TestConditionsAgreeWithABruteForceJoin(t *testing.T) {
-	// The sizes lead to groups with an index, without one, and with a shared search for the nearest.
+	// The sizes lead to groups with an R-tree, without one, and with a shared search for the nearest.
 	for _, size := range []struct{ seeds, polygons, keys, points int }{{20, 6, 3, 200}, {25, 150, 3, 300}, {5, 900, 400, 300}, {4, 6000, 30_000, 600}, {2, 20, 3, 9000}} {
 		matched := 0
 		for seed := range size.seeds {
@@ -313,46 +313,5 @@ func TestExplodeRepeatsTheBatchsRows(t *testing.T) {
 	wantColumns(t, must(c.Append(t.Context(), xy(`[]`, `[]`))), "x []", "y []", "inside []", "floor []")
 	if _, _, owners, matches, err := c.PlaceMatches(t.Context(), xy(`[50, 0, 70]`, `[50, 0, 20]`)); fmt.Sprint(owners, matches, err) != "[0 -1 2] [0 1 3 2] <nil>" {
 		t.Errorf("PlaceMatches gave %v, %v, %v", owners, matches, err)
-	}
-}
-
-func BenchmarkConditions(b *testing.B) {
-	const rows = 1 << 16
-	byKey, inRange := []polyslab.Key{{Column: "k"}}, []polyslab.Range{{Column: "k", Low: "k", High: "next"}}
-	for _, layout := range []struct {
-		name     string
-		polygons int
-		place    func(i float64) box
-	}{
-		{"stacked", 1000, func(i float64) box { return box{i / 50, i / 50, 80 + i/50, 80 + i/50} }},
-		{"apart", 100_000, func(i float64) box {
-			x, y := math.Floor(i/400)*0.4, math.Mod(i, 400)*0.25
-			return box{x, y, x + 0.35, y + 0.2}
-		}},
-	} {
-		r, boxes := rand.New(rand.NewPCG(1, 2)), make([]box, layout.polygons)
-		counting, keys := make([]int, layout.polygons+1), make([]int, rows)
-		for i := range boxes {
-			boxes[i], counting[i+1] = layout.place(float64(i)), i+1
-		}
-		for i := range keys {
-			keys[i] = r.IntN(layout.polygons)
-		}
-		layer, points := layerOf(boxes...), spread(rows)
-		layer.Attributes = table(numbers[0].column("k", counting[:len(boxes)]), numbers[0].column("next", counting[1:]))
-		points = recordOf([]string{"x", "y", "k"}, points.Column(0), points.Column(1), table(numbers[0].column("k", keys)).Column(0))
-		for _, tc := range []struct {
-			name string
-			opts polyslab.Options
-		}{{"without", polyslab.Options{}}, {"match", polyslab.Options{Match: byKey}}, {"between", polyslab.Options{Between: inRange}}} {
-			b.Run(layout.name+"/"+tc.name, func(b *testing.B) {
-				tc.opts.Workers, tc.opts.ExpectedPoints = 1, 1e7
-				c := must(polyslab.New(layer, tc.opts))
-				for b.Loop() {
-					must(c.Owners(b.Context(), points)).Release()
-				}
-				b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/point")
-			})
-		}
 	}
 }

@@ -4,12 +4,11 @@
 // The polygons are sorted into groups by key, and each key's by one of the ranges.
 // A point's values lead to one group, and it is tested against that group alone.
 //
-// It may import index, Arrow v15 and internal/{attribute,coords,intern,option,value}.
+// It may import index, Arrow v15 and internal/{attribute,intern,option,value}.
 package condition
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -40,7 +39,6 @@ type Layer struct {
 	Polygons   int
 	Attributes arrow.Record
 	Selected   func(polygon int) bool
-	Boundary   index.Boundary
 	Nearest    func(*index.Index) *index.Nearest // nil if Rows.Adopt is not used
 }
 
@@ -57,16 +55,14 @@ type Set struct {
 	groupings []*grouping
 }
 
-// bounds is a Range with each polygon's bounds, of which the open ones are infinite.
+// bounds is a Range with each polygon's bounds.
 type bounds struct {
 	Range
-	kind      value.Kind // Nothing if all are open
-	example   string
-	low, high []value.Scalar
+	kind    value.Kind // Nothing if all are open
+	example string
+	ladder  *ladder
+	ranges  []index.Range // by polygon, in ranks
 }
-
-// Every value lies between these, even an infinite one.
-var openLow, openHigh = value.Scalar{Major: math.Inf(-1)}, value.Scalar{Major: math.Inf(+1), Minor: 1}
 
 // New reads the attributes that the conditions name.
 func New(layer Layer, keys []Key, ranges []Range) (*Set, error) {
@@ -81,12 +77,12 @@ func New(layer Layer, keys []Key, ranges []Range) (*Set, error) {
 	}
 	for _, r := range ranges {
 		b := bounds{Range: r, kind: value.Nothing}
-		var lowErr, highErr error
-		b.low, lowErr = s.readBound(&b, r.Low, openLow)
-		b.high, highErr = s.readBound(&b, r.High, openHigh)
+		low, lowErr := s.readBound(&b, r.Low, openLow)
+		high, highErr := s.readBound(&b, r.High, openHigh)
 		if err := cmp.Or(lowErr, highErr); err != nil {
 			return nil, option.Errorf("%v: %w", optionBetween, err)
 		}
+		b.ladder, b.ranges = newLadder(low, high)
 		s.ranges = append(s.ranges, b)
 	}
 	s.groupingFor(kinds) // the likeliest, so that Expect and Prepare have something to grow
@@ -97,8 +93,8 @@ func New(layer Layer, keys []Key, ranges []Range) (*Set, error) {
 func (s *Set) Notes() (notes []string) {
 	for _, b := range s.ranges {
 		var empty []int
-		for polygon, low := range b.low {
-			if !low.Less(b.high[polygon]) {
+		for polygon, r := range b.ranges {
+			if r.Low == r.High {
 				empty = append(empty, polygon)
 			}
 		}
@@ -200,36 +196,8 @@ func (s *Set) latest() *grouping {
 // MostMatches returns the most polygons that one point is tested against.
 func (s *Set) MostMatches() int { return s.latest().largest }
 
-// Expect grows the groups' indexes as if so many points were to be shared among the polygons evenly.
-func (s *Set) Expect(ctx context.Context, points int64, workers int) error {
-	g := s.latest()
-	return g.eachIndex(func(ix *index.Index, members int) error {
-		return ix.Expect(ctx, int64(float64(members)/float64(len(g.polygons))*float64(min(points, 1<<60))), workers)
-	})
-}
-
-// Prepare grows the groups' indexes to their full size. That is 300 kB at the
-// least, so many groups get only what a large run would repay.
-func (s *Set) Prepare(ctx context.Context, workers int) error {
-	const largeRun = 1 << 26
-	g := s.latest()
-	if len(g.indexes) > fewGroups {
-		return s.Expect(ctx, largeRun, workers)
-	}
-	return g.eachIndex(func(ix *index.Index, _ int) error { return ix.Prepare(ctx, workers) })
-}
-
-func (g *grouping) eachIndex(grow func(ix *index.Index, members int) error) error {
-	for group, ix := range g.indexes {
-		if ix == nil {
-			continue
-		}
-		if err := grow(ix, len(g.members(int32(group)))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
+// Grouped returns the index that points are likeliest to go to.
+func (s *Set) Grouped() index.Grouped { return s.latest().grouped }
 
 // Plan is the conditions for points of one schema.
 type Plan struct {
@@ -270,9 +238,13 @@ func (s *Set) For(schema *arrow.Schema) (*Plan, error) {
 type Batch struct {
 	*Plan
 	columns     []*value.Column
+	entries     [][]int32 // by key: the numbers of its dictionary's entries, or nil
 	badRowsNull bool
 	agreement   *Agreement
 }
+
+// Grouped returns the index that the points go to.
+func (p *Plan) Grouped() index.Grouped { return p.grouped }
 
 // In returns the columns in a batch, whose keys are shown to the agreement. With
 // badRowsNull, text that is no number or time is null instead of an error.
@@ -280,6 +252,13 @@ func (p *Plan) In(batch arrow.Record, badRowsNull bool, agreement *Agreement) *B
 	b := &Batch{Plan: p, badRowsNull: badRowsNull, agreement: agreement}
 	for _, field := range p.fields {
 		b.columns = append(b.columns, field.In(batch))
+	}
+	b.entries = make([][]int32, len(p.keys))
+	for c, n := range p.numberings {
+		if dictionary := b.columns[c].Dictionary(); dictionary != nil && dictionary.Data.Len() <= int(batch.NumRows()) {
+			b.entries[c] = make([]int32, dictionary.Data.Len())
+			n.find(dictionary, 0, b.entries[c])
+		}
 	}
 	return b
 }

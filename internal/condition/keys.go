@@ -1,103 +1,101 @@
 package condition
 
 import (
-	"encoding/binary"
 	"math"
 	"slices"
-	"strings"
-	"sync/atomic"
 
+	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/internal/intern"
-	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/value"
 )
 
 // These take the place of the number of a key or a group.
 const (
-	noGroup   = -1 // no polygon has such values
-	nullGroup = -2 // a value is null
+	noGroup   = index.None    // no polygon has such values
+	nullGroup = index.Invalid // a value is null
 )
 
-// keyReader spells the keys of a block of points or polygons, so that equal keys are equal bytes.
-type keyReader struct {
-	columns []*value.Column
-	kinds   []value.Kind
-	start   int
-	scalars [][]value.Scalar // by column, but for those compared as text
-	room    []byte
+// chunkRows is how many values are converted at a time, so that they stay in the nearest cache.
+const chunkRows = 256
+
+// numbering numbers the values that the polygons have in one attribute, from 0.
+type numbering struct {
+	kind  value.Kind
+	count int32
+
+	table  intern.Table // of texts
+	finder *intern.Finder
+
+	least    int64
+	integers []int32 // from the least on, if the values are nearby integers, as levels and customers' numbers are
+	scalars  map[value.Scalar]int32
 }
 
-func (k *keyReader) read(columns []*value.Column, kinds []value.Kind, start, n int) {
-	k.columns, k.kinds, k.start = columns, kinds, start
-	k.scalars = resized(k.scalars, len(columns))
-	for c, column := range columns {
-		if kinds[c] != value.Text {
-			k.scalars[c] = resized(k.scalars[c], n)
-			column.Read(kinds[c], k.scalars[c], start)
-		}
-	}
-}
-
-// key returns a row's key, until the next call, if state is neither noGroup nor nullGroup.
-func (k *keyReader) key(i int) (key []byte, state int32) {
-	key = k.room[:0]
-	for c, column := range k.columns {
-		if k.kinds[c] == value.Text {
-			text, ok := column.At(k.start + i)
-			switch {
-			case !ok:
-				return nil, nullGroup
-			case len(k.columns) == 1:
-				return text, 0
+// number returns the numbering of an attribute, and the number of each polygon's value or else noGroup.
+func (s *Set) number(attribute *value.Column, kind value.Kind) (*numbering, []int32) {
+	n, numbers := &numbering{kind: kind}, slices.Repeat([]int32{noGroup}, s.layer.Polygons)
+	if kind == value.Text {
+		for polygon := range numbers {
+			if text, ok := attribute.At(polygon); ok && s.layer.Selected(polygon) {
+				numbers[polygon] = n.table.Add(intern.Hash(text), text)
 			}
-			key = append(binary.AppendUvarint(key, uint64(len(text))), text...)
+		}
+		n.count, n.finder = int32(n.table.Len()), intern.NewFinder(&n.table)
+		return n, numbers
+	}
+	values := s.read(attribute, kind)
+	if least, most, ok := integerRange(values); ok && kind == value.Number && isDense(most-least, len(values)) {
+		n.least, n.integers = least, slices.Repeat([]int32{noGroup}, int(most-least+1))
+	} else {
+		n.scalars = map[value.Scalar]int32{}
+	}
+	for polygon, v := range values {
+		if !v.Valid() || !s.layer.Selected(polygon) {
 			continue
 		}
-		switch s := k.scalars[c][i]; {
-		case s.Unreadable():
-			state = noGroup
-		case !s.Valid():
-			return nil, nullGroup
-		default:
-			key = binary.LittleEndian.AppendUint64(key, math.Float64bits(s.Major+0)) // which makes -0 into 0
-			key = binary.LittleEndian.AppendUint64(key, uint64(s.Minor))
+		if numbers[polygon] = n.ofScalar(v); numbers[polygon] != noGroup {
+			continue
+		}
+		if numbers[polygon], n.count = n.count, n.count+1; n.integers != nil {
+			n.integers[int64(v.Major)-n.least] = numbers[polygon]
+		} else {
+			n.scalars[v] = numbers[polygon]
 		}
 	}
-	k.room = key
-	return key, state
+	return n, numbers
 }
 
-func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
+// isDense reports whether a table with so many places is small enough for so many polygons.
+func isDense(places int64, polygons int) bool { return places <= 8*int64(polygons)+1<<16 }
 
-// compactKeys finds keys that are nearby integers, as levels and customers' numbers are, with no hashing.
-type compactKeys struct {
-	least int64
-	keys  []int32 // nil if the keys are not such
-}
-
-func compactKeysOf(table *intern.Table) compactKeys {
-	integers := make([]int64, table.Len())
-	for key := range integers {
-		f := math.Float64frombits(binary.LittleEndian.Uint64(table.Key(int32(key))))
-		if f != math.Trunc(f) || math.Abs(f) > 1<<52 {
-			return compactKeys{}
+// integerRange returns the least and the most of the valid values, if there are some and all are modest integers.
+func integerRange(values []value.Scalar) (least, most int64, ok bool) {
+	least, most = math.MaxInt64, math.MinInt64
+	for _, v := range values {
+		if !v.Valid() {
+			continue
 		}
-		integers[key] = int64(f)
+		if v.Major != math.Trunc(v.Major) || math.Abs(v.Major) > 1<<52 {
+			return 0, 0, false
+		}
+		least, most = min(least, int64(v.Major)), max(most, int64(v.Major))
 	}
-	if len(integers) == 0 || slices.Max(integers)-slices.Min(integers) > int64(8*len(integers)+1<<16) {
-		return compactKeys{}
-	}
-	c := compactKeys{least: slices.Min(integers)}
-	c.keys = slices.Repeat([]int32{noGroup}, int(slices.Max(integers)-c.least+1))
-	for key, n := range integers {
-		c.keys[n-c.least] = int32(key)
-	}
-	return c
+	return least, most, least <= most
 }
 
-func (c *compactKeys) find(s value.Scalar) int32 {
-	if n := int64(s.Major); float64(n) == s.Major && uint64(n-c.least) < uint64(len(c.keys)) {
-		return c.keys[n-c.least]
+func (n *numbering) ofInteger(i int64) int32 {
+	if at := uint64(i - n.least); at < uint64(len(n.integers)) {
+		return n.integers[at]
+	}
+	return noGroup
+}
+
+func (n *numbering) ofScalar(s value.Scalar) int32 {
+	if i := int64(s.Major); n.integers != nil && float64(i) == s.Major {
+		return n.ofInteger(i)
+	}
+	if number, ok := n.scalars[s]; ok {
+		return number
 	}
 	if s.Valid() || s.Unreadable() {
 		return noGroup
@@ -105,46 +103,96 @@ func (c *compactKeys) find(s value.Scalar) int32 {
 	return nullGroup
 }
 
-// Agreement watches a whole run for a point whose key some polygon has. The zero
-// value is ready, and it is safe for concurrent use.
-type Agreement struct {
-	agreed atomic.Bool
-	note   atomic.Pointer[error]
-}
-
-func (a *Agreement) observe(b *Batch, start int, keys []int32) {
-	if a.agreed.Load() {
-		return
-	}
-	if slices.Max(keys) >= 0 {
-		a.agreed.Store(true)
-	} else if i := slices.Index(keys, noGroup); i >= 0 && a.note.Load() == nil {
-		var points, polygons []string
-		for c := range b.keys {
-			points, polygons = append(points, describe(b.columns[c], start+i)), append(polygons, b.example(c))
+// find sets the numbers of a column's rows from start.
+func (n *numbering) find(column *value.Column, start int, numbers []int32) {
+	offsets, text := column.Texts(start, start+len(numbers))
+	switch {
+	case n.kind == value.Text && offsets != nil:
+		n.finder.FindAll(offsets, text, numbers)
+		setNulls(column, start, numbers)
+	case n.kind == value.Text:
+		for i := range numbers {
+			numbers[i] = nullGroup
+			if text, ok := column.At(start + i); ok {
+				numbers[i] = n.table.Find(intern.Hash(text), text)
+			}
 		}
-		note := option.Errorf("%v: no point has the key of any polygon, so none is inside: a point has %s, and a polygon %s",
-			optionMatch, strings.Join(points, " with "), strings.Join(polygons, " with "))
-		a.note.Store(&note)
-	}
-}
-
-// Note returns a remark if points have had keys and none has been a polygon's, else nil.
-// It is no failure, because one partition of a larger run may be like that.
-func (a *Agreement) Note() error {
-	if note := a.note.Load(); note != nil && !a.agreed.Load() {
-		return *note
-	}
-	return nil
-}
-
-// example describes a polygon's value for a key.
-func (s *Set) example(key int) string {
-	attribute := s.attributes[key]
-	for polygon, v := range s.read(attribute, value.Other) {
-		if v.Unreadable() && s.layer.Selected(polygon) {
-			return describe(attribute, polygon)
+	case n.integers != nil && column.FitsInt64():
+		findIntegers(column, start, numbers, n.least, n.integers)
+	default:
+		var room [chunkRows]value.Scalar
+		for some := range slices.Chunk(numbers, chunkRows) {
+			column.Read(n.kind, room[:len(some)], start)
+			for i := range some {
+				some[i] = n.ofScalar(room[i])
+			}
+			start += len(some)
 		}
 	}
-	return "null in \"" + attribute.Name + "\""
 }
+
+// findIntegers is find for integers, or a dictionary's codes, whose numbers a table lists from the least on.
+func findIntegers(column *value.Column, start int, numbers []int32, least int64, table []int32) {
+	var room [chunkRows]int64
+	for at := 0; at < len(numbers); at += chunkRows {
+		some := numbers[at:min(at+chunkRows, len(numbers))]
+		for i, integer := range column.Integers(room[:len(some)], start+at)[:len(some)] {
+			number := int32(noGroup)
+			if place := uint64(integer - least); place < uint64(len(table)) {
+				number = table[place]
+			}
+			some[i] = number
+		}
+	}
+	setNulls(column, start, numbers)
+}
+
+func setNulls(column *value.Column, start int, numbers []int32) {
+	for row := range column.NullRows(start, start+len(numbers)) {
+		numbers[row] = nullGroup
+	}
+}
+
+// pairing numbers the pairs of numbers that the polygons have: that of their earlier keys together, and that of the next.
+type pairing struct {
+	count, width int32
+	dense        []int32 // by first*width + second, if that is small
+	sparse       map[[2]int32]int32
+}
+
+// pair returns the pairing of two lists of numbers, below so many each, and puts the pairs' numbers in the first.
+func pair(firsts, seconds []int32, height, width int32) *pairing {
+	p := &pairing{width: width}
+	if places := int64(height) * int64(width); isDense(places, len(firsts)) && places <= math.MaxInt32 {
+		p.dense = slices.Repeat([]int32{noGroup}, int(places))
+	} else {
+		p.sparse = map[[2]int32]int32{}
+	}
+	for i, second := range seconds {
+		first := firsts[i]
+		if firsts[i] = p.of(first, second); firsts[i] != noGroup || min(first, second) < 0 {
+			continue
+		}
+		if firsts[i], p.count = p.count, p.count+1; p.sparse == nil {
+			p.dense[first*width+second] = firsts[i]
+		} else {
+			p.sparse[[2]int32{first, second}] = firsts[i]
+		}
+	}
+	return p
+}
+
+func (p *pairing) of(first, second int32) int32 {
+	if first|second < 0 {
+		return min(first, second)
+	}
+	if p.sparse == nil {
+		return p.dense[first*p.width+second]
+	}
+	if number, ok := p.sparse[[2]int32{first, second}]; ok {
+		return number
+	}
+	return noGroup
+}
+
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

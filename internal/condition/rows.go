@@ -3,7 +3,7 @@ package condition
 import (
 	"slices"
 
-	"github.com/polyslab/polyslab/internal/intern"
+	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/internal/option"
 	"github.com/polyslab/polyslab/internal/value"
 )
@@ -11,87 +11,110 @@ import (
 // Rows is what the conditions know of a block of points. Reading another reuses its memory.
 type Rows struct {
 	*grouping
-	groups []int32          // by point, or noGroup or nullGroup
-	values [][]value.Scalar // by range, then by point
-	reader keyReader
-	bucketed
+	traits    index.Traits
+	ranks     [][]int32 // by range, then by point
+	room      []int32
+	majors    [chunkRows]float64
+	unmatched unmatched
 }
 
 // Read finds the group of each of a batch's rows from start to end.
 func (r *Rows) Read(b *Batch, start, end int) error {
-	r.grouping, r.groups = b.grouping, resized(r.groups, end-start)
-	if err := r.readKeys(b, start); err != nil {
+	r.grouping, r.room = b.grouping, resized(r.room, end-start)
+	r.traits.Groups, r.traits.Values = resized(r.traits.Groups, end-start), r.traits.Values[:0]
+	if err := r.readKeys(b, start); err != nil || len(r.ranges) == 0 {
 		return err
 	}
-	r.values = resized(r.values, len(r.ranges))
+	r.ranks = resized(r.ranks, len(r.ranges))
 	for c := range r.ranges {
-		r.values[c] = resized(r.values[c], end-start)
+		r.ranks[c] = resized(r.ranks[c], end-start)
 		if err := r.readRange(b, c, start); err != nil {
 			return err
 		}
 	}
-	if len(r.from) > len(r.firstGroup)-1 { // Otherwise a key's number is its group's.
-		r.find(r.groups, r.values[r.cut], &r.listed)
+	for _, c := range r.checked {
+		r.traits.Values = append(r.traits.Values, r.ranks[c])
 	}
+	r.find(r.traits.Groups, r.ranks[r.cut], r.room)
 	return nil
 }
 
-// Null reports whether a point is null in a column of the conditions.
-func (r *Rows) Null(point int) bool { return r.groups[point] == nullGroup }
+// Classify is the index's, among the polygons whose conditions each point meets.
+func (r *Rows) Classify(x, y []float64, out index.Answers) { r.grouped.Classify(x, y, r.traits, out) }
 
-// AnyNull reports whether any point is.
-func (r *Rows) AnyNull() bool { return slices.Contains(r.groups, nullGroup) }
+// Matches is the index's, among the polygons whose conditions each point meets.
+func (r *Rows) Matches(x, y []float64, ends, polygons []int32) []int32 {
+	return r.grouped.Matches(x, y, r.traits, ends, polygons)
+}
 
-// Forget lets go of the batch and the layer.
-func (r *Rows) Forget() { r.grouping, r.reader.columns = nil, nil }
+// MarkNulls makes Invalid the owner of each point that is null in a column of the conditions.
+func (r *Rows) MarkNulls(owners []int32) {
+	for i, group := range r.traits.Groups {
+		if group == nullGroup {
+			owners[i] = index.Invalid
+		}
+	}
+}
+
+// Forget lets go of the layer.
+func (r *Rows) Forget() { r.grouping = nil }
 
 func (r *Rows) readKeys(b *Batch, start int) error {
+	keys := r.traits.Groups
 	if len(r.keys) == 0 {
-		clear(r.groups)
+		clear(keys)
 		return nil
 	}
-	r.reader.read(b.columns[:len(r.keys)], r.kinds, start, len(r.groups))
-	for c, kind := range r.kinds {
-		if kind != value.Other {
-			continue
+	for c, n := range r.numberings {
+		numbers := keys
+		if c > 0 {
+			numbers = r.room
 		}
-		if i := slices.IndexFunc(r.reader.scalars[c], value.Scalar.Unreadable); i >= 0 {
-			return incomparable(optionMatch, b.columns[c], start+i, r.example(c))
+		if b.entries[c] != nil {
+			findIntegers(b.columns[c], start, numbers, 0, b.entries[c])
+		} else {
+			n.find(b.columns[c], start, numbers)
 		}
-	}
-	if r.compact.keys != nil {
-		for i, s := range r.reader.scalars[0] {
-			r.groups[i] = r.compact.find(s)
-		}
-	} else if offsets, text := b.columns[0].Texts(start, start+len(r.groups)); offsets != nil && len(r.keys) == 1 && r.kinds[0] == value.Text {
-		r.table.FindAll(offsets, text, r.groups)
-	} else {
-		for i := range r.groups {
-			key, number := r.reader.key(i)
-			if number == 0 {
-				number = r.table.Find(intern.Hash(key), key)
+		if n.kind == value.Other {
+			if i := slices.Index(numbers, noGroup); i >= 0 {
+				return incomparable(optionMatch, b.columns[c], start+i, r.example(c))
 			}
-			r.groups[i] = number
+		}
+		if c > 0 {
+			for i, number := range numbers {
+				keys[i] = r.pairings[c-1].of(keys[i], number)
+			}
 		}
 	}
-	b.agreement.observe(b, start, r.groups)
+	b.agreement.observe(b, start, keys)
 	return nil
 }
 
 func (r *Rows) readRange(b *Batch, c, start int) error {
-	column, kind, values := b.columns[len(r.keys)+c], b.kinds[len(r.keys)+c], r.values[c]
-	column.Read(kind, values, start)
-	for i, v := range values {
-		switch {
-		case v.Valid():
-		case v.Unreadable() && r.ranges[c].kind == value.Nothing:
-			values[i] = value.Scalar{} // Every bound is open, so any value will do.
-		case v.Unreadable() && kind == value.Other:
-			return incomparable(optionBetween, column, start+i, r.ranges[c].example)
-		case v.Unreadable() && !b.badRowsNull:
-			return column.BadRow(start+i, kind, r.ranges[c].example)
-		default:
-			r.groups[i] = nullGroup
+	column, kind, bounds := b.columns[len(r.keys)+c], b.kinds[len(r.keys)+c], &r.ranges[c]
+	for at := 0; at < len(r.ranks[c]); at += chunkRows {
+		ranks := r.ranks[c][at:min(at+chunkRows, len(r.ranks[c]))]
+		majors := column.Majors(kind, r.majors[:len(ranks)], start+at)
+		if bounds.ladder.rank(majors, ranks) {
+			continue
+		}
+		for i, major := range majors {
+			if !bounds.ladder.unsure(major, ranks[i]) {
+				continue
+			}
+			var v [1]value.Scalar
+			switch column.Read(kind, v[:], start+at+i); {
+			case v[0].Valid():
+				ranks[i] = bounds.ladder.rankOf(v[0])
+			case v[0].Unreadable() && bounds.kind == value.Nothing:
+				ranks[i] = 0 // Every bound is open, so any value will do.
+			case v[0].Unreadable() && kind == value.Other:
+				return incomparable(optionBetween, column, start+at+i, bounds.example)
+			case v[0].Unreadable() && !b.badRowsNull:
+				return column.BadRow(start+at+i, kind, bounds.example)
+			default:
+				r.traits.Groups[at+i] = nullGroup
+			}
 		}
 	}
 	return nil
@@ -100,14 +123,4 @@ func (r *Rows) readRange(b *Batch, c, start int) error {
 func incomparable(of option.Name, column *value.Column, row int, polygons string) error {
 	return option.Errorf("%v: the points have values such as %s (%v), which cannot be compared with the polygons', such as %s; "+
 		"name other columns, or convert one side", of, describe(column, row), value.Decoded(column.Type), polygons)
-}
-
-// admits reports whether a point lies in all of a polygon's ranges.
-func (r *Rows) admits(point, polygon int32) bool {
-	for c := range r.ranges {
-		if b, v := &r.ranges[c], r.values[c][point]; v.Less(b.low[polygon]) || !v.Less(b.high[polygon]) {
-			return false
-		}
-	}
-	return true
 }

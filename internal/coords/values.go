@@ -100,6 +100,21 @@ func nullRows(valid []uint64, n int) iter.Seq[int] {
 	}
 }
 
+// NullRows yields the null rows from start to end, counted from start.
+func (v *Values) NullRows(start, end int) iter.Seq[int] {
+	return func(yield func(row int) bool) {
+		for at := start; at < end && v.Nullable(); at += 64 {
+			valid, n := [1]uint64{math.MaxUint64}, min(64, end-at)
+			v.ClearNulls(valid[:], at, at+n)
+			for row := range nullRows(valid[:], n) {
+				if !yield(at - start + row) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // ClearNulls clears bit i of valid where row start+i is null, for rows before end.
 func (v *Values) ClearNulls(valid []uint64, start, end int) {
 	if v.id == arrow.NULL {
@@ -157,9 +172,9 @@ func (v *Values) Bytes(row int) []byte {
 
 var booleans = [...]byte{0, 1}
 
-// Texts returns the offsets and bytes of some rows, if the column is plain text with no nulls.
+// Texts returns the offsets and bytes of some rows, if the column is plain text. Null rows hold anything.
 func (v *Values) Texts(start, end int) (offsets []int32, text []byte) {
-	if v.id != arrow.STRING || v.Nullable() {
+	if v.id != arrow.STRING || start == end {
 		return nil, nil
 	}
 	return Cast[int32](v.buffers[1])[v.First+start : v.First+end+1], Cast[byte](v.buffers[2])

@@ -5,7 +5,6 @@
 package intern
 
 import (
-	"encoding/binary"
 	"hash/maphash"
 )
 
@@ -44,30 +43,6 @@ func (t *Table) Find(hash uint64, key []byte) int32 {
 		return -1
 	}
 	return t.slotFor(uint32(hash), key).number - 1
-}
-
-// FindAll is Find for each of the keys that lie end to end in text. Short keys
-// mostly repeat, so the latest are remembered by their bytes, which spares hashing them.
-func (t *Table) FindAll(offsets []int32, text []byte, numbers []int32) {
-	var recent [256]struct {
-		head, tail uint64 // the key's bytes, and last its length plus one
-		number     int32
-	}
-	for i := range numbers {
-		rest, n := text[offsets[i]:], uint(offsets[i+1]-offsets[i])
-		if n > 15 || len(rest) < 16 {
-			numbers[i] = t.Find(Hash(rest[:n]), rest[:n])
-			continue
-		}
-		head := binary.LittleEndian.Uint64(rest) & (1<<(8*n) - 1)
-		tail := binary.LittleEndian.Uint64(rest[8:])&(1<<(8*max(n, 8)-64)-1) | uint64(n+1)<<56
-		const odd = 0x9e3779b97f4a7c15
-		r := &recent[(head*odd+tail)*odd>>56]
-		if r.head != head || r.tail != tail {
-			r.head, r.tail, r.number = head, tail, t.Find(Hash(rest[:n]), rest[:n])
-		}
-		numbers[i] = r.number
-	}
 }
 
 // Fetch does nothing but read what Add will need for some hashes, so that their

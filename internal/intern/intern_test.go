@@ -2,6 +2,7 @@ package intern
 
 import (
 	"math/rand/v2"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -10,11 +11,11 @@ import (
 func TestFindAllAgreesWithAMap(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	key := func() string {
-		return strings.Repeat("a", r.IntN(18)) + []string{"", "b", "\x00", "\x00\x00"}[r.IntN(4)]
+		return strings.Repeat("a", r.IntN(18)) + []string{"", "b", "\x00", "\x00\x00", strconv.Itoa(r.IntN(3000))}[r.IntN(5)]
 	}
 	var table Table
 	known := map[string]int32{}
-	for range 40 {
+	for range 20_000 {
 		k := key()
 		known[k] = 1 + table.Add(Hash([]byte(k)), []byte(k))
 	}
@@ -24,7 +25,7 @@ func TestFindAllAgreesWithAMap(t *testing.T) {
 		text = append(text, key()...)
 		offsets = append(offsets, int32(len(text)))
 	}
-	table.FindAll(offsets, text, numbers)
+	NewFinder(&table).FindAll(offsets, text, numbers)
 	for i, number := range numbers {
 		if k := string(text[offsets[i]:offsets[i+1]]); number != known[k]-1 {
 			t.Fatalf("%q is number %d, want %d", k, number, known[k]-1)

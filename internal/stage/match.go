@@ -17,31 +17,36 @@ type Matches struct {
 // If not, it takes the short way, on which the index finds only the preferred one.
 type Matcher struct{ Index *index.Index }
 
+// finder is the index, or the conditions in its place.
+type finder interface {
+	Classify(x, y []float64, out index.Answers)
+	Matches(x, y []float64, ends, polygons []int32) []int32
+}
+
 // Match leaves to Pick what follows from the matches.
 func (m Matcher) Match(b *Block) {
-	if m.match(b); b.twins != nil {
-		m.matchTwins(b)
+	var in finder = m.Index
+	if b.Conditions != nil {
+		in = b.Conditions
+	}
+	if b.twins != nil {
+		m.matchTwins(in, b)
+	} else {
+		match(in, b)
+	}
+	if b.Location != nil && (b.WantsMatches || b.twins != nil) {
+		in.Classify(b.X, b.Y, index.Answers{Location: b.Location})
 	}
 }
 
-func (m Matcher) match(b *Block) {
+func match(in finder, b *Block) {
+	if !b.WantsMatches {
+		in.Classify(b.X, b.Y, b.Answers)
+		return
+	}
 	list := &b.Matches
-	if b.WantsMatches {
-		list.Ends = slices.Grow(list.Ends[:0], b.Len())[:b.Len()]
-	}
-	switch {
-	case b.Conditions == nil && !b.WantsMatches:
-		m.Index.Classify(b.X, b.Y, b.Answers)
-	case b.Conditions == nil:
-		list.Polygons = m.Index.Matches(b.X, b.Y, list.Ends, list.Polygons[:0])
-		if b.Location != nil {
-			m.Index.Classify(b.X, b.Y, index.Answers{Location: b.Location})
-		}
-	case b.WantsMatches:
-		list.Polygons = b.Conditions.Matches(b.X, b.Y, list.Ends, list.Polygons)
-	default:
-		b.Conditions.Owners(b.X, b.Y, b.ownersOrRoom())
-	}
+	list.Ends = slices.Grow(list.Ends[:0], b.Len())[:b.Len()]
+	list.Polygons = in.Matches(b.X, b.Y, list.Ends, list.Polygons[:0])
 }
 
 // Deepest estimates the most matches that a point may have: the most boxes that

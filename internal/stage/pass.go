@@ -47,13 +47,10 @@ type Block struct {
 func (b *Block) Len() int { return b.End - b.Start }
 
 // WantOwners asks for the owners, in the block's own memory unless they have a place already.
-func (b *Block) WantOwners() { b.Owner = b.ownersOrRoom() }
-
-func (b *Block) ownersOrRoom() []int32 {
+func (b *Block) WantOwners() {
 	if b.Owner == nil {
-		return b.owners[:b.Len()]
+		b.Owner = b.owners[:b.Len()]
 	}
-	return b.Owner
 }
 
 var blocks = sync.Pool{New: func() any { return new(Block) }}

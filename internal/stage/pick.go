@@ -16,22 +16,13 @@ type Picker struct {
 // Pick has nothing to do for the plain boolean and owner.
 func (p Picker) Pick(b *Block) {
 	if b.WantsMatches {
-		b.Matches.first(b.X, b.Y, b.Owner)
+		if b.Matches.first(b.X, b.Y, b.Owner); b.Conditions != nil {
+			b.Conditions.MarkNulls(b.Owner)
+		}
 	}
-	if b.WantsMatches || b.Conditions != nil {
-		owners := b.ownersOrRoom()
-		if b.Conditions != nil && b.Conditions.AnyNull() {
-			for i := range owners {
-				if b.Conditions.Null(i) {
-					owners[i] = index.Invalid
-				}
-			}
-		}
-		kernel.Above(owners, index.None, b.Inside)
-		kernel.Above(owners, index.Invalid, b.Finite)
-		if b.Conditions != nil && b.Location != nil {
-			b.Conditions.Locations(b.X, b.Y, owners, b.Location)
-		}
+	if b.WantsMatches || b.twins != nil {
+		kernel.Above(b.Owner, index.None, b.Inside)
+		kernel.Above(b.Owner, index.Invalid, b.Finite)
 	}
 	if p.Reach != nil && b.Owner != nil {
 		p.adopt(b)

@@ -7,17 +7,20 @@ import (
 	"github.com/polyslab/polyslab/index"
 )
 
-// matchTwins adds what the points on the antimeridian match at their other longitude,
+// matchTwins matches the points on the antimeridian at both their longitudes,
 // and leaves each at the longitude of its owner.
-func (m Matcher) matchTwins(b *Block) {
+func (m Matcher) matchTwins(in finder, b *Block) {
 	twin := newBlock(b.Start, b.End)
-	twin.X, twin.Y, twin.Conditions, twin.WantsMatches = b.twins, b.Y, b.Conditions, b.WantsMatches
-	m.match(twin)
+	twin.X, twin.Y, twin.WantsMatches = b.twins, b.Y, b.WantsMatches
+	for _, side := range []*Block{b, twin} {
+		side.WantOwners()
+		match(in, side)
+	}
 	if b.WantsMatches {
 		b.Matches.merge(twin.Matches, b.swapTwin)
 	} else {
-		owners := b.ownersOrRoom()
-		for i, other := range twin.ownersOrRoom() {
+		owners := b.Owner
+		for i, other := range twin.Owner {
 			if other >= 0 && (owners[i] == index.None || owners[i] >= 0 && m.Index.Rank(other) < m.Index.Rank(owners[i])) {
 				owners[i] = other
 				b.swapTwin(i)

@@ -3,10 +3,7 @@ package value
 import (
 	"encoding/binary"
 	"fmt"
-	"math/big"
-	"slices"
 	"strconv"
-	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -88,6 +85,12 @@ func (c *Column) described() *Column {
 // Kind returns the kind of the column's type.
 func (c *Column) Kind() Kind { return c.kind }
 
+// Dictionary returns the column's entries, or nil if it is not dictionary-encoded.
+func (c *Column) Dictionary() *Column { return c.dictionary }
+
+// FitsInt64 reports whether Integers gives the column's numbers as they are.
+func (c *Column) FitsInt64() bool { return arrow.IsInteger(c.Type.ID()) && c.Type.ID() != arrow.UINT64 }
+
 // At returns the bytes of a row, unless it is null.
 func (c *Column) At(row int) (value []byte, ok bool) {
 	switch {
@@ -135,157 +138,4 @@ func (c *Column) BadRow(row int, kind Kind, example string) error {
 		err = fmt.Errorf("%w, like %s", err, example)
 	}
 	return &coords.RowError{Row: row, Column: c.Name, Err: err}
-}
-
-// Read fills to with the rows from start, as a Number or a Time. NaN is null.
-// Asked for any other kind, it tells only which rows are null: the rest are Unreadable.
-func (c *Column) Read(kind Kind, to []Scalar, start int) {
-	switch {
-	case c.dictionary != nil:
-		for i := range to {
-			if to[i] = null; !c.IsNull(start + i) {
-				c.dictionary.Read(kind, to[i:i+1], c.code(start+i))
-			}
-		}
-		return
-	case c.kind == Text && kind == Number:
-		c.parse(to, start, func(text []byte) Scalar { return parseNumber(text, c.Notation) })
-	case c.kind == Text && kind == Time:
-		c.parse(to, start, ParseTime)
-	case c.kind == Number && kind == Number:
-		c.numbers(to, start)
-	case c.kind == Time && kind == Time:
-		c.times(to, start)
-	default:
-		for i := range to {
-			to[i] = unreadable
-		}
-	}
-	if c.Nullable() {
-		for i := range to {
-			if c.IsNull(start + i) {
-				to[i] = null
-			}
-		}
-	}
-}
-
-func (c *Column) parse(to []Scalar, start int, parse func([]byte) Scalar) {
-	for i := range to {
-		if !c.IsNull(start + i) {
-			to[i] = parse(c.Bytes(start + i))
-		}
-	}
-}
-
-// chunk is how many rows are converted at a time, in room on the stack.
-const chunk = 32
-
-func (c *Column) numbers(to []Scalar, start int) {
-	id := c.Type.ID()
-	var integers [chunk]int64
-	var floats [chunk]float64
-	for part := range slices.Chunk(to, chunk) {
-		switch {
-		case id == arrow.UINT64:
-			for i, n := range c.Integers(integers[:len(part)], start) {
-				part[i] = fromUint(uint64(n))
-			}
-		case arrow.IsInteger(id) || id == arrow.BOOL:
-			for i, n := range c.Integers(integers[:len(part)], start) {
-				if part[i] = (Scalar{Major: float64(n)}); uint64(n+exactBelow) > 2*exactBelow {
-					part[i] = fromInt(n)
-				}
-			}
-		default:
-			for i, f := range c.Floats(floats[:len(part)], start) {
-				if part[i] = (Scalar{Major: f}); part[i].Huge() && arrow.IsDecimal(id) {
-					part[i] = fromBig(c.wholePart(start+i), f)
-				}
-			}
-		}
-		start += len(part)
-	}
-}
-
-// wholePart returns a decimal without its fraction.
-func (c *Column) wholePart(row int) *big.Int {
-	digits := slices.Clone(c.Bytes(row))
-	slices.Reverse(digits)
-	n, scale := new(big.Int).SetBytes(digits), int64(c.Type.(arrow.DecimalType).GetScale())
-	if int8(digits[0]) < 0 {
-		n.Sub(n, new(big.Int).Lsh(big.NewInt(1), uint(8*len(digits))))
-	}
-	power := new(big.Int).Exp(big.NewInt(10), big.NewInt(max(scale, -scale)), nil)
-	if scale < 0 {
-		return n.Mul(n, power)
-	}
-	return n.Quo(n, power)
-}
-
-func (c *Column) times(to []Scalar, start int) {
-	tick := 24 * time.Hour
-	if c.Type.ID() == arrow.DATE64 {
-		tick = time.Millisecond
-	} else if t, ok := c.Type.(*arrow.TimestampType); ok {
-		tick = t.Unit.Multiplier()
-	}
-	var room [chunk]int64
-	for part := range slices.Chunk(to, chunk) {
-		for i, n := range c.Integers(room[:len(part)], start) {
-			// Each divisor is a constant, which makes the division a multiplication.
-			switch tick {
-			case time.Nanosecond:
-				part[i] = instant(n/1e9, n%1e9)
-			case time.Microsecond:
-				part[i] = instant(n/1e6, n%1e6*1e3)
-			case time.Millisecond:
-				part[i] = instant(n/1e3, n%1e3*1e6)
-			default:
-				part[i] = instant(n*int64(tick/time.Second), 0)
-			}
-		}
-		start += len(part)
-	}
-}
-
-func instant(seconds, nanoseconds int64) Scalar {
-	if nanoseconds < 0 {
-		seconds, nanoseconds = seconds-1, nanoseconds+1e9
-	}
-	return Scalar{float64(seconds), nanoseconds}
-}
-
-// Integers returns len(room) rows from start of a column of integers, booleans,
-// dates or timestamps: in its own memory if it has 64 bits, else in room.
-// A uint64 keeps its bits, and null rows hold anything.
-func (c *Column) Integers(room []int64, start int) []int64 {
-	data, at := c.Data.Buffers()[1], c.First+start
-	switch c.Type.ID() {
-	case arrow.BOOL:
-		for i := range room {
-			room[i] = int64(data.Bytes()[(at+i)/8] >> ((at + i) % 8) & 1)
-		}
-	case arrow.INT8:
-		widen(room, coords.Cast[int8](data)[at:])
-	case arrow.INT16:
-		widen(room, coords.Cast[int16](data)[at:])
-	case arrow.INT32, arrow.DATE32:
-		widen(room, coords.Cast[int32](data)[at:])
-	case arrow.UINT8:
-		widen(room, coords.Cast[uint8](data)[at:])
-	case arrow.UINT16:
-		widen(room, coords.Cast[uint16](data)[at:])
-	case arrow.UINT32:
-		widen(room, coords.Cast[uint32](data)[at:])
-	default:
-		return coords.Cast[int64](data)[at : at+len(room)]
-	}
-	return room
-}
-
-func widen[T arrow.IntType | arrow.UintType](to []int64, from []T) {
-	for i, n := range from[:len(to)] {
-		to[i] = int64(n)
-	}
 }

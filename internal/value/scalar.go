@@ -83,18 +83,6 @@ func (s Scalar) Less(t Scalar) bool {
 	return s.Major < t.Major || s.Major == t.Major && s.Minor < t.Minor
 }
 
-// Below is Less as 1 or 0, with no branch to mispredict.
-func (s Scalar) Below(t Scalar) int32 {
-	return bit(s.Major < t.Major) | bit(s.Major == t.Major)&bit(s.Minor < t.Minor)
-}
-
-func bit(b bool) int32 {
-	if b {
-		return 1
-	}
-	return 0
-}
-
 // Compare is Less for sorting.
 func Compare(s, t Scalar) int {
 	switch {

@@ -31,6 +31,26 @@ func TestParseTimeAgreesWithPackageTime(t *testing.T) {
 	}
 }
 
+func TestTimestampsAgreeWithPackageTime(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, unit := range []arrow.TimeUnit{arrow.Second, arrow.Millisecond, arrow.Microsecond, arrow.Nanosecond} {
+		ticks := array.NewTimestampBuilder(memory.DefaultAllocator, &arrow.TimestampType{Unit: unit})
+		for range 200 {
+			ticks.Append(arrow.Timestamp(r.Int64N(1<<52) - 1<<51))
+			ticks.Append(arrow.Timestamp((r.Int64N(5)-2)*int64(time.Second/unit.Multiplier()) + r.Int64N(3) - 1))
+		}
+		stamps := ticks.NewTimestampArray()
+		column, read := Of(arrow.Field{Name: "at"}, stamps.Data()), make([]Scalar, stamps.Len())
+		column.Read(Time, read, 0)
+		for i, major := range column.Majors(Time, make([]float64, len(read)), 0) {
+			at := stamps.Value(i).ToTime(unit)
+			if want := (Scalar{float64(at.Unix()), int64(at.Nanosecond())}); read[i] != want || major != want.Major {
+				t.Fatalf("%d %v gives %v and %v, want %v", stamps.Value(i), unit, read[i], major, want)
+			}
+		}
+	}
+}
+
 func TestLongIntegersKeepTheirOrderInEveryType(t *testing.T) {
 	ascending := strings.Fields(`-1234567890123456789012345678901234 -9223372036854775808 -9007199254740993 -9007199254740992 0
 		9007199254740992 9007199254740993 9223372036854775807 18446744073709551615 89014103211118510720 89014103211118510721`)

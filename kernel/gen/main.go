@@ -24,6 +24,7 @@ func main() {
 	narrow.fix()
 	narrow.sift()
 	narrow.measure()
+	narrow.place()
 	isa{name: "BMI2"}.aim()
 	avo.Generate()
 }
