@@ -97,7 +97,10 @@ func newJoin(r *rand.Rand, polygons, distinctKeys, points int) *join {
 	}
 	ofPoints, ofPolygons := []column{numbers[0].column("x", xs), numbers[0].column("y", ys)}, []column{}
 	keys := r.IntN(3)
-	for c := range max(keys, min(distinctKeys/1000, 1)) {
+	if distinctKeys > 1000 {
+		keys = 1 + r.IntN(2)
+	}
+	for c := range keys {
 		name, family := fmt.Sprint("key", c), [][]spelling{numbers, numbers, identifiers, words}[r.IntN(4)]
 		j.polygonKeys, j.keys = append(j.polygonKeys, draw(polygons, distinctKeys)), append(j.keys, draw(points, distinctKeys+1))
 		for i := 0; i < points; i += 2 { // so that keys agree even when there are many
