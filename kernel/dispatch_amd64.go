@@ -93,10 +93,14 @@ func (g *Grid) lookup(x, y []float64, u, v []uint32, words []Word) (done int) {
 	case avx512:
 		return lookupAVX512(&axes, plain(g.Words), uint32(g.X.Cells()), x, y, u, v, plain(words))
 	case avx2:
-		return lookupAVX2(&axes, plain(g.Words), uint32(g.X.Cells()), x, y, u, v, plain(words))
+		done = lookupAVX2(&axes, plain(g.Words), uint32(g.X.Cells()), x, y, u, v, plain(words))
+		fetchCells(g.Words, words[max(done-fetchBehind, 0):done])
 	}
-	return 0
+	return done
 }
+
+// fetchBehind is how many of its last words lookupAVX2 leaves as offsets.
+const fetchBehind = 32
 
 func aim(grids []Word, u, v []uint32, words []Word, pending, leaves []int32, offsets []uint32) (done, inGrids, inLeaves int) {
 	if active == pureGo {

@@ -255,7 +255,7 @@ unsure:
 	JMP  next
 
 // func lookupAVX2(axes *[6]float64, cells []int32, columns uint32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
-// Requires: AVX, AVX2, MMX+
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·lookupAVX2(SB), NOSPLIT, $0-168
 	MOVQ         axes+0(FP), AX
 	MOVQ         x_base+40(FP), CX
@@ -285,8 +285,8 @@ TEXT ·lookupAVX2(SB), NOSPLIT, $0-168
 	JZ           done
 
 loop:
-	PREFETCHNTA 2048(CX)(R9*8)
-	PREFETCHNTA 2048(DX)(R9*8)
+	PREFETCHNTA 512(CX)(R9*8)
+	PREFETCHNTA 512(DX)(R9*8)
 	VMOVUPD     (CX)(R9*8), Y9
 	VMULPD      Y9, Y6, Y10
 	VMULPD      (DX)(R9*8), Y10, Y10
@@ -325,13 +325,94 @@ loop:
 	VPMULLD     Y10, Y7, Y10
 	VPSRLD      $0x13, Y9, Y11
 	VPADDD      Y11, Y10, Y10
-	VMOVAPS     Y8, Y11
-	VPCMPGTD    Y8, Y9, Y9
-	VPGATHERDD  Y9, (AX)(Y10*4), Y11
-	VMOVUPS     Y11, (DI)(R9*4)
-	ADDQ        $0x08, R9
-	CMPQ        R9, R8
-	JB          loop
+	VBLENDVPS   Y9, Y8, Y10, Y9
+	VMOVUPS     Y9, (DI)(R9*4)
+	CMPQ        R9, $0x20
+	JB          fetched
+	VMOVUPS     -128(DI)(R9*4), Y9
+	VMOVMSKPS   Y9, R10
+	TESTL       R10, R10
+	JZ          offsets
+	XORL        R10, R10
+	CMPL        -128(DI)(R9*4), $0x00
+	CMOVLGE     -128(DI)(R9*4), R10
+	MOVL        (AX)(R10*4), R10
+	CMOVLLT     -128(DI)(R9*4), R10
+	MOVL        R10, -128(DI)(R9*4)
+	XORL        R10, R10
+	CMPL        -124(DI)(R9*4), $0x00
+	CMOVLGE     -124(DI)(R9*4), R10
+	MOVL        (AX)(R10*4), R10
+	CMOVLLT     -124(DI)(R9*4), R10
+	MOVL        R10, -124(DI)(R9*4)
+	XORL        R10, R10
+	CMPL        -120(DI)(R9*4), $0x00
+	CMOVLGE     -120(DI)(R9*4), R10
+	MOVL        (AX)(R10*4), R10
+	CMOVLLT     -120(DI)(R9*4), R10
+	MOVL        R10, -120(DI)(R9*4)
+	XORL        R10, R10
+	CMPL        -116(DI)(R9*4), $0x00
+	CMOVLGE     -116(DI)(R9*4), R10
+	MOVL        (AX)(R10*4), R10
+	CMOVLLT     -116(DI)(R9*4), R10
+	MOVL        R10, -116(DI)(R9*4)
+	XORL        R10, R10
+	CMPL        -112(DI)(R9*4), $0x00
+	CMOVLGE     -112(DI)(R9*4), R10
+	MOVL        (AX)(R10*4), R10
+	CMOVLLT     -112(DI)(R9*4), R10
+	MOVL        R10, -112(DI)(R9*4)
+	XORL        R10, R10
+	CMPL        -108(DI)(R9*4), $0x00
+	CMOVLGE     -108(DI)(R9*4), R10
+	MOVL        (AX)(R10*4), R10
+	CMOVLLT     -108(DI)(R9*4), R10
+	MOVL        R10, -108(DI)(R9*4)
+	XORL        R10, R10
+	CMPL        -104(DI)(R9*4), $0x00
+	CMOVLGE     -104(DI)(R9*4), R10
+	MOVL        (AX)(R10*4), R10
+	CMOVLLT     -104(DI)(R9*4), R10
+	MOVL        R10, -104(DI)(R9*4)
+	XORL        R10, R10
+	CMPL        -100(DI)(R9*4), $0x00
+	CMOVLGE     -100(DI)(R9*4), R10
+	MOVL        (AX)(R10*4), R10
+	CMOVLLT     -100(DI)(R9*4), R10
+	MOVL        R10, -100(DI)(R9*4)
+	JMP         fetched
+
+offsets:
+	MOVL -128(DI)(R9*4), R10
+	MOVL (AX)(R10*4), R10
+	MOVL R10, -128(DI)(R9*4)
+	MOVL -124(DI)(R9*4), R10
+	MOVL (AX)(R10*4), R10
+	MOVL R10, -124(DI)(R9*4)
+	MOVL -120(DI)(R9*4), R10
+	MOVL (AX)(R10*4), R10
+	MOVL R10, -120(DI)(R9*4)
+	MOVL -116(DI)(R9*4), R10
+	MOVL (AX)(R10*4), R10
+	MOVL R10, -116(DI)(R9*4)
+	MOVL -112(DI)(R9*4), R10
+	MOVL (AX)(R10*4), R10
+	MOVL R10, -112(DI)(R9*4)
+	MOVL -108(DI)(R9*4), R10
+	MOVL (AX)(R10*4), R10
+	MOVL R10, -108(DI)(R9*4)
+	MOVL -104(DI)(R9*4), R10
+	MOVL (AX)(R10*4), R10
+	MOVL R10, -104(DI)(R9*4)
+	MOVL -100(DI)(R9*4), R10
+	MOVL (AX)(R10*4), R10
+	MOVL R10, -100(DI)(R9*4)
+
+fetched:
+	ADDQ $0x08, R9
+	CMPQ R9, R8
+	JB   loop
 
 done:
 	MOVQ R9, done+160(FP)
@@ -887,10 +968,10 @@ TEXT ·lookupAVX512(SB), NOSPLIT, $0-168
 	JZ           done
 
 loop:
-	PREFETCHNTA  2048(CX)(R9*8)
-	PREFETCHNTA  2048(DX)(R9*8)
-	PREFETCHNTA  2112(CX)(R9*8)
-	PREFETCHNTA  2112(DX)(R9*8)
+	PREFETCHNTA  512(CX)(R9*8)
+	PREFETCHNTA  512(DX)(R9*8)
+	PREFETCHNTA  576(CX)(R9*8)
+	PREFETCHNTA  576(DX)(R9*8)
 	VMOVUPD      (CX)(R9*8), Z9
 	VMULPD       Z9, Z6, Z10
 	VMULPD       (DX)(R9*8), Z10, Z10
@@ -1279,7 +1360,7 @@ loop:
 	VPINSRD     $0x02, 16(AX)(DI*1), X7, X7
 	VPINSRD     $0x03, 16(AX)(R8*1), X7, X7
 	VCVTDQ2PD   X7, Y13
-	PREFETCHNTA 2048(R9)(DX*8)
+	PREFETCHNTA 512(R9)(DX*8)
 	VMOVUPD     (R9)(DX*8), Y14
 	VSUBPD      Y11, Y14, Y14
 	VMULPD      Y12, Y14, Y14
@@ -1301,7 +1382,7 @@ loop:
 	VPINSRD     $0x02, 40(AX)(DI*1), X8, X8
 	VPINSRD     $0x03, 40(AX)(R8*1), X8, X8
 	VCVTDQ2PD   X8, Y13
-	PREFETCHNTA 2048(R9)(DX*8)
+	PREFETCHNTA 512(R9)(DX*8)
 	VMOVUPD     (R9)(DX*8), Y15
 	VSUBPD      Y11, Y15, Y15
 	VMULPD      Y12, Y15, Y15

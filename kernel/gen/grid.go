@@ -11,7 +11,9 @@ const (
 	notFinite = operand.I32(-2)
 	// streamAhead is how many bytes early the points are fetched. They are read
 	// once, so they are marked not to push the index out of the caches.
-	streamAhead = 2048
+	streamAhead = 512
+	// fetchBehind is how many points late their words are fetched, when their offsets are long ready.
+	fetchBehind = 32
 )
 
 // axis is a kernel.Axis, and the values that it is applied to.
@@ -97,18 +99,51 @@ func (s isa) lookup() {
 		avo.VMOVUPS(u, at(us, i, 4))
 		avo.VMOVUPS(v, at(vs, i, 4))
 		row := s.apply(avo.VPMULLD, s.apply(avo.VPSRLD, cellBits, v), columns)
-		cell := at(cells, s.apply(avo.VPADDD, s.apply(avo.VPSRLD, cellBits, u), row), 4)
-		word := s.vector()
-		avo.VMOVAPS(missing, word)
+		offsets, word := s.apply(avo.VPADDD, s.apply(avo.VPSRLD, cellBits, u), row), s.vector()
 		if s.hasMasks() {
 			finite := avo.K()
+			avo.VMOVAPS(missing, word)
 			avo.VPCMPGTD(missing, u, finite)
-			avo.VPGATHERDD(cell, finite, word)
-		} else {
-			finite := s.apply(avo.VPCMPGTD, missing, u)
-			avo.VPGATHERDD(finite, cell, word)
+			avo.VPGATHERDD(at(cells, offsets, 4), finite, word)
+			avo.VMOVUPS(word, at(words, i, 4))
+			return
 		}
+		avo.VBLENDVPS(u, missing, offsets, word)
 		avo.VMOVUPS(word, at(words, i, 4))
+		s.fetchCells(cells, words, i)
 	})
 	finish()
+}
+
+// fetchCells is the twin of kernel.fetchCells, for the vector of words that lies fetchBehind
+// before i. On AMD's processors these loads overlap better than those of AVX2's gather.
+func (s isa) fetchCells(cells, words reg.Register, i reg.GPVirtual) {
+	avo.CMPQ(i, operand.U8(fetchBehind))
+	avo.JB(operand.LabelRef("fetched"))
+	earlier, vector, signs := at(words, i, 4).Offset(-4*fetchBehind), avo.XMM(), avo.GP32()
+	if s.bytes == 32 {
+		vector = avo.YMM()
+	}
+	avo.VMOVUPS(earlier, vector)
+	avo.VMOVMSKPS(vector, signs)
+	avo.TESTL(signs, signs)
+	avo.JZ(operand.LabelRef("offsets"))
+	for lane := range s.bytes / 4 { // Some are no offsets, and stay as they are.
+		word, fetched := earlier.Offset(4*lane), avo.GP64()
+		avo.XORL(fetched.As32(), fetched.As32())
+		avo.CMPL(word, operand.U8(0))
+		avo.CMOVLGE(word, fetched.As32())
+		avo.MOVL(at(cells, fetched, 4), fetched.As32())
+		avo.CMOVLLT(word, fetched.As32())
+		avo.MOVL(fetched.As32(), word)
+	}
+	avo.JMP(operand.LabelRef("fetched"))
+	avo.Label("offsets")
+	for lane := range s.bytes / 4 {
+		word, fetched := earlier.Offset(4*lane), avo.GP64()
+		avo.MOVL(word, fetched.As32())
+		avo.MOVL(at(cells, fetched, 4), fetched.As32())
+		avo.MOVL(fetched.As32(), word)
+	}
+	avo.Label("fetched")
 }
