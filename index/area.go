@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/polyslab/polyslab/kernel"
 )
 
 // areaSweep measures the area that a polygon covers under its fill rules, so
@@ -16,8 +18,8 @@ type areaSweep struct {
 	edges    []sweptEdge // by their lower ends
 	active   []sweptEdge // those across the strip, from left to right
 	heights  []float64
-	rules    []rule  // by part
-	windings []int32 // by part; zero between strips
+	rules    []kernel.Rule // by part
+	windings []int32       // by part; zero between strips
 }
 
 // sweptEdge rises from x, low to the height high.
@@ -151,7 +153,7 @@ func (s *areaSweep) width() (width float64) {
 		if covering > 0 {
 			width += e.middle - from
 		}
-		winding, interior := &s.windings[e.part], interiorBits[s.rules[e.part]]
+		winding, interior := &s.windings[e.part], s.rules[e.part].InteriorBits()
 		covering -= bit(*winding&interior != 0)
 		*winding += e.turn
 		covering, from = covering+bit(*winding&interior != 0), e.middle

@@ -41,6 +41,7 @@ type block struct {
 	}
 
 	// What the kernel is given at once:
+	trial          kernel.Trial
 	offsets        [blockSize]uint32 // where each came from
 	chains         [blockSize]kernel.Chain
 	chainX, chainY [blockSize]float64

@@ -215,7 +215,7 @@ func (d *divider) dividePart(pieces []piece, room *fixedVertices) {
 		}
 	}
 
-	interior := interiorBits[d.fill(part).rule()]
+	interior := d.fill(part).rule().InteriorBits()
 	for row := lo.v; row <= hi.v; row++ {
 		first, backdrop := row*d.columns+lo.u, pieces[0].backdrop
 		cells := d.gathered[first : row*d.columns+hi.u+1]

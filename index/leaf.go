@@ -10,7 +10,7 @@ const testBytes = 16
 
 // leaf appends the tests that decide a region, of which only the last has its miss
 // yet. If there are none, every point in it has the returned owner.
-func (ix *Index) leaf(r *region, tests []test) ([]test, kernel.Word) {
+func (ix *Index) leaf(r *region, tests []kernel.Test) ([]kernel.Test, kernel.Word) {
 	polygonOf := func(p piece) kernel.Word { return kernel.Word(ix.parts[p.part].polygon) }
 	rest, pieces := r.rest, r.pieces
 	if last := pieces[len(pieces)-1]; last.edges == 0 {
@@ -26,28 +26,29 @@ func (ix *Index) leaf(r *region, tests []test) ([]test, kernel.Word) {
 		part := ix.parts[own[0].part]
 		rule := ix.fill(part).rule()
 		first := len(tests)
-		if tests = appendTests(tests, own, part.polygon, own[0].backdrop&interiorBits[rule]); own[0].small != 0 {
+		if tests = appendTests(tests, own, part.polygon, own[0].backdrop&rule.InteriorBits()); own[0].small != 0 {
 			markSmall(tests[first:], own[0].small)
 		}
 		if rest == kernel.Outside && len(pieces) == len(own) && ix.faces(own, pieces) {
-			rule, rest, pieces = sharedBorder, polygonOf(pieces[0]), nil
+			rule, rest, pieces = kernel.SharedBorder, polygonOf(pieces[0]), nil
 		}
-		tests[len(tests)-1].hit |= uint32(rule) << ruleShift
+		last := &tests[len(tests)-1]
+		last.Hit = last.Hit.With(rule)
 	}
 	if len(tests) > 0 {
-		tests[len(tests)-1].miss = rest
+		tests[len(tests)-1].Miss = rest
 	}
 	return tests, rest
 }
 
 // appendTests appends tests that add up to the winding number of one part.
-func appendTests(tests []test, pieces []piece, polygon, backdrop int32) []test {
+func appendTests(tests []kernel.Test, pieces []piece, polygon, backdrop int32) []kernel.Test {
 	first, start := len(tests), uint32(0)
 	var chain *kernel.Chain
 	begin := func(edge uint32) {
 		t := extended(&tests)
-		t.chain, t.hit = kernel.Chain{}, uint32(polygon)
-		t.chain.Start, chain, start = edge, &t.chain, edge
+		t.Chain, t.Hit = kernel.Chain{}, kernel.Hit(polygon)
+		t.Start, chain, start = edge, &t.Chain, edge
 	}
 	for i := range pieces {
 		p := &pieces[i]
@@ -69,7 +70,7 @@ func appendTests(tests []test, pieces []piece, polygon, backdrop int32) []test {
 			begin(0)
 		}
 		share := min(max(backdrop, math.MinInt8), math.MaxInt8)
-		tests[i].chain.Backdrop, backdrop = int8(share), backdrop-share
+		tests[i].Backdrop, backdrop = int8(share), backdrop-share
 	}
 	return tests
 }

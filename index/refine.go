@@ -24,7 +24,7 @@ type commission struct {
 	orders []order
 	words  []kernel.Word
 	grids  []kernel.Word
-	tests  []test
+	tests  []kernel.Test
 
 	firstWord, firstTest int // where those go in the shared tables
 }
@@ -61,7 +61,7 @@ func (c *cells) take(done *commission) {
 	}
 	copy(c.tests[tests:], done.tests)
 	for j := range done.tests {
-		c.tests[tests+j].miss = done.tests[j].miss.Moved(words, tests)
+		c.tests[tests+j].Miss = done.tests[j].Miss.Moved(words, tests)
 	}
 }
 
@@ -92,9 +92,9 @@ func (p *purse) offer(need, weight int) (allowance int) {
 // fallback is the shortest way known to decide the points of a cell. A leaf
 // holds for every finer cell within its own, so they can all share it.
 type fallback struct {
-	cost  int         // in tests
-	tests []test      // if it is a leaf that is not stored yet
-	word  kernel.Word // otherwise
+	cost  int           // in tests
+	tests []kernel.Test // if it is a leaf that is not stored yet
+	word  kernel.Word   // otherwise
 }
 
 // need returns the bytes of a leaf for a cell, which is of use only if it costs less than its fallback.
@@ -216,7 +216,7 @@ func (b *builder) store(f *fallback) kernel.Word {
 		first := len(b.tests)
 		b.tests = append(b.tests, f.tests...)
 		for i := first; i < len(b.tests)-1; i++ {
-			b.tests[i].miss = kernel.Leaf(i + 1)
+			b.tests[i].Miss = kernel.Leaf(i + 1)
 		}
 		f.tests = f.tests[:0]
 	}

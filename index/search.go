@@ -216,7 +216,7 @@ func (f Fill) locate(winding int64) Location {
 	if winding < kernel.OnEdge/2 { // No true winding number is beyond MaxVertices.
 		return OnBoundary
 	}
-	return Interior * Location(bit(int32(winding)&interiorBits[f.rule()] != 0))
+	return Interior * Location(bit(int32(winding)&f.rule().InteriorBits() != 0))
 }
 
 func (s *shapes) matches(location Location) bool {

@@ -66,32 +66,32 @@ func (d *divider) listSmall(pieces []piece) {
 }
 
 // markSmall has the tests of a small part keep its quarters, in place of the backdrop that it lacks.
-func markSmall(tests []test, q quarters) {
+func markSmall(tests []kernel.Test, q quarters) {
 	for i := range tests {
-		tests[i].hit, tests[i].chain.Backdrop = tests[i].hit|smallPart, int8(q)
+		tests[i].Hit, tests[i].Backdrop = tests[i].Hit|kernel.Marked, int8(q)
 	}
 }
 
-// unmarkSmall restores the backdrops of the chains that were fetched from some tests.
-func unmarkSmall(chains []kernel.Chain, offsets []uint32, tests []test) {
-	for j, offset := range offsets[:len(chains)] {
-		chains[j].Backdrop &= -int8(bit(tests[offset].hit&smallPart == 0))
+// unmarkSmall restores the backdrops in a trial.
+func unmarkSmall(t *kernel.Trial) {
+	for j, hit := range t.Hits[:t.N] {
+		t.Chains[j].Backdrop &= -int8(bit(hit&kernel.Marked == 0))
 	}
 }
 
 // passSmall takes each point in a leaf past the small parts that miss it, and returns those still undecided.
 func (c *cells) passSmall(b *block, pending []int32) []int32 {
-	tests, left := c.tests, b.inLeaves[:0]
+	tests, left := c.tests, pending[:0]
 	for points := range slices.Chunk(pending, 64) {
 		fetchLeaves(tests, b.words, points)
 		for _, i := range points {
 			word, at := b.words[i], quartersAt(b.u[point(i)], b.v[point(i)])
 			for word.IsLeaf() {
 				t := &tests[word.Test()]
-				if t.hit&smallPart == 0 || quarters(t.chain.Backdrop)&at == at {
+				if t.Hit&kernel.Marked == 0 || quarters(t.Backdrop)&at == at {
 					break
 				}
-				word = t.miss
+				word = t.Miss
 				b.effort += lookupEffort
 			}
 			b.words[i] = word
@@ -104,10 +104,10 @@ func (c *cells) passSmall(b *block, pending []int32) []int32 {
 // fetchLeaves does nothing but read the first dozen tests of some points, so that their cache misses overlap.
 //
 //go:noinline
-func fetchLeaves(tests []test, words []kernel.Word, points []int32) (sum uint32) {
+func fetchLeaves(tests []kernel.Test, words []kernel.Word, points []int32) (sum kernel.Hit) {
 	for _, i := range points {
 		if first := int(words[i].Test()); first+12 < len(tests) {
-			sum += tests[first].hit + tests[first+4].hit + tests[first+8].hit + tests[first+12].hit
+			sum += tests[first].Hit + tests[first+4].Hit + tests[first+8].Hit + tests[first+12].Hit
 		}
 	}
 	return sum

@@ -42,7 +42,7 @@ type builder struct {
 	vertices fixedVertices
 	dealt    []piece
 	grids    []kernel.Word
-	tests    []test
+	tests    []kernel.Test
 }
 
 var builders = sync.Pool{New: func() any { return new(builder) }}

@@ -109,6 +109,22 @@ func aim(grids []Word, u, v []uint32, words []Word, pending, leaves []int32, off
 	return aimBMI2(plain(grids), u, v, plain(words), pending, leaves, offsets)
 }
 
+func (t *Trial) load(tests []Test, points []int32, x, y []float64, words []Word, carries []int32) (done int) {
+	if active != pureGo && len(tests) > 0 {
+		done = loadBMI2(&t.Chains[0].Start, t.N, &tests[0].Start, len(tests), points, x, y, plain(words), carries)
+	}
+	t.N += done
+	return done
+}
+
+func (t *Trial) decide() (done int, anyOnEdge bool) {
+	if active == pureGo {
+		return 0, false
+	}
+	done, onEdges := decideAVX2(&t.Chains[0].Start, t.Windings[:t.N])
+	return done, onEdges != 0
+}
+
 func below(words []int32, limit int32, positions []int32) (done, found int) {
 	switch active {
 	case avx512:

@@ -30,6 +30,10 @@ func aim(grids []Word, u, v []uint32, words []Word, pending, leaves []int32, off
 	return 0, 0, 0
 }
 
+func (t *Trial) load([]Test, []int32, []float64, []float64, []Word, []int32) (done int) { return 0 }
+
+func (t *Trial) decide() (done int, anyOnEdge bool) { return 0, false }
+
 func below(words []int32, limit int32, positions []int32) (done, found int) { return 0, 0 }
 
 func above(words []int32, limit int32, bitmap []byte) (done int) { return 0 }

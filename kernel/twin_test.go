@@ -301,3 +301,56 @@ func TestDescend(t *testing.T) {
 		}
 	})
 }
+
+func TestATrialFollowsEachTest(t *testing.T) {
+	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
+		// One upward edge at x = 0, so a point counts 1 to the left of it and is on it at 0.
+		v := Vertices{make([]float64, 2+Padding), append([]float64{-1, 1}, make([]float64, Padding)...)}
+		small := func() int32 { return r.Int32N(5) - 2 }
+		tests := fill(t, 50, func() Test {
+			return Test{Chain{Lanes: 1, Backdrop: int8(small())}, Hit(r.Uint32N(uint32(2 * Marked))).With(Rule(r.IntN(4))), []Word{Leaf(r.IntN(50)), Outside, 7}[r.IntN(3)]}
+		})
+		for _, n := range append(lengths, 700) {
+			words := fill(t, n, func() Word { return []Word{Leaf(r.IntN(len(tests))), AskSlabs}[r.IntN(20)/19] })
+			x, y, carries := fill(t, n, func() float64 { return float64(2*r.IntN(2) - 1) }), guarded(t, make([]float64, n)), fill(t, n, small)
+			wantWords, wantCarries := slices.Clone(words), slices.Clone(carries)
+			var points, wantLeft, wantAsking, left, asking []int32
+			for i := range int32(n) {
+				if r.IntN(4) == 0 {
+					continue
+				}
+				if points = append(points, i); words[i] == AskSlabs {
+					wantAsking = append(wantAsking, i)
+					continue
+				}
+				test := tests[words[i].Test()]
+				winding := carries[i] + int32(test.Backdrop) + bit(x[i] < 0)
+				wantWords[i], wantCarries[i] = test.Miss, 0
+				switch rule := test.Hit.Rule(); {
+				case rule == CarryOn:
+					wantCarries[i] = winding
+				case winding%2 != 0 || rule == NonZero && winding != 0:
+					wantWords[i] = Word(test.Hit % Marked)
+				}
+				if wantWords[i] < Outside {
+					wantLeft = append(wantLeft, i)
+				}
+			}
+			trial := &guarded(t, make([]Trial, 1))[0]
+			for points = guarded(t, points); len(points) > 0; {
+				if points, asking = trial.Load(tests, points, x, y, words, carries, asking); trial.Run(&v) {
+					t.Fatalf("%d points: one is said to be on the edge", n)
+				}
+				left = trial.Store(words, carries, left)
+			}
+			if !slices.Equal(left, wantLeft) || !slices.Equal(asking, wantAsking) || !slices.Equal(words, wantWords) || !slices.Equal(carries, wantCarries) {
+				t.Fatalf("%d points: got %v, %v, %v, %v; want %v, %v, %v, %v", n, left, asking, words, carries, wantLeft, wantAsking, wantWords, wantCarries)
+			}
+			if trial.N > 0 {
+				if trial.X[r.IntN(trial.N)] = 0; !trial.Run(&v) {
+					t.Fatalf("%d points: one on the edge was not reported", n)
+				}
+			}
+		}
+	})
+}

@@ -53,4 +53,10 @@ func measureAVX2(segments *float32, x float32, y float32, squares []int32) (leas
 func placeAVX2(table *float64, lastPlane int, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
 
 //go:noescape
+func decideAVX2(trial *uint32, windings []int32) (done int, onEdges int32)
+
+//go:noescape
 func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)
+
+//go:noescape
+func loadBMI2(trial *uint32, lane int, tests *uint32, testCount int, points []int32, x []float64, y []float64, words []int32, carries []int32) (done int)

@@ -1416,6 +1416,58 @@ done:
 	VZEROUPPER
 	RET
 
+// func decideAVX2(trial *uint32, windings []int32) (done int, onEdges int32)
+// Requires: AVX, AVX2
+TEXT ·decideAVX2(SB), NOSPLIT, $0-44
+	MOVQ         trial+0(FP), AX
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X0
+	VBROADCASTSD X0, Y0
+	MOVL         $0x01ff0100, CX
+	VMOVD        CX, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         $0x0000000000000000, CX
+	VMOVQ        CX, X2
+	VBROADCASTSD X2, Y2
+	VPMOVSXBD    X1, Y1
+	MOVL         $0x0fffffff, CX
+	VMOVD        CX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $-2147483648, CX
+	VMOVD        CX, X4
+	VPBROADCASTD X4, Y4
+	MOVQ         windings_len+16(FP), CX
+	XORL         DX, DX
+	ANDQ         $-8, CX
+	JZ           done
+
+loop:
+	VMOVDQU   10240(AX)(DX*4), Y5
+	VMOVDQU   7168(AX)(DX*4), Y6
+	VPCMPEQD  Y4, Y5, Y7
+	VPOR      Y7, Y0, Y0
+	VPADDD    9216(AX)(DX*4), Y5, Y5
+	VPSRLD    $0x1e, Y6, Y7
+	VPERMD    Y1, Y7, Y7
+	VPCMPEQD  Y2, Y7, Y8
+	VANDPS    Y5, Y8, Y8
+	VMOVDQU   Y8, 9216(AX)(DX*4)
+	VANDPS    Y5, Y7, Y5
+	VPCMPEQD  Y2, Y5, Y5
+	VANDPS    Y3, Y6, Y6
+	VBLENDVPS Y5, 8192(AX)(DX*4), Y6, Y6
+	VMOVDQU   Y6, 11264(AX)(DX*4)
+	ADDQ      $0x08, DX
+	CMPQ      DX, CX
+	JB        loop
+
+done:
+	MOVQ      DX, done+32(FP)
+	VMOVMSKPS Y0, AX
+	MOVL      AX, onEdges+40(FP)
+	VZEROUPPER
+	RET
+
 // func aimBMI2(grids []int32, u []uint32, v []uint32, words []int32, pending []int32, leaves []int32, offsets []uint32) (done int, inGrids int, inLeaves int)
 // Requires: BMI2, MMX+
 TEXT ·aimBMI2(SB), NOSPLIT, $0-192
@@ -1469,4 +1521,64 @@ done:
 	MOVQ CX, done+168(FP)
 	MOVQ DX, inGrids+176(FP)
 	MOVQ BX, inLeaves+184(FP)
+	RET
+
+// func loadBMI2(trial *uint32, lane int, tests *uint32, testCount int, points []int32, x []float64, y []float64, words []int32, carries []int32) (done int)
+// Requires: MMX+
+TEXT ·loadBMI2(SB), NOSPLIT, $0-160
+	MOVQ trial+0(FP), AX
+	MOVQ lane+8(FP), CX
+	MOVQ tests+16(FP), DX
+	MOVQ points_base+32(FP), BX
+	MOVQ x_base+56(FP), SI
+	MOVQ y_base+80(FP), DI
+	MOVQ words_base+104(FP), R8
+	XORL R9, R9
+	MOVQ testCount+24(FP), R10
+	SHLQ $0x04, R10
+
+loop:
+	LEAQ       32(R9), R11
+	CMPQ       R11, points_len+40(FP)
+	JAE        fetched
+	MOVL       (BX)(R11*4), R11
+	CMPQ       R11, words_len+112(FP)
+	JAE        fetched
+	MOVL       (R8)(R11*4), R11
+	SUBL       $-1073741824, R11
+	SHLQ       $0x04, R11
+	PREFETCHT0 (DX)(R11*1)
+
+fetched:
+	CMPQ R9, points_len+40(FP)
+	JAE  done
+	MOVL (BX)(R9*4), R11
+	CMPQ R11, words_len+112(FP)
+	JAE  done
+	MOVL (R8)(R11*4), R12
+	SUBL $-1073741824, R12
+	SHLQ $0x04, R12
+	CMPQ R12, R10
+	JAE  done
+	MOVQ (DX)(R12*1), R13
+	MOVQ R13, (AX)(CX*8)
+	MOVL 8(DX)(R12*1), R13
+	MOVL R13, 7168(AX)(CX*4)
+	MOVL 12(DX)(R12*1), R12
+	MOVL R12, 8192(AX)(CX*4)
+	MOVQ (SI)(R11*8), R12
+	MOVQ R12, 2048(AX)(CX*8)
+	MOVQ (DI)(R11*8), R12
+	MOVQ R12, 4096(AX)(CX*8)
+	MOVQ carries_base+128(FP), R12
+	MOVL (R12)(R11*4), R12
+	MOVL R12, 9216(AX)(CX*4)
+	MOVL R11, 6144(AX)(CX*4)
+	INCQ R9
+	INCQ CX
+	CMPQ CX, $0x00000100
+	JB   loop
+
+done:
+	MOVQ R9, done+152(FP)
 	RET

@@ -25,7 +25,10 @@ func main() {
 	narrow.sift()
 	narrow.measure()
 	narrow.place()
-	isa{name: "BMI2"}.aim()
+	narrow.decide()
+	scalar := isa{name: "BMI2"}
+	scalar.aim()
+	scalar.load()
 	avo.Generate()
 }
 
