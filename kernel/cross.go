@@ -35,79 +35,52 @@ type Chain struct {
 	Backdrop int8  // added as it is
 }
 
-// Winding returns the exact winding number of all the chains about a finite
-// point, or OnEdge.
-func (v *Vertices) Winding(chains []Chain, x, y float64) int32 {
-	var total int32
-	for {
-		sum, done := v.sum(chains, x, y)
-		if total += sum; done == len(chains) {
-			return total
-		}
-		w := v.crossExact(chains[done], x, y)
-		if w == OnEdge {
-			return OnEdge
-		}
-		total, chains = total+w, chains[done+1:]
-	}
-}
-
 // Windings sets out[i] to the exact winding number of chains[i] about the finite
 // point x[i], y[i], or OnEdge. It fetches ahead, so that the cache misses of
 // many points overlap.
 func (v *Vertices) Windings(chains []Chain, x, y []float64, out []int32) {
 	n := len(chains)
 	x, y, out = x[:n], y[:n], out[:n]
-	if v.each(chains, x, y, out) {
-		for i, w := range out {
-			if w == unsure {
-				out[i] = v.crossExact(chains[i], x[i], y[i])
-			}
-		}
+	v.findMasks(chains, x, y, out)
+	done, anyUnsure := count(chains, out)
+	for i := done; i < n; i++ {
+		out[i] = chains[i].count(masks(out[i]))
+		anyUnsure = anyUnsure || out[i] == unsure
 	}
-}
-
-// sumGo adds the chains' winding numbers, stopping before the first that is unsure.
-func (v *Vertices) sumGo(chains []Chain, x, y float64) (sum int32, done int) {
-	for i, c := range chains {
-		w := v.crossGo(c, x, y)
+	if !anyUnsure {
+		return
+	}
+	for i, w := range out {
 		if w == unsure {
-			return sum, i
+			out[i] = v.crossExact(chains[i], x[i], y[i])
 		}
-		sum += w
 	}
-	return sum, len(chains)
 }
 
-// eachGo writes each chain's winding number, and reports whether any is unsure.
-func (v *Vertices) eachGo(chains []Chain, x, y []float64, out []int32) (anyUnsure bool) {
+// findMasksGo is the twin of the vector kernels.
+func (v *Vertices) findMasksGo(chains []Chain, x, y []float64, out []int32) {
 	// Go has no prefetch, but these loads wait for no branch, so their misses overlap.
 	for i, c := range chains {
 		out[i] = int32(math.Float64bits(v.X[c.Start+1]) ^ math.Float64bits(v.Y[c.Start+1]))
 	}
 	for i, c := range chains {
-		if out[i] = v.crossGo(c, x[i], y[i]); out[i] == unsure {
-			anyUnsure = true
-		}
+		out[i] = int32(v.masksGo(c, x[i], y[i]))
 	}
-	return anyUnsure
 }
 
-// crossGo is the twin of the vector kernels: the winding number, or unsure.
-func (v *Vertices) crossGo(c Chain, x, y float64) int32 {
+func (v *Vertices) masksGo(c Chain, x, y float64) (m masks) {
 	vx, vy := v.window(c)
-	var m masks
 	for lanes := c.Lanes; lanes != 0; lanes &= lanes - 1 {
 		i := bits.TrailingZeros8(lanes) & 7
 		ay, by := vy[i]-y, vy[i+1]-y
 		det, sure := determinant(vx[i]-x, ay, vx[i+1]-x, by)
 		// An edge wholly above or below the point counts for nothing on either side.
 		if !sure && !(ay*by > 0) {
-			return unsure
+			return m
 		}
 		m |= masksOf(ay > 0, by > 0, det < 0) << i
 	}
-	return c.count(m)
+	return m
 }
 
 // crossExact returns the winding number or OnEdge, whatever the filter said.
@@ -135,17 +108,21 @@ func (v *Vertices) window(c Chain) (x, y *[ChainEdges + 1]float64) {
 	return (*[ChainEdges + 1]float64)(v.X[c.Start:]), (*[ChainEdges + 1]float64)(v.Y[c.Start:])
 }
 
-// masks holds three bytes with a bit for each lane: whether the edge's first
-// vertex is above the point, whether its second is, and whether the point is on its right.
-type masks int32
+// masks holds four bytes with a bit for each lane: whether the edge's first vertex is above
+// the point, whether its second is, whether the point is on its right, and whether that is sure.
+type masks uint32
 
+// masksOf returns lane 0 of an edge that is sure.
 func masksOf(aAbove, bAbove, right bool) masks {
-	return masks(bit(aAbove) | bit(bAbove)<<8 | bit(right)<<16)
+	return masks(bit(aAbove) | bit(bAbove)<<8 | bit(right)<<16 | 1<<24)
 }
 
-// count returns the winding number. An upward edge crosses the ray if the point
-// is on its left, and a downward edge if the point is on its right.
+// count returns the winding number, or unsure. An upward edge crosses the ray if the
+// point is on its left, and a downward edge if the point is on its right.
 func (c Chain) count(m masks) int32 {
+	if c.Lanes&^uint8(m>>24) != 0 {
+		return unsure
+	}
 	a, b, r := uint8(m), uint8(m>>8), uint8(m>>16)
 	up, down := b&^a&^r&c.Lanes, a&^b&r&c.Lanes
 	plus, minus := uint16(up)|uint16(c.Arrives&^b)<<8, uint16(down)|uint16(c.Leaves&^a)<<8

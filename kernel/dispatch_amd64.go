@@ -26,24 +26,23 @@ func (v *Vertices) starts() int { return min(len(v.X), len(v.Y)) - ChainEdges }
 // packed gives the chains a type that the generator can name.
 func packed(chains []Chain) []uint64 { return *(*[]uint64)(unsafe.Pointer(&chains)) }
 
-func (v *Vertices) sum(chains []Chain, x, y float64) (sum int32, done int) {
+func (v *Vertices) findMasks(chains []Chain, x, y []float64, out []int32) {
 	switch active {
 	case avx512:
-		return sumAVX512(v.X, v.Y, v.starts(), packed(chains), x, y)
+		masksAVX512(v.X, v.Y, v.starts(), packed(chains), x, y, out)
 	case avx2:
-		return sumAVX2(v.X, v.Y, v.starts(), packed(chains), x, y)
+		masksAVX2(v.X, v.Y, v.starts(), packed(chains), x, y, out)
+	default:
+		v.findMasksGo(chains, x, y, out)
 	}
-	return v.sumGo(chains, x, y)
 }
 
-func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure bool) {
-	switch active {
-	case avx512:
-		return eachAVX512(v.X, v.Y, v.starts(), packed(chains), x, y, out)
-	case avx2:
-		return eachAVX2(v.X, v.Y, v.starts(), packed(chains), x, y, out)
+func count(chains []Chain, out []int32) (done int, anyUnsure bool) {
+	if active == pureGo || len(chains) < 8 {
+		return 0, false
 	}
-	return v.eachGo(chains, x, y, out)
+	done, unsures := countAVX2(packed(chains), out)
+	return done, unsures != 0
 }
 
 // The next five work on a few values at a time, and use AVX2 under AVX-512 too.

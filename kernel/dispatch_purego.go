@@ -4,13 +4,11 @@ package kernel
 
 func fastest() implementation { return pureGo }
 
-func (v *Vertices) sum(chains []Chain, x, y float64) (sum int32, done int) {
-	return v.sumGo(chains, x, y)
+func (v *Vertices) findMasks(chains []Chain, x, y []float64, out []int32) {
+	v.findMasksGo(chains, x, y, out)
 }
 
-func (v *Vertices) each(chains []Chain, x, y []float64, out []int32) (anyUnsure bool) {
-	return v.eachGo(chains, x, y, out)
-}
+func count([]Chain, []int32) (done int, anyUnsure bool) { return 0, false }
 
 func (p *Points) within(boxes []Box, masks []uint64) { p.withinGo(boxes, masks) }
 

@@ -45,6 +45,7 @@ func awkward(r *rand.Rand) float64 {
 func TestCrossingKernelsAgreeWithTheirTwin(t *testing.T) {
 	eachImplementation(t, func(t *testing.T, r *rand.Rand) {
 		value, mask := func() float64 { return awkward(r) }, func() uint8 { return uint8(r.Uint32()) }
+		tried, differ := 0, 0
 		for _, n := range slices.Repeat(lengths, 5) {
 			const starts = 20
 			v := Vertices{fill(t, starts+Padding, value), fill(t, starts+Padding, value)}
@@ -53,9 +54,20 @@ func TestCrossingKernelsAgreeWithTheirTwin(t *testing.T) {
 				return Chain{r.Uint32N(starts), lanes, mask() & lanes, mask() & lanes, int8(mask())}
 			})
 			x, y, got := fill(t, n, value), fill(t, n, value), guarded(t, make([]int32, n))
-			want := make([]int32, n)
-			if v.each(chains, x, y, got) != v.eachGo(chains, x, y, want) || !slices.Equal(got, want) {
-				t.Fatalf("each: got %v, want %v", got, want)
+			v.findMasks(chains, x, y, got)
+			found := slices.Clone(got)
+			done, _ := count(chains, got)
+			for i, c := range chains {
+				winding, want := c.count(masks(found[i])), c.count(v.masksGo(c, x[i], y[i]))
+				if i < done && got[i] != winding {
+					t.Fatalf("%+v with the masks %x counts %d, want %d", c, found[i], got[i], winding)
+				}
+				// The filters may differ in how near they let a point be.
+				if tried++; winding != want && winding != unsure && want != unsure {
+					t.Fatalf("%+v about (%v, %v): got %d, want %d", c, x[i], y[i], winding, want)
+				} else if winding != want {
+					differ++
+				}
 			}
 			v.Windings(chains, x, y, got)
 			for i, c := range chains {
@@ -63,11 +75,9 @@ func TestCrossingKernelsAgreeWithTheirTwin(t *testing.T) {
 					t.Fatalf("Windings: %+v about (%v, %v): got %d, want %d", c, x[i], y[i], got[i], exact)
 				}
 			}
-			px, py := value(), value()
-			sum, done := v.sum(chains, px, py)
-			if wantSum, wantDone := v.sumGo(chains, px, py); sum != wantSum || done != wantDone {
-				t.Fatalf("sum: got %d after %d, want %d after %d", sum, done, wantSum, wantDone)
-			}
+		}
+		if differ > tried/100 {
+			t.Errorf("the filters differ on %d of %d chains", differ, tried)
 		}
 	})
 }
@@ -80,7 +90,7 @@ func TestAChainPastTheVerticesIsNotLoaded(t *testing.T) {
 				t.Error("no bounds check failed")
 			}
 		}()
-		v.Winding([]Chain{{Start: 1, Lanes: 1}}, 5, 5)
+		v.Windings([]Chain{{Start: 1, Lanes: 1}}, []float64{5}, []float64{5}, []int32{0})
 	})
 }
 

@@ -5,10 +5,7 @@
 package kernel
 
 //go:noescape
-func sumAVX2(vx []float64, vy []float64, starts int, chains []uint64, x float64, y float64) (sum int32, done int)
-
-//go:noescape
-func eachAVX2(vx []float64, vy []float64, starts int, chains []uint64, x []float64, y []float64, out []int32) (anyUnsure bool)
+func masksAVX2(vx []float64, vy []float64, starts int, chains []uint64, x []float64, y []float64, out []int32)
 
 //go:noescape
 func lookupAVX2(axes *[6]float64, cells []int32, columns uint32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
@@ -20,10 +17,7 @@ func belowAVX2(words []int32, limit int32, positions []int32) (done int, found i
 func aboveAVX2(words []int32, limit int32, bitmap []byte) (done int)
 
 //go:noescape
-func sumAVX512(vx []float64, vy []float64, starts int, chains []uint64, x float64, y float64) (sum int32, done int)
-
-//go:noescape
-func eachAVX512(vx []float64, vy []float64, starts int, chains []uint64, x []float64, y []float64, out []int32) (anyUnsure bool)
+func masksAVX512(vx []float64, vy []float64, starts int, chains []uint64, x []float64, y []float64, out []int32)
 
 //go:noescape
 func lookupAVX512(axes *[6]float64, cells []int32, columns uint32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
@@ -33,6 +27,9 @@ func belowAVX512(words []int32, limit int32, positions []int32) (done int, found
 
 //go:noescape
 func aboveAVX512(words []int32, limit int32, bitmap []byte) (done int)
+
+//go:noescape
+func countAVX2(chains []uint64, out []int32) (done int, unsures int32)
 
 //go:noescape
 func boundsAVX2(x []float64, y []float64) (minX float64, minY float64, maxX float64, maxY float64)

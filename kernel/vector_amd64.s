@@ -4,255 +4,111 @@
 
 #include "textflag.h"
 
-// func sumAVX2(vx []float64, vy []float64, starts int, chains []uint64, x float64, y float64) (sum int32, done int)
-// Requires: AVX, AVX2, BMI, POPCNT
-TEXT ·sumAVX2(SB), NOSPLIT, $0-112
+// func masksAVX2(vx []float64, vy []float64, starts int, chains []uint64, x []float64, y []float64, out []int32)
+// Requires: AVX, AVX2, MMX+
+TEXT ·masksAVX2(SB), NOSPLIT, $0-152
+	MOVQ         $0x0000000000000000, AX
+	VMOVQ        AX, X0
+	VBROADCASTSD X0, Y0
+	MOVL         $0x7fffffff, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x00100000, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x03100000, AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x00300000, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      byMask<>+0(SB), Y5
 	MOVQ         vx_base+0(FP), AX
 	MOVQ         vy_base+24(FP), CX
-	MOVQ         starts+48(FP), DX
-	MOVQ         $0x0000000000000000, BX
-	VMOVQ        BX, X0
-	VBROADCASTSD X0, Y0
-	MOVQ         $0x7fffffffffffffff, BX
-	VMOVQ        BX, X1
-	VBROADCASTSD X1, Y1
-	MOVQ         $0x3cc0000000000000, BX
-	VMOVQ        BX, X2
-	VBROADCASTSD X2, Y2
-	MOVQ         $0x0010000000000000, BX
-	VMOVQ        BX, X3
-	VBROADCASTSD X3, Y3
-	VBROADCASTSD x+80(FP), Y4
-	VBROADCASTSD y+88(FP), Y5
-	VADDPD       Y5, Y0, Y5
-	MOVQ         chains_base+56(FP), BX
-	XORL         SI, SI
-	XORL         DI, DI
+	MOVQ         chains_base+56(FP), DX
+	MOVQ         x_base+80(FP), BX
+	MOVQ         y_base+104(FP), SI
+	MOVQ         out_base+128(FP), DI
+	MOVQ         chains_len+64(FP), R8
+	XORL         R9, R9
+	XORL         R10, R10
 
-loop:
-	CMPQ      SI, chains_len+64(FP)
-	JAE       unsure
-	MOVL      (BX)(SI*8), R8
-	CMPQ      R8, DX
-	JGE       unsure
-	VSUBPD    (AX)(R8*8), Y4, Y6
-	VSUBPD    (CX)(R8*8), Y5, Y7
-	VSUBPD    8(AX)(R8*8), Y4, Y8
-	VSUBPD    8(CX)(R8*8), Y5, Y9
-	VMULPD    Y6, Y9, Y6
-	VMULPD    Y7, Y8, Y8
-	VSUBPD    Y8, Y6, Y10
-	VADDPD    Y6, Y8, Y6
-	VANDPD    Y6, Y1, Y6
-	VMULPD    Y6, Y2, Y6
-	VADDPD    Y6, Y3, Y6
-	VANDPD    Y10, Y1, Y8
-	VCMPPD    $0x1e, Y6, Y8, Y6
-	VMULPD    Y7, Y9, Y8
-	VCMPPD    $0x1e, Y0, Y8, Y8
-	VORPD     Y6, Y8, Y6
-	VMOVMSKPD Y6, R9
-	VMOVMSKPD Y7, R10
-	VMOVMSKPD Y9, R11
-	VMOVMSKPD Y10, R12
-	TESTB     $0xf0, 4(BX)(SI*8)
-	JZ        short
-	VSUBPD    32(AX)(R8*8), Y4, Y6
-	VSUBPD    32(CX)(R8*8), Y5, Y7
-	VSUBPD    40(AX)(R8*8), Y4, Y8
-	VSUBPD    40(CX)(R8*8), Y5, Y9
-	VMULPD    Y6, Y9, Y6
-	VMULPD    Y7, Y8, Y8
-	VSUBPD    Y8, Y6, Y10
-	VADDPD    Y6, Y8, Y6
-	VANDPD    Y6, Y1, Y6
-	VMULPD    Y6, Y2, Y6
-	VADDPD    Y6, Y3, Y6
-	VANDPD    Y10, Y1, Y8
-	VCMPPD    $0x1e, Y6, Y8, Y6
-	VMULPD    Y7, Y9, Y8
-	VCMPPD    $0x1e, Y0, Y8, Y8
-	VORPD     Y6, Y8, Y6
-	VMOVMSKPD Y6, R8
-	VMOVMSKPD Y7, R13
-	VMOVMSKPD Y9, R14
-	VMOVMSKPD Y10, R15
-	SHLL      $0x04, R13
-	ORL       R13, R10
-	SHLL      $0x04, R14
-	ORL       R14, R11
-	SHLL      $0x04, R15
-	ORL       R15, R12
-	SHLL      $0x04, R8
-	ORL       R8, R9
-
-short:
-	MOVBLZX 4(BX)(SI*8), R8
-	ANDNL   R8, R9, R9
-	JNZ     unsure
-	MOVBLSX 7(BX)(SI*8), R9
-	MOVBLZX 6(BX)(SI*8), R13
-	ANDNL   R13, R11, R13
-	POPCNTL R13, R13
-	ADDL    R13, R9
-	MOVBLZX 5(BX)(SI*8), R13
-	ANDNL   R13, R10, R13
-	POPCNTL R13, R13
-	SUBL    R13, R9
-	ANDNL   R11, R10, R13
-	ANDNL   R13, R12, R13
-	ANDL    R8, R13
-	POPCNTL R13, R13
-	ADDL    R13, R9
-	ANDNL   R10, R11, R10
-	ANDL    R12, R8
-	ANDL    R8, R10
-	POPCNTL R10, R10
-	SUBL    R10, R9
-	ADDL    R9, DI
-	INCQ    SI
-	JMP     loop
-
-unsure:
-	MOVL DI, sum+96(FP)
-	MOVQ SI, done+104(FP)
-	VZEROUPPER
-	RET
-
-// func eachAVX2(vx []float64, vy []float64, starts int, chains []uint64, x []float64, y []float64, out []int32) (anyUnsure bool)
-// Requires: AVX, AVX2, BMI, MMX+, POPCNT
-TEXT ·eachAVX2(SB), NOSPLIT, $0-153
-	MOVQ         vx_base+0(FP), AX
-	MOVQ         vy_base+24(FP), CX
-	MOVQ         starts+48(FP), DX
-	MOVQ         $0x0000000000000000, BX
-	VMOVQ        BX, X0
-	VBROADCASTSD X0, Y0
-	MOVQ         $0x7fffffffffffffff, BX
-	VMOVQ        BX, X1
-	VBROADCASTSD X1, Y1
-	MOVQ         $0x3cc0000000000000, BX
-	VMOVQ        BX, X2
-	VBROADCASTSD X2, Y2
-	MOVQ         $0x0010000000000000, BX
-	VMOVQ        BX, X3
-	VBROADCASTSD X3, Y3
-	MOVQ         chains_base+56(FP), BX
-	XORL         SI, SI
-	MOVB         SI, anyUnsure+152(FP)
-	SUBQ         $0x10, SI
-
-loop:
-	LEAQ       16(SI), DI
-	CMPQ       DI, chains_len+64(FP)
-	JGE        fetched
-	MOVL       (BX)(DI*8), DI
-	PREFETCHT0 (AX)(DI*8)
-	PREFETCHT0 64(AX)(DI*8)
-	PREFETCHT0 (CX)(DI*8)
-	PREFETCHT0 64(CX)(DI*8)
+fetch:
+	CMPQ       R10, R8
+	JAE        fetched
+	MOVL       (DX)(R10*8), R11
+	PREFETCHT0 (AX)(R11*8)
+	PREFETCHT0 64(AX)(R11*8)
+	PREFETCHT0 (CX)(R11*8)
+	PREFETCHT0 64(CX)(R11*8)
+	INCQ       R10
+	CMPQ       R10, $0x10
+	JB         fetch
 
 fetched:
-	TESTQ        SI, SI
-	JS           next
-	MOVQ         x_base+80(FP), DI
-	MOVQ         y_base+104(FP), R8
-	VBROADCASTSD (DI)(SI*8), Y4
-	VBROADCASTSD (R8)(SI*8), Y5
-	VADDPD       Y5, Y0, Y5
-	MOVL         (BX)(SI*8), DI
-	CMPQ         DI, DX
-	JGE          unsure
-	VSUBPD       (AX)(DI*8), Y4, Y6
-	VSUBPD       (CX)(DI*8), Y5, Y7
-	VSUBPD       8(AX)(DI*8), Y4, Y8
-	VSUBPD       8(CX)(DI*8), Y5, Y9
-	VMULPD       Y6, Y9, Y6
-	VMULPD       Y7, Y8, Y8
-	VSUBPD       Y8, Y6, Y10
-	VADDPD       Y6, Y8, Y6
-	VANDPD       Y6, Y1, Y6
-	VMULPD       Y6, Y2, Y6
-	VADDPD       Y6, Y3, Y6
-	VANDPD       Y10, Y1, Y8
-	VCMPPD       $0x1e, Y6, Y8, Y6
-	VMULPD       Y7, Y9, Y8
-	VCMPPD       $0x1e, Y0, Y8, Y8
-	VORPD        Y6, Y8, Y6
-	VMOVMSKPD    Y6, R8
-	VMOVMSKPD    Y7, R9
-	VMOVMSKPD    Y9, R10
-	VMOVMSKPD    Y10, R11
-	TESTB        $0xf0, 4(BX)(SI*8)
-	JZ           short
-	VSUBPD       32(AX)(DI*8), Y4, Y6
-	VSUBPD       32(CX)(DI*8), Y5, Y7
-	VSUBPD       40(AX)(DI*8), Y4, Y4
-	VSUBPD       40(CX)(DI*8), Y5, Y5
-	VMULPD       Y6, Y5, Y6
-	VMULPD       Y7, Y4, Y4
-	VSUBPD       Y4, Y6, Y8
-	VADDPD       Y6, Y4, Y4
-	VANDPD       Y4, Y1, Y4
-	VMULPD       Y4, Y2, Y4
-	VADDPD       Y4, Y3, Y4
-	VANDPD       Y8, Y1, Y6
-	VCMPPD       $0x1e, Y4, Y6, Y4
-	VMULPD       Y7, Y5, Y6
-	VCMPPD       $0x1e, Y0, Y6, Y6
-	VORPD        Y4, Y6, Y4
-	VMOVMSKPD    Y4, DI
-	VMOVMSKPD    Y7, R12
-	VMOVMSKPD    Y5, R13
-	VMOVMSKPD    Y8, R14
-	SHLL         $0x04, R12
-	ORL          R12, R9
-	SHLL         $0x04, R13
-	ORL          R13, R10
-	SHLL         $0x04, R14
-	ORL          R14, R11
-	SHLL         $0x04, DI
-	ORL          DI, R8
+	CMPQ         R9, R8
+	JAE          done
+	MOVL         (DX)(R9*8), R11
+	CMPQ         R11, starts+48(FP)
+	JGE          beyond
+	VBROADCASTSD (BX)(R9*8), Y6
+	VBROADCASTSD (SI)(R9*8), Y7
+	VADDPD       Y7, Y0, Y7
+	VSUBPD       (CX)(R11*8), Y7, Y8
+	VSUBPD       8(CX)(R11*8), Y7, Y9
+	VSUBPD       (AX)(R11*8), Y6, Y10
+	VMULPD       Y10, Y9, Y10
+	VSUBPD       8(AX)(R11*8), Y6, Y11
+	VMULPD       Y11, Y8, Y11
+	VSUBPD       Y11, Y10, Y12
+	VADDPD       Y10, Y11, Y10
+	VSUBPD       32(CX)(R11*8), Y7, Y11
+	VSUBPD       40(CX)(R11*8), Y7, Y7
+	VSUBPD       32(AX)(R11*8), Y6, Y13
+	VMULPD       Y13, Y7, Y13
+	VSUBPD       40(AX)(R11*8), Y6, Y6
+	VMULPD       Y6, Y11, Y6
+	VSUBPD       Y6, Y13, Y14
+	VADDPD       Y13, Y6, Y6
+	VSHUFPS      $0xdd, Y11, Y8, Y8
+	VSHUFPS      $0xdd, Y7, Y9, Y9
+	VSHUFPS      $0xdd, Y14, Y12, Y12
+	VSHUFPS      $0xdd, Y6, Y10, Y10
+	VANDPS       Y1, Y10, Y10
+	VPSUBD       Y3, Y10, Y10
+	VPMAXSD      Y4, Y10, Y10
+	VANDPS       Y1, Y12, Y6
+	VPADDD       Y2, Y6, Y6
+	VPCMPGTD     Y10, Y6, Y6
+	VANDPS       Y8, Y9, Y7
+	VPOR         Y7, Y6, Y6
+	VPMINSD      Y8, Y9, Y7
+	VPCMPGTD     Y0, Y7, Y7
+	VPOR         Y7, Y6, Y6
+	VPACKSSDW    Y6, Y12, Y6
+	VPACKSSDW    Y9, Y8, Y7
+	VPACKSSWB    Y6, Y7, Y6
+	VPERMD       Y6, Y5, Y6
+	VPSHUFB      byLane<>+0(SB), Y6, Y6
+	VPMOVMSKB    Y6, R11
+	MOVL         R11, (DI)(R9*4)
+	INCQ         R9
+	JMP          fetch
 
-short:
-	MOVBLZX 4(BX)(SI*8), DI
-	ANDNL   DI, R8, R8
-	JNZ     unsure
-	MOVBLSX 7(BX)(SI*8), R8
-	MOVBLZX 6(BX)(SI*8), R12
-	ANDNL   R12, R10, R12
-	POPCNTL R12, R12
-	ADDL    R12, R8
-	MOVBLZX 5(BX)(SI*8), R12
-	ANDNL   R12, R9, R12
-	POPCNTL R12, R12
-	SUBL    R12, R8
-	ANDNL   R10, R9, R12
-	ANDNL   R12, R11, R12
-	ANDL    DI, R12
-	POPCNTL R12, R12
-	ADDL    R12, R8
-	ANDNL   R9, R10, R9
-	ANDL    R11, DI
-	ANDL    DI, R9
-	POPCNTL R9, R9
-	SUBL    R9, R8
-	MOVQ    out_base+128(FP), DI
-	MOVL    R8, (DI)(SI*4)
+beyond:
+	MOVL $0x00000000, (DI)(R9*4)
+	INCQ R9
+	JMP  fetch
 
-next:
-	INCQ SI
-	CMPQ SI, chains_len+64(FP)
-	JL   loop
+done:
 	VZEROUPPER
 	RET
 
-unsure:
-	MOVL $-2147483647, DI
-	MOVQ out_base+128(FP), R8
-	MOVL DI, (R8)(SI*4)
-	MOVB DI, anyUnsure+152(FP)
-	JMP  next
+DATA byMask<>+0(SB)/32, $"\x00\x00\x00\x00\x04\x00\x00\x00\x01\x00\x00\x00\x05\x00\x00\x00\x02\x00\x00\x00\x06\x00\x00\x00\x03\x00\x00\x00\a\x00\x00\x00"
+GLOBL byMask<>(SB), RODATA|NOPTR, $32
+
+DATA byLane<>+0(SB)/32, $"\x00\x01\x04\x05\x02\x03\x06\a\b\t\f\r\n\v\x0e\x0f\x00\x01\x04\x05\x02\x03\x06\a\b\t\f\r\n\v\x0e\x0f"
+GLOBL byLane<>(SB), RODATA|NOPTR, $32
 
 // func lookupAVX2(axes *[6]float64, cells []int32, columns uint32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
 // Requires: AVX, AVX2, CMOV, MMX+
@@ -745,197 +601,86 @@ done:
 	VZEROUPPER
 	RET
 
-// func sumAVX512(vx []float64, vy []float64, starts int, chains []uint64, x float64, y float64) (sum int32, done int)
-// Requires: AVX, AVX512DQ, AVX512F, BMI, POPCNT
-TEXT ·sumAVX512(SB), NOSPLIT, $0-112
+// func masksAVX512(vx []float64, vy []float64, starts int, chains []uint64, x []float64, y []float64, out []int32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·masksAVX512(SB), NOSPLIT, $0-152
+	MOVQ         $0x0000000000000000, AX
+	VMOVQ        AX, X0
+	VBROADCASTSD X0, Z0
+	MOVQ         $0x7fffffffffffffff, AX
+	VMOVQ        AX, X1
+	VBROADCASTSD X1, Z1
+	MOVQ         $0x3cc0000000000000, AX
+	VMOVQ        AX, X2
+	VBROADCASTSD X2, Z2
+	MOVQ         $0x0010000000000000, AX
+	VMOVQ        AX, X3
+	VBROADCASTSD X3, Z3
 	MOVQ         vx_base+0(FP), AX
 	MOVQ         vy_base+24(FP), CX
-	MOVQ         starts+48(FP), DX
-	MOVQ         $0x0000000000000000, BX
-	VMOVQ        BX, X0
-	VBROADCASTSD X0, Z0
-	MOVQ         $0x7fffffffffffffff, BX
-	VMOVQ        BX, X1
-	VBROADCASTSD X1, Z1
-	MOVQ         $0x3cc0000000000000, BX
-	VMOVQ        BX, X2
-	VBROADCASTSD X2, Z2
-	MOVQ         $0x0010000000000000, BX
-	VMOVQ        BX, X3
-	VBROADCASTSD X3, Z3
-	VBROADCASTSD x+80(FP), Z4
-	VBROADCASTSD y+88(FP), Z5
-	VADDPD       Z5, Z0, Z5
-	MOVQ         chains_base+56(FP), BX
-	XORL         SI, SI
-	XORL         DI, DI
+	MOVQ         chains_base+56(FP), DX
+	MOVQ         x_base+80(FP), BX
+	MOVQ         y_base+104(FP), SI
+	MOVQ         out_base+128(FP), DI
+	MOVQ         chains_len+64(FP), R8
+	XORL         R9, R9
+	XORL         R10, R10
 
-loop:
-	CMPQ     SI, chains_len+64(FP)
-	JAE      unsure
-	MOVL     (BX)(SI*8), R8
-	CMPQ     R8, DX
-	JGE      unsure
-	VSUBPD   (AX)(R8*8), Z4, Z6
-	VSUBPD   (CX)(R8*8), Z5, Z7
-	VSUBPD   8(AX)(R8*8), Z4, Z8
-	VSUBPD   8(CX)(R8*8), Z5, Z9
-	VMULPD   Z6, Z9, Z6
-	VMULPD   Z7, Z8, Z8
-	VSUBPD   Z8, Z6, Z10
-	VADDPD   Z6, Z8, Z6
-	VANDPD   Z6, Z1, Z6
-	VMULPD   Z6, Z2, Z6
-	VADDPD   Z6, Z3, Z6
-	VANDPD   Z10, Z1, Z8
-	VCMPPD   $0x1e, Z6, Z8, K1
-	VMULPD   Z7, Z9, Z6
-	VCMPPD   $0x1e, Z0, Z6, K2
-	KORB     K1, K2, K1
-	KMOVB    K1, R8
-	VPMOVQ2M Z7, K1
-	KMOVB    K1, R9
-	VPMOVQ2M Z9, K1
-	KMOVB    K1, R10
-	VPMOVQ2M Z10, K1
-	KMOVB    K1, R11
-	MOVBLZX  4(BX)(SI*8), R12
-	ANDNL    R12, R8, R8
-	JNZ      unsure
-	MOVBLSX  7(BX)(SI*8), R8
-	MOVBLZX  6(BX)(SI*8), R13
-	ANDNL    R13, R10, R13
-	POPCNTL  R13, R13
-	ADDL     R13, R8
-	MOVBLZX  5(BX)(SI*8), R13
-	ANDNL    R13, R9, R13
-	POPCNTL  R13, R13
-	SUBL     R13, R8
-	ANDNL    R10, R9, R13
-	ANDNL    R13, R11, R13
-	ANDL     R12, R13
-	POPCNTL  R13, R13
-	ADDL     R13, R8
-	ANDNL    R9, R10, R9
-	ANDL     R11, R12
-	ANDL     R12, R9
-	POPCNTL  R9, R9
-	SUBL     R9, R8
-	ADDL     R8, DI
-	INCQ     SI
-	JMP      loop
-
-unsure:
-	MOVL DI, sum+96(FP)
-	MOVQ SI, done+104(FP)
-	VZEROUPPER
-	RET
-
-// func eachAVX512(vx []float64, vy []float64, starts int, chains []uint64, x []float64, y []float64, out []int32) (anyUnsure bool)
-// Requires: AVX, AVX512DQ, AVX512F, BMI, MMX+, POPCNT
-TEXT ·eachAVX512(SB), NOSPLIT, $0-153
-	MOVQ         vx_base+0(FP), AX
-	MOVQ         vy_base+24(FP), CX
-	MOVQ         starts+48(FP), DX
-	MOVQ         $0x0000000000000000, BX
-	VMOVQ        BX, X0
-	VBROADCASTSD X0, Z0
-	MOVQ         $0x7fffffffffffffff, BX
-	VMOVQ        BX, X1
-	VBROADCASTSD X1, Z1
-	MOVQ         $0x3cc0000000000000, BX
-	VMOVQ        BX, X2
-	VBROADCASTSD X2, Z2
-	MOVQ         $0x0010000000000000, BX
-	VMOVQ        BX, X3
-	VBROADCASTSD X3, Z3
-	MOVQ         chains_base+56(FP), BX
-	XORL         SI, SI
-	MOVB         SI, anyUnsure+152(FP)
-	SUBQ         $0x10, SI
-
-loop:
-	LEAQ       16(SI), DI
-	CMPQ       DI, chains_len+64(FP)
-	JGE        fetched
-	MOVL       (BX)(DI*8), DI
-	PREFETCHT0 (AX)(DI*8)
-	PREFETCHT0 64(AX)(DI*8)
-	PREFETCHT0 (CX)(DI*8)
-	PREFETCHT0 64(CX)(DI*8)
+fetch:
+	CMPQ       R10, R8
+	JAE        fetched
+	MOVL       (DX)(R10*8), R11
+	PREFETCHT0 (AX)(R11*8)
+	PREFETCHT0 64(AX)(R11*8)
+	PREFETCHT0 (CX)(R11*8)
+	PREFETCHT0 64(CX)(R11*8)
+	INCQ       R10
+	CMPQ       R10, $0x10
+	JB         fetch
 
 fetched:
-	TESTQ        SI, SI
-	JS           next
-	MOVQ         x_base+80(FP), DI
-	MOVQ         y_base+104(FP), R8
-	VBROADCASTSD (DI)(SI*8), Z4
-	VBROADCASTSD (R8)(SI*8), Z5
+	CMPQ         R9, R8
+	JAE          done
+	MOVL         (DX)(R9*8), R11
+	CMPQ         R11, starts+48(FP)
+	JGE          beyond
+	VBROADCASTSD (BX)(R9*8), Z4
+	VBROADCASTSD (SI)(R9*8), Z5
 	VADDPD       Z5, Z0, Z5
-	MOVL         (BX)(SI*8), DI
-	CMPQ         DI, DX
-	JGE          unsure
-	VSUBPD       (AX)(DI*8), Z4, Z6
-	VSUBPD       (CX)(DI*8), Z5, Z7
-	VSUBPD       8(AX)(DI*8), Z4, Z4
-	VSUBPD       8(CX)(DI*8), Z5, Z5
-	VMULPD       Z6, Z5, Z6
-	VMULPD       Z7, Z4, Z4
-	VSUBPD       Z4, Z6, Z8
-	VADDPD       Z6, Z4, Z4
+	VSUBPD       (CX)(R11*8), Z5, Z6
+	VSUBPD       8(CX)(R11*8), Z5, Z5
+	VSUBPD       (AX)(R11*8), Z4, Z7
+	VMULPD       Z7, Z5, Z7
+	VSUBPD       8(AX)(R11*8), Z4, Z4
+	VMULPD       Z4, Z6, Z4
+	VSUBPD       Z4, Z7, Z8
+	VADDPD       Z7, Z4, Z4
 	VANDPD       Z4, Z1, Z4
+	VPMOVQ2M     Z6, K1
+	KMOVB        K1, (DI)(R9*4)
+	VPMOVQ2M     Z5, K1
+	KMOVB        K1, 1(DI)(R9*4)
+	VPMOVQ2M     Z8, K1
+	KMOVB        K1, 2(DI)(R9*4)
 	VMULPD       Z4, Z2, Z4
 	VADDPD       Z4, Z3, Z4
-	VANDPD       Z8, Z1, Z6
-	VCMPPD       $0x1e, Z4, Z6, K1
-	VMULPD       Z7, Z5, Z4
+	VANDPD       Z8, Z1, Z7
+	VCMPPD       $0x1e, Z4, Z7, K1
+	VMULPD       Z6, Z5, Z4
 	VCMPPD       $0x1e, Z0, Z4, K2
 	KORB         K1, K2, K1
-	KMOVB        K1, DI
-	VPMOVQ2M     Z7, K1
-	KMOVB        K1, R8
-	VPMOVQ2M     Z5, K1
-	KMOVB        K1, R9
-	VPMOVQ2M     Z8, K1
-	KMOVB        K1, R10
-	MOVBLZX      4(BX)(SI*8), R11
-	ANDNL        R11, DI, DI
-	JNZ          unsure
-	MOVBLSX      7(BX)(SI*8), DI
-	MOVBLZX      6(BX)(SI*8), R12
-	ANDNL        R12, R9, R12
-	POPCNTL      R12, R12
-	ADDL         R12, DI
-	MOVBLZX      5(BX)(SI*8), R12
-	ANDNL        R12, R8, R12
-	POPCNTL      R12, R12
-	SUBL         R12, DI
-	ANDNL        R9, R8, R12
-	ANDNL        R12, R10, R12
-	ANDL         R11, R12
-	POPCNTL      R12, R12
-	ADDL         R12, DI
-	ANDNL        R8, R9, R8
-	ANDL         R10, R11
-	ANDL         R11, R8
-	POPCNTL      R8, R8
-	SUBL         R8, DI
-	MOVQ         out_base+128(FP), R8
-	MOVL         DI, (R8)(SI*4)
+	KMOVB        K1, 3(DI)(R9*4)
+	INCQ         R9
+	JMP          fetch
 
-next:
-	INCQ SI
-	CMPQ SI, chains_len+64(FP)
-	JL   loop
+beyond:
+	MOVL $0x00000000, (DI)(R9*4)
+	INCQ R9
+	JMP  fetch
+
+done:
 	VZEROUPPER
 	RET
-
-unsure:
-	MOVL $-2147483647, DI
-	MOVQ out_base+128(FP), R8
-	MOVL DI, (R8)(SI*4)
-	MOVB DI, anyUnsure+152(FP)
-	JMP  next
 
 // func lookupAVX512(axes *[6]float64, cells []int32, columns uint32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
 // Requires: AVX, AVX512F, MMX+
@@ -1094,6 +839,93 @@ done:
 	MOVQ BX, done+56(FP)
 	VZEROUPPER
 	RET
+
+// func countAVX2(chains []uint64, out []int32) (done int, unsures int32)
+// Requires: AVX, AVX2
+TEXT ·countAVX2(SB), NOSPLIT, $0-60
+	MOVQ         chains_base+0(FP), AX
+	MOVQ         out_base+24(FP), CX
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X0
+	VBROADCASTSD X0, Y0
+	MOVQ         $0x0000000000000000, DX
+	VMOVQ        DX, X1
+	VBROADCASTSD X1, Y1
+	MOVL         $0x000000ff, DX
+	VMOVD        DX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x0f0f0f0f, DX
+	VMOVD        DX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $-2147483647, DX
+	VMOVD        DX, X4
+	VPBROADCASTD X4, Y4
+	VMOVDQU      onesInNibble<>+0(SB), Y5
+	MOVL         $0xff01ff01, DX
+	VMOVD        DX, X6
+	VPBROADCASTD X6, Y6
+	MOVL         $0x00010001, DX
+	VMOVD        DX, X7
+	VPBROADCASTD X7, Y7
+	MOVQ         chains_len+8(FP), DX
+	XORL         BX, BX
+	ANDQ         $-8, DX
+	JZ           done
+
+loop:
+	VMOVUPS    (AX)(BX*8), Y8
+	VSHUFPS    $0xdd, 32(AX)(BX*8), Y8, Y8
+	VPERMPD    $0xd8, Y8, Y8
+	VMOVUPS    (CX)(BX*4), Y9
+	VANDPS     Y8, Y2, Y10
+	VPSRLD     $0x08, Y9, Y11
+	VPSRLD     $0x10, Y9, Y12
+	VANDNPS    Y11, Y9, Y13
+	VANDNPS    Y13, Y12, Y13
+	VANDPS     Y10, Y13, Y13
+	VANDPS     Y10, Y12, Y12
+	VANDNPS    Y9, Y11, Y14
+	VANDPS     Y12, Y14, Y12
+	VPSLLD     $0x08, Y12, Y12
+	VPOR       Y12, Y13, Y13
+	VPSRLD     $0x10, Y8, Y12
+	VANDNPS    Y12, Y11, Y11
+	VANDPS     Y2, Y11, Y11
+	VPSLLD     $0x10, Y11, Y11
+	VPOR       Y11, Y13, Y13
+	VPSRLD     $0x08, Y8, Y11
+	VANDNPS    Y11, Y9, Y11
+	VPSLLD     $0x18, Y11, Y11
+	VPOR       Y11, Y13, Y13
+	VANDPS     Y13, Y3, Y11
+	VPSHUFB    Y11, Y5, Y11
+	VPSRLD     $0x04, Y13, Y12
+	VANDPS     Y12, Y3, Y12
+	VPSHUFB    Y12, Y5, Y12
+	VPADDB     Y11, Y12, Y11
+	VPMADDUBSW Y6, Y11, Y11
+	VPMADDWD   Y7, Y11, Y11
+	VPSRAD     $0x18, Y8, Y8
+	VPADDD     Y8, Y11, Y11
+	VPSRLD     $0x18, Y9, Y8
+	VANDNPS    Y10, Y8, Y8
+	VPCMPGTD   Y1, Y8, Y8
+	VPOR       Y8, Y0, Y0
+	VBLENDVPS  Y8, Y4, Y11, Y11
+	VMOVUPS    Y11, (CX)(BX*4)
+	ADDQ       $0x08, BX
+	CMPQ       BX, DX
+	JB         loop
+
+done:
+	MOVQ      BX, done+48(FP)
+	VMOVMSKPS Y0, AX
+	MOVL      AX, unsures+56(FP)
+	VZEROUPPER
+	RET
+
+DATA onesInNibble<>+0(SB)/32, $"\x00\x01\x01\x02\x01\x02\x02\x03\x01\x02\x02\x03\x02\x03\x03\x04\x00\x01\x01\x02\x01\x02\x02\x03\x01\x02\x02\x03\x02\x03\x03\x04"
+GLOBL onesInNibble<>(SB), RODATA|NOPTR, $32
 
 // func boundsAVX2(x []float64, y []float64) (minX float64, minY float64, maxX float64, maxY float64)
 // Requires: AVX

@@ -4,6 +4,8 @@
 package main
 
 import (
+	"slices"
+
 	avo "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -12,13 +14,13 @@ import (
 func main() {
 	avo.ConstraintExpr("!purego")
 	for _, set := range []isa{{"AVX2", 32}, {"AVX512", 64}} {
-		set.sum()
-		set.each()
+		set.masks()
 		set.lookup()
 		set.below()
 		set.above()
 	}
 	narrow := isa{"AVX2", 32}
+	narrow.count()
 	narrow.bounds()
 	narrow.within()
 	narrow.fix()
@@ -83,6 +85,30 @@ func (s isa) constant(bits uint64) reg.VecVirtual {
 	avo.VMOVQ(scalar, v.AsX())
 	avo.VBROADCASTSD(v.AsX(), v)
 	return v
+}
+
+// table emits a vector of some bytes, repeated to fill it.
+func (s isa) table(name string, bytes []byte) operand.Mem {
+	data := avo.GLOBL(name, avo.RODATA|avo.NOPTR)
+	avo.DATA(0, operand.String(slices.Repeat(bytes, s.bytes/len(bytes))))
+	return data
+}
+
+func (s isa) loaded(from operand.Mem) reg.VecVirtual {
+	v := s.vector()
+	avo.VMOVDQU(from, v)
+	return v
+}
+
+// address and count leave an argument in memory, where registers are scarce.
+func address(param string) operand.Mem { return must(avo.Param(param).Resolve()).Addr }
+func count(param string) operand.Mem   { return must(avo.Param(param).Len().Resolve()).Addr }
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
 }
 
 func base(param string) reg.Register   { return avo.Load(avo.Param(param).Base(), avo.GP64()) }
