@@ -110,6 +110,9 @@ func New(p *Polygons, options Options) *Index {
 		ix.addParts(polygon)
 	}
 	ix.groups[0].bounds, ix.groups[0].end, ix.groups[0].edges, ix.edges = p.Bounds(), position(len(ix.parts)), p.Edges(), p.Edges()
+	if len(ix.parts) == 0 {
+		ix.cells.Store(&cells{top: kernel.Stack{Planes: []kernel.Plane{oneCell}, Words: []kernel.Word{kernel.Outside}}})
+	}
 	return ix
 }
 

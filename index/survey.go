@@ -60,12 +60,14 @@ func (ix *Index) withBuilder(top *kernel.Plane, use func(*builder)) {
 	builders.Put(b)
 }
 
+var oneCell = kernel.Plane{X: kernel.Axis{Scale: 1}, Y: kernel.Axis{Scale: 1}}
+
 // surveyed returns cells on top grids of about the given sizes. Those that edges touch have no leaves yet.
 func (ix *Index) surveyed(ctx context.Context, workers int, sizes topSizes, small bool) (*cells, error) {
 	c, words := &cells{small: small, survey: new(survey)}, 0
 	c.top.Planes = table[kernel.Plane](len(sizes))[:len(sizes)]
 	for group, n := range sizes {
-		plane := kernel.Plane{X: kernel.Axis{Scale: 1}, Y: kernel.Axis{Scale: 1}} // of one cell
+		plane := oneCell
 		if n > 0 {
 			plane = ix.profileOf(group).plane(n)
 		}
