@@ -100,6 +100,7 @@ func (ix *Index) pairInGroups(b *block, points []int32) {
 	inLarge := b.inGrids[:0]
 	// Each loop waits for one kind of cache miss, so that those of many points overlap.
 	for some := range slices.Chunk(points, 256) {
+		fetchGroups(ix.groups, b.Groups, some)
 		near := b.inLeaves[:0]
 		for _, i := range some {
 			near = append(near, i)[:len(near)+int(ix.groups[b.Groups[i]].bounds.holds(b.x[i], b.y[i]))]
@@ -131,6 +132,16 @@ func (ix *Index) pairInGroups(b *block, points []int32) {
 		ix.pairByTiles(b, &ix.groups[group], inLarge[:n])
 		inLarge = inLarge[n:]
 	}
+}
+
+// fetchGroups does nothing but read the groups of some points, so that their cache misses overlap.
+//
+//go:noinline
+func fetchGroups(groups []group, numbers, points []int32) (sum position) {
+	for _, i := range points {
+		sum += groups[numbers[i]].first
+	}
+	return sum
 }
 
 // fetchParts does nothing but read what the pairs will need, so that their cache misses overlap.

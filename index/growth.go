@@ -186,7 +186,7 @@ func (ix *Index) step(ctx context.Context, workers int) error {
 		sizes, effort := ix.bestTops(coming)
 		// The estimate is for uniform points. Those near edges do worse, until cells have followed them.
 		if n := sizes.total(); 1.5*effort < asItIs && n > 0 && (c == nil || n >= 4*c.survey.asked) {
-			return ix.growTop(ctx, workers, sizes, ix.mostlySmall())
+			return ix.growTop(ctx, workers, sizes, ix.boxesSuffice(coming))
 		}
 	}
 	if c == nil || seen == 0 || c.tooSoonToCut(seen) {

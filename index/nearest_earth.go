@@ -73,6 +73,9 @@ func haversine(angle float64) float64 {
 func (p *earthPoint) key(metres float64) float64 { return haversine(min(metres/p.radius, math.Pi)) }
 
 func (p *earthPoint) metres(key float64) float64 {
+	if key < 0x1p-18 { // 25 km, within which this series for the arc sine is as good, and far quicker
+		return math.Sqrt(key) * (2 + key*(1.0/3+key*(3.0/20))) * p.radius
+	}
 	return 2 * math.Asin(math.Sqrt(min(key, 1))) * p.radius
 }
 

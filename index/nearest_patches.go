@@ -29,8 +29,8 @@ const (
 	finest         = 4 // times that a patch may be cut
 
 	// Each step is taken once the points have cost about as much as it will.
-	listAfter = 4
-	cutAfter  = 1 << 14 // edges measured
+	listAfter = 3
+	cutAfter  = 1 << 15 // edges measured
 	perSearch = 1024    // what a search costs, in those
 	longList  = 32
 )

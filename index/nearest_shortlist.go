@@ -50,7 +50,7 @@ type segment struct{ x, y, dx, dy, half float64 }
 var outOfReach = new(shortlist)
 
 const (
-	mostListed = 512
+	mostListed = 2048
 	// leeway is for rounding, the flattening of the Earth, and the error in measuring on it.
 	leeway = 1.02
 )

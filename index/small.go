@@ -27,8 +27,9 @@ func quartersMet(lo, hi, cell int32) quarters {
 	return 2<<(last&3) - 1<<(first&3)
 }
 
-func (ix *Index) mostlySmall() bool {
-	return len(ix.parts) > manyParts && ix.edges <= fewEdges*len(ix.parts)
+// boxesSuffice reports whether most parts are small, and too many for so many points to repay cutting them up.
+func (ix *Index) boxesSuffice(points float64) bool {
+	return len(ix.parts) > manyParts && ix.edges <= fewEdges*len(ix.parts) && points < 6*float64(len(ix.parts))
 }
 
 // dealSmall gives a part to each top cell that it reaches, if it is small.

@@ -51,6 +51,10 @@ func (s *shredder) shred(n *node, values arrow.Array, e entries) {
 	if values.Len() > math.MaxInt32 {
 		column.Fail("one batch holds more than the limit of %d values in this column", math.MaxInt32)
 	}
+	if len(n.children) == 0 && e.at == nil && n.def == 1 && n.field.Nullable && values.NullN() < values.Len() {
+		s.runs[n.first] = s.flatLeaf(s.leaves[n.first], values)
+		return
+	}
 	e = s.endNulls(n, values, e)
 	switch values := values.(type) {
 	case *array.Struct:
@@ -176,6 +180,28 @@ func (s *shredder) leaf(l *leaf, values arrow.Array, e entries) column.Run {
 			positions[i] -= first
 		}
 	}
+	if s.setValues(&run, l, values); e.at != nil {
+		run.Values = run.Values.Take(s.memory, positions)
+	}
+	return run
+}
+
+// flatLeaf is endNulls and leaf for a column that is nested in nothing and has some values.
+// Its validity is its definition level.
+func (s *shredder) flatLeaf(l *leaf, values arrow.Array) column.Run {
+	run := column.Run{Len: values.Len(), Def: s.validity(values)}
+	if s.setValues(&run, l, values); run.Def != nil {
+		positions, n := table.Make[uint32](s.memory, run.Len), 0
+		for i, valid := range run.Def {
+			positions[n] = uint32(i)
+			n += int(valid)
+		}
+		run.Values = run.Values.Take(s.memory, positions[:n])
+	}
+	return run
+}
+
+func (s *shredder) setValues(run *column.Run, l *leaf, values arrow.Array) {
 	if coded, ok := values.(*array.Dictionary); ok && coded.Len() > 0 {
 		categories := coded.Dictionary()
 		if extension, ok := categories.(array.ExtensionArray); ok {
@@ -185,10 +211,6 @@ func (s *shredder) leaf(l *leaf, values arrow.Array, e entries) column.Run {
 	} else {
 		run.Values = fromArrow(s.memory, values, l)
 	}
-	if e.at != nil {
-		run.Values = run.Values.Take(s.memory, positions)
-	}
-	return run
 }
 
 func (s *shredder) indices(coded *array.Dictionary) column.Values {
