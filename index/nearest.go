@@ -88,7 +88,7 @@ func (n *Nearest) Adopt(x, y []float64, owners []int32, distances []float64) {
 		end := min(start+blockSize, len(x))
 		x, y, owners := x[start:end], y[start:end], owners[start:end]
 		for points := range slices.Chunk(n.patches.sift(x, y, owners, b.inGrids[:]), fetchPoints) {
-			n.fetch(x, y, points)
+			n.patches.fetch(x, y, points)
 			for _, i := range points {
 				owner, distance := n.find(x[i], y[i], room)
 				if owners[i] = owner; distances != nil {

@@ -87,9 +87,9 @@ const fetchPoints = 32
 // its own, so that the cache misses of all the points overlap.
 //
 //go:noinline
-func (n *Nearest) fetch(x, y []float64, points []int32) (sum uint64) {
+func (p *patches) fetch(x, y []float64, points []int32) (sum uint64) {
 	var room [fetchPoints]*shortlist
-	lists, p := room[:0], &n.patches
+	lists := room[:0]
 	for _, i := range points {
 		if u, v, number := p.at(x[i], y[i]); number < len(p.top) {
 			here := &p.top[number]
@@ -107,12 +107,6 @@ func (n *Nearest) fetch(x, y []float64, points []int32) (sum uint64) {
 		for i := range min(len(l.segments), longList/8) {
 			s := &l.segments[i]
 			sum += uint64(math.Float32bits(s.X[0]+s.DX[0]+s.Half[0]) + l.edges[8*i].first)
-		}
-	}
-	for _, l := range lists {
-		if len(l.edges) > 0 {
-			first := l.edges[len(l.edges)/2].first
-			sum += math.Float64bits(n.ix.polygons.x[first] + n.ix.polygons.y[first])
 		}
 	}
 	return sum
