@@ -38,13 +38,20 @@ func BenchmarkCalls(b *testing.B) {
 		{"ID,Smallest", options{ID: true, Pick: polyslab.Smallest}, results, bench.Batch},
 		{"ID,All", options{ID: true, Pick: polyslab.All}, results, bench.Batch},
 		{"ID,Nearest", options{ID: true, Nearest: "2"}, results, bench.Batch},
+		{"ID,All,Explode", options{ID: true, Pick: polyslab.All, Explode: true}, appendTo, withTrips},
+		{"Match", options{Match: []polyslab.Key{{Column: "kind"}}}, results, withTrips},
+		{"Match:two", options{Match: []polyslab.Key{{Column: "kind"}, {Column: "floor"}}}, results, withTrips},
+		{"Between", options{Between: []polyslab.Range{{Column: "fare", Low: "floor", High: "size"}}}, results, withTrips},
 		{"Location", options{Location: true}, results, bench.Batch},
 		{"Keep:number", options{Keep: []string{"size"}}, results, bench.Batch},
 		{"Keep:text", options{Keep: []string{"name"}}, results, bench.Batch},
 		{"Keep:text,Dictionary", options{Keep: []string{"name"}, Dictionary: true}, results, bench.Batch},
 		{"Counter", options{}, count(polyslab.CountOptions{}), bench.Batch},
 		{"Counter,Sum", options{}, count(polyslab.CountOptions{Sum: []string{"x"}}), bench.Batch},
-		{"Counter,By", options{}, count(polyslab.CountOptions{By: []string{"kind"}}), withKinds},
+		{"Counter,By", options{}, count(polyslab.CountOptions{By: []string{"kind"}}), withTrips},
+		{"Counter,Min,Max", options{}, count(polyslab.CountOptions{Min: []string{"fare"}, Max: []string{"at"}}), withTrips},
+		{"Counter,Mean,By:hour", options{}, count(polyslab.CountOptions{Mean: []string{"fare"}, By: []string{"at:hour"}}), withTrips},
+		{"Counter,By:many", options{}, count(polyslab.CountOptions{By: []string{"rider"}}), withTrips},
 		{"Stream", options{}, stream, bench.Batch},
 		{"ClassifyXY", options{}, onSlices(classifyXY()), bench.Batch},
 		{"Locate", options{}, onSlices(locateEach), bench.Batch},
@@ -58,6 +65,7 @@ func BenchmarkCalls(b *testing.B) {
 			b.Append(true)
 			b.ValueBuilder().(*array.Float64Builder).AppendValues([]float64{x, y}, nil)
 		})},
+		{"LatLon", options{LatLon: "place", PointsCRS: "same"}, results, asText},
 		{"WKB", options{}, results, geometry("geoarrow.wkb", arrow.BinaryTypes.Binary, func(b *array.BinaryBuilder, x, y float64) {
 			b.Append(wkb.AppendPoint(nil, x, y))
 		})},
@@ -91,6 +99,14 @@ func count(options polyslab.CountOptions) call {
 		}
 		return counters[c].Add(ctx, batch)
 	}
+}
+
+func appendTo(ctx context.Context, c *polyslab.Classifier, batch arrow.Record) error {
+	record, err := c.Append(ctx, batch)
+	if err == nil {
+		record.Release()
+	}
+	return err
 }
 
 func stream(ctx context.Context, c *polyslab.Classifier, batch arrow.Record) error {
@@ -143,21 +159,40 @@ func build(fields []arrow.Field, n int, add func(columns []array.Builder, row in
 	return builder.NewRecord()
 }
 
+var kinds = []string{"cash", "card", "voucher"}
+
 func attributes(n int) arrow.Record {
-	fields := []arrow.Field{{Name: "name", Type: arrow.BinaryTypes.String}, {Name: "size", Type: arrow.PrimitiveTypes.Float64}}
+	text, integer := arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int64
+	fields := []arrow.Field{{Name: "name", Type: text}, {Name: "size", Type: arrow.PrimitiveTypes.Float64}, {Name: "kind", Type: text}, {Name: "floor", Type: integer}}
 	return build(fields, n, func(c []array.Builder, row int) {
 		c[0].(*array.StringBuilder).Append(fmt.Sprint("District ", row))
-		c[1].(*array.Float64Builder).Append(float64(row))
+		c[1].(*array.Float64Builder).Append(float64(row % 100))
+		c[2].(*array.StringBuilder).Append(kinds[row/3%3])
+		c[3].(*array.Int64Builder).Append(int64(row % 4))
 	})
 }
 
-func withKinds(x, y []float64) arrow.Record {
-	kinds := build([]arrow.Field{{Name: "kind", Type: arrow.BinaryTypes.String}}, len(x), func(c []array.Builder, _ int) {
-		c[0].(*array.StringBuilder).Append([]string{"cash", "card", "voucher"}[rand.N(3)])
+// withTrips adds the columns of a day's trips, by a third as many riders.
+func withTrips(x, y []float64) arrow.Record {
+	integer := arrow.PrimitiveTypes.Int64
+	fields := []arrow.Field{{Name: "kind", Type: arrow.BinaryTypes.String}, {Name: "floor", Type: integer}, {Name: "rider", Type: integer},
+		{Name: "fare", Type: arrow.PrimitiveTypes.Float64}, {Name: "at", Type: arrow.FixedWidthTypes.Timestamp_us}}
+	trips := build(fields, len(x), func(c []array.Builder, row int) {
+		c[0].(*array.StringBuilder).Append(kinds[rand.N(3)])
+		c[1].(*array.Int64Builder).Append(rand.Int64N(4))
+		c[2].(*array.Int64Builder).Append(int64(rand.N(len(x) / 3)))
+		c[3].(*array.Float64Builder).Append(12 * rand.ExpFloat64())
+		c[4].(*array.TimestampBuilder).Append(arrow.Timestamp(row) * 86_400e6 / arrow.Timestamp(len(x)))
 	})
 	xy := bench.Batch(x, y)
-	schema := arrow.NewSchema(slices.Concat(xy.Schema().Fields(), kinds.Schema().Fields()), nil)
-	return array.NewRecord(schema, slices.Concat(xy.Columns(), kinds.Columns()), xy.NumRows())
+	schema := arrow.NewSchema(slices.Concat(xy.Schema().Fields(), fields), nil)
+	return array.NewRecord(schema, slices.Concat(xy.Columns(), trips.Columns()), xy.NumRows())
+}
+
+func asText(x, y []float64) arrow.Record {
+	return build([]arrow.Field{{Name: "place", Type: arrow.BinaryTypes.String}}, len(x), func(c []array.Builder, row int) {
+		c[0].(*array.StringBuilder).Append(fmt.Sprintf("%.4f, %.4f", y[row], x[row]))
+	})
 }
 
 func pair[B array.Builder](t arrow.DataType, add func(B, float64)) func(x, y []float64) arrow.Record {

@@ -76,6 +76,12 @@ def emptying(folder: Path, job: Job) -> Job:
     return run
 
 
+def file_to_file(words: str, polygons: Path, points: Path, folder: Path) -> Job:
+    """Time a polyslab command that writes to a folder of its own."""
+    output = folder / ("out.png" if words.startswith("plot") else "out.parquet")
+    return emptying(folder, command("polyslab", *words.split(), polygons, points, "-o", output))
+
+
 def interleave(jobs: Sequence[Job], runs: int = 5, warm_up: bool = True) -> list[Timing]:
     """Run the jobs in turn, and give each one's median time and highest peak."""
     if warm_up:
