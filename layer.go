@@ -54,8 +54,8 @@ func (l *Layer) check() error {
 }
 
 // settle returns a copy of the layer with the polygons that are to be indexed.
-func (l Layer) settle(pointsCRS string, fill Fill) (Layer, shapes.Settled, error) {
-	o := shapes.Options{CRS: l.CRS, PointsCRS: pointsCRS, Edges: l.Edges, Tolerance: l.Tolerance, Fill: fill}
+func (l Layer) settle(pointsCRS string, opts *Options) (Layer, shapes.Settled, error) {
+	o := shapes.Options{CRS: l.CRS, PointsCRS: pointsCRS, Edges: l.Edges, Tolerance: l.Tolerance, Fill: opts.Fill, Workers: opts.Workers}
 	if l.Radius != "" {
 		radii, err := attribute.Find(l.Attributes, l.Radius)
 		if err != nil {

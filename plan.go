@@ -35,7 +35,7 @@ type engine struct {
 // newEngine indexes a layer for points in a system, which may be unknown.
 func newEngine(given Layer, opts *Options, pointsCRS string) (e *engine, err error) {
 	e = new(engine)
-	if e.layer, e.settled, err = given.settle(pointsCRS, opts.Fill); err != nil {
+	if e.layer, e.settled, err = given.settle(pointsCRS, opts); err != nil {
 		return nil, err
 	}
 	e.extent = crs.Extent(e.layer.Polygons.Bounds())

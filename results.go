@@ -70,7 +70,7 @@ func (c *Classifier) ResultsWithRows(ctx context.Context, batch arrow.Record) (r
 }
 
 // Append returns the batch's own columns followed by those of Results.
-// They are not copied, unless Options.Explode repeats their rows.
+// They are not copied, unless Options.Explode repeats some of their rows.
 func (c *Classifier) Append(ctx context.Context, batch arrow.Record) (arrow.Record, error) {
 	appended, _, err := c.record(ctx, batch, true)
 	return appended, err
@@ -89,7 +89,7 @@ func (c *Classifier) record(ctx context.Context, batch arrow.Record, appended bo
 		if columns, rows, err = p.answers.Columns(ctx, columns); err != nil {
 			return err
 		}
-		if appended && c.opts.Explode {
+		if appended && len(rows) > p.rows { // Every point keeps a row, so otherwise none repeats.
 			repeated, err := p.maker.TakeColumns(ctx, batch, rows)
 			if err != nil {
 				return err

@@ -84,6 +84,9 @@ func sexagesimal(value []byte) (degrees float64, parts int, marked bool) {
 // LatLon reads a latitude and then a longitude, with or without brackets, as in
 // (40.75, -74.0) or 40°45'N 74°00'W. A missing pair is NaN.
 func LatLon(value []byte) (lat, lon float64, err error) {
+	if lat, lon, ok := plainPair(value); ok {
+		return lat, lon, nil
+	}
 	pair := bytes.TrimSpace(value)
 	if n := len(pair); n >= 2 && (pair[0] == '(' && pair[n-1] == ')' || pair[0] == '[' && pair[n-1] == ']') {
 		pair = bytes.TrimSpace(pair[1 : n-1])
@@ -100,6 +103,19 @@ func LatLon(value []byte) (lat, lon float64, err error) {
 		lon, err = Notation{Axis: X, Comma: bytes.ContainsRune(second, ',')}.Read(second)
 	}
 	return lat, lon, err
+}
+
+// plainPair is the short way for the usual form: two decimals, with a comma and perhaps a space between.
+func plainPair(value []byte) (lat, lon float64, ok bool) {
+	lat, n := Parse(value)
+	if n == 0 || n+1 >= len(value) || value[n] != ',' {
+		return 0, 0, false
+	}
+	if value = value[n+1:]; value[0] == ' ' {
+		value = value[1:]
+	}
+	lon, n = Parse(value)
+	return lat, lon, n > 0 && n == len(value) && !math.IsInf(lat, 0) && !math.IsInf(lon, 0)
 }
 
 // splitPair cuts at the surest separator that a pair has just one of, or else by its letters.

@@ -59,7 +59,7 @@ func (a *Answers) Columns(ctx context.Context, columns []arrow.Array) (_ []arrow
 		}
 	}
 	ofPoint := func(data *array.Data) (*array.Data, error) {
-		if layout.Shape == Exploded {
+		if len(rows) > a.rows {
 			return m.Take(ctx, data, rows, nil)
 		}
 		return data, nil

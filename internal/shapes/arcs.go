@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/golang/geo/r2"
 	"github.com/golang/geo/s1"
@@ -17,10 +18,11 @@ import (
 const earthRadius = 6399594
 
 // flattener replaces great circles with edges that are straight in longitude and latitude.
+// It is safe for concurrent use.
 type flattener struct {
 	tolerance float64 // in radians
 	arcs      *s2.EdgeTessellator
-	points    []r2.Point
+	borders   sync.Map // the points of each edge that has been flattened once, for a neighbour that may share it
 }
 
 func newFlattener(metres float64) *flattener {
@@ -109,8 +111,13 @@ func (f *flattener) appendBetween(flat ring, a, b vertex) (ring, error) {
 		return flat, nil
 	}
 	onSphere := func(v vertex) s2.Point { return s2.PointFromLatLng(s2.LatLngFromDegrees(v.y, usual(v.x))) }
-	f.points = f.arcs.AppendProjected(onSphere(a), onSphere(b), f.points[:0])
-	for _, p := range f.points[1 : len(f.points)-1] {
+	known, _ := f.borders.LoadAndDelete([2]vertex{a, b})
+	points, shared := known.([]r2.Point)
+	if !shared {
+		points = f.arcs.AppendProjected(onSphere(a), onSphere(b), nil)
+		f.borders.Store([2]vertex{a, b}, points)
+	}
+	for _, p := range points[1 : len(points)-1] {
 		flat = append(flat, vertex{x: usual(p.X), y: p.Y})
 	}
 	return flat, nil

@@ -29,7 +29,7 @@ func Trim(p *index.Polygons) (*index.Polygons, error) {
 	}
 	trimmed := new(index.Polygons)
 	var xy []float64
-	return rebuild(trimmed, p, nil, func(part index.Part) error {
+	return rebuild(trimmed, p, run{0, p.Len()}, nil, func(part index.Part) error {
 		trimmed.AddPart(part.Fill())
 		for x, y := range part.Rings() {
 			if slices.Min(x) >= half || slices.Max(x) <= -half {

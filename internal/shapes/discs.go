@@ -62,7 +62,7 @@ func addPlanarDiscs(p *index.Polygons, discs []disc, given float64) (*index.Poly
 	to := new(index.Polygons)
 	to.Grow(p.Vertices() + int(added))
 	var xy []float64
-	return rebuild(to, p, discs, func(part index.Part) (err error) {
+	return rebuild(to, p, run{0, p.Len()}, discs, func(part index.Part) (err error) {
 		xy, err = copyPart(to, part, xy)
 		return err
 	}, func(d disc) error {

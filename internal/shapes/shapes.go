@@ -3,7 +3,7 @@
 // radius, flattens great circles, and cuts what crosses 180° or holds a pole.
 // A layer that needs none of this is neither copied nor read through.
 //
-// It may import index, internal/{crs,option} and golang/geo.
+// It may import index, internal/{crs,option,ordered} and golang/geo.
 package shapes
 
 import (
@@ -50,6 +50,7 @@ type Options struct {
 	// Tolerance is how far a flattened curve may stray, in the units of Radius; 0 for the default.
 	Tolerance float64
 	Fill      index.Fill // if set, overrides each part's own rule
+	Workers   int        // 0 for all cores
 }
 
 // Settled is a layer's polygons, ready to be indexed.
@@ -197,9 +198,12 @@ func tooFine(tolerance float64) error {
 
 func inFeature(polygon int, err error) error { return fmt.Errorf("feature %d: %w", polygon, err) }
 
-// rebuild adds a polygon to a set for each of p's, and passes on that one's parts and discs.
-func rebuild(to, p *index.Polygons, discs []disc, addPart func(index.Part) error, addDisc func(disc) error) (*index.Polygons, error) {
-	for polygon := range p.Len() {
+// run is a range of polygons.
+type run struct{ first, end int }
+
+// rebuild adds a polygon to a set for each in a run of p's, and passes on that one's parts and discs.
+func rebuild(to, p *index.Polygons, polygons run, discs []disc, addPart func(index.Part) error, addDisc func(disc) error) (*index.Polygons, error) {
+	for polygon := polygons.first; polygon < polygons.end; polygon++ {
 		to.AddPolygon()
 		for part := range p.Parts(polygon) {
 			if err := addPart(part); err != nil {

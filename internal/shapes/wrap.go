@@ -1,7 +1,6 @@
 package shapes
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
@@ -139,46 +138,4 @@ func (r ring) nearerPole() float64 {
 		return -1
 	}
 	return 1
-}
-
-// layOut returns the polygons and discs with every place that they cover present between -180 and 180.
-func layOut(p *index.Polygons, discs []disc, o Options) (*index.Polygons, error) {
-	tolerance := cmp.Or(o.Tolerance, defaultTolerance)
-	arcs := newFlattener(tolerance)
-	added := discVertices(discs, func(float64) float64 { return tolerance })
-	if o.Edges == Spherical {
-		added += arcs.estimate(p)
-	}
-	if added > maxFlattened {
-		return nil, tooFine(tolerance)
-	}
-	c := cutter{to: new(index.Polygons), override: o.Fill}
-	c.to.Grow(p.Vertices() + int(added))
-	addPart := func(part index.Part) (err error) {
-		if box := part.Bounds(); box.Empty() || o.Edges != Spherical && max(-box.MinX, box.MaxX) < half && width(box) <= half {
-			c.xy, err = copyPart(c.to, part, c.xy)
-			return err
-		}
-		var rings []ring
-		for x, y := range part.Rings() {
-			r := ringOf(x, y)
-			if o.Edges == Spherical {
-				if r, err = arcs.flatten(r); err != nil {
-					return err
-				}
-			}
-			if o.curves() {
-				r.unwrap()
-			}
-			rings = append(rings, r)
-		}
-		return c.add(rings, part.Fill(), o.curves())
-	}
-	return rebuild(c.to, p, discs, addPart, func(d disc) error {
-		r, err := d.onEarth(tolerance)
-		if err != nil {
-			return err
-		}
-		return c.add([]ring{r.unwrap()}, index.EvenOdd, true)
-	})
 }

@@ -62,14 +62,20 @@ func bit(b bool) int32 {
 	return 0
 }
 
-// Fill lists the owner of each point that has no match, unless that is below least.
+// Fill lists the owner of each point that has no match, unless that is below least, which is at most 0.
+// The owner of any other is its first match.
 func (m *Matches) Fill(owners []int32, least int32) {
-	all, found, first := m.Polygons, len(m.Polygons), int32(0)
+	found := len(m.Polygons)
+	all := slices.Grow(m.Polygons, found+len(m.Ends))[:2*found+len(m.Ends)]
+	filled, n, first := all[found:], int32(0), int32(0)
 	for i, end := range m.Ends {
-		if all = append(all, all[first:end]...); first == end && owners[i] >= least {
-			all = append(all, owners[i])
+		filled[n] = owners[i]
+		n += bit(owners[i] >= least)
+		for first++; first < end; first++ {
+			filled[n] = all[first]
+			n++
 		}
-		first, m.Ends[i] = end, int32(len(all)-found)
+		first, m.Ends[i] = end, n
 	}
-	m.Polygons = all[:copy(all, all[found:])]
+	m.Polygons = all[:copy(all, filled[:n])]
 }

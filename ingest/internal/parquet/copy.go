@@ -66,7 +66,15 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 		return nil, err
 	}
 	own := len(c.first.leaves)
-	if c.first.filtered {
+	whole := func(leaf int) column.Run {
+		if leaf < own {
+			return b.run(a, leaf, true)
+		}
+		return added[leaf-own]
+	}
+	if n := rows.Record.NumRows(); c.first.filtered && rows.Keep == nil && n == b.end-b.start { // No row is repeated.
+		return c.writer.draftOwn(a, int(n), whole)
+	} else if c.first.filtered {
 		kept, from := choose(a, rows)
 		return c.writer.draftOwn(a, len(kept), func(leaf int) column.Run {
 			if leaf < own {
@@ -78,12 +86,7 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 	if err := b.verify(); err != nil {
 		return nil, err
 	}
-	add, err := c.writer.draft(a, int(b.end-b.start), b.group.source.chunks, func(leaf int) column.Run {
-		if leaf < own {
-			return b.run(a, leaf, true)
-		}
-		return added[leaf-own]
-	})
+	add, err := c.writer.draft(a, int(b.end-b.start), b.group.source.chunks, whole)
 	return func() error {
 		if err := add(); err != nil {
 			return err

@@ -332,7 +332,7 @@ class Classifier:
     def _results(
         self, plan: _Plan, table: pa.Table, run: int, last: bool
     ) -> tuple[pa.Table, NDArray[np.intp] | None]:
-        """Return the result columns and, if they are exploded, the row that each is about."""
+        """Return the result columns and, if exploding repeats any row, the row that each is about."""
         parts, rows = [], []
         for start in range(0, max(len(table), 1), _REQUEST_ROWS):
             left = len(table) - start
@@ -351,7 +351,7 @@ class Classifier:
             parts.append(part)
         columns = pa.concat_tables(parts).columns[: len(plan.results)]
         results = pa.Table.from_arrays(columns, schema=plan.results)
-        return results, np.concatenate(rows) if rows else None
+        return results, np.concatenate(rows) if len(results) > len(table) else None
 
     def _request(
         self,

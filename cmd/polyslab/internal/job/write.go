@@ -147,7 +147,7 @@ func (w *writer) encode(ctx context.Context, t *task) error {
 // The record is nil if no row is left.
 func (w *writer) decoded(ctx context.Context, t *task, added []arrow.Array, rows ingest.Rows, length int64) (_ ingest.Rows, err error) {
 	own := t.batch
-	if w.own != nil && rows.From != nil {
+	if w.own != nil && int64(len(rows.From)) > own.NumRows() { // Every row is kept, so otherwise none repeats.
 		if own, err = take(ctx, own, rows.From); err != nil {
 			return ingest.Rows{}, err
 		}
