@@ -148,5 +148,7 @@ func (s *Stack) place(planes []int32, x, y []float64, u, v []uint32, words []Wor
 	if active == pureGo || len(s.Planes) > math.MaxInt32/int(unsafe.Sizeof(Plane{})) {
 		return 0
 	}
-	return placeAVX2(&s.Planes[0].X.Origin, len(s.Planes)-1, planes, x, y, u, v, plain(words))
+	done = placeAVX2(&s.Planes[0].X.Origin, len(s.Planes)-1, plain(s.Words), planes, x, y, u, v, plain(words))
+	fetchCells(s.Words, words[max(done-fetchBehind, 0):done])
+	return done
 }

@@ -30,7 +30,7 @@ func (s *Stack) Lookup(planes []int32, x, y []float64, u, v []uint32, words []Wo
 	planes, y, u, v, words = planes[:n], y[:n], u[:n], v[:n], words[:n]
 	done := s.place(planes, x, y, u, v, words)
 	s.placeGo(planes[done:], x[done:], y[done:], u[done:], v[done:], words[done:])
-	fetchCells(s.Words, words)
+	fetchCells(s.Words, words[done:])
 }
 
 // placeGo sets each word to its cell's offset, unless it is Outside or NotFinite.

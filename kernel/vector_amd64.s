@@ -1142,9 +1142,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func placeAVX2(table *float64, lastPlane int, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·placeAVX2(SB), NOSPLIT, $0-168
+// func placeAVX2(table *float64, lastPlane int, cells []int32, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·placeAVX2(SB), NOSPLIT, $0-192
 	MOVQ         table+0(FP), AX
 	MOVL         lastPlane+8(FP), CX
 	VMOVD        CX, X0
@@ -1161,13 +1161,13 @@ TEXT ·placeAVX2(SB), NOSPLIT, $0-168
 	MOVL         $0x00000038, CX
 	VMOVD        CX, X4
 	VPBROADCASTD X4, Y4
-	MOVQ         x_len+48(FP), CX
+	MOVQ         x_len+72(FP), CX
 	XORL         DX, DX
 	ANDQ         $-4, CX
 	JZ           done
 
 loop:
-	MOVQ        planes_base+16(FP), BX
+	MOVQ        planes_base+40(FP), BX
 	VMOVDQU     (BX)(DX*4), X5
 	VPMAXSD     X1, X5, X6
 	VPMINSD     X0, X6, X6
@@ -1176,15 +1176,15 @@ loop:
 	VPEXTRD     $0x01, X6, SI
 	VPEXTRD     $0x02, X6, DI
 	VPEXTRD     $0x03, X6, R8
-	MOVQ        y_base+64(FP), R9
-	MOVQ        x_base+40(FP), R10
+	MOVQ        y_base+88(FP), R9
+	MOVQ        x_base+64(FP), R10
 	VMULPD      (R10)(DX*8), Y1, Y6
 	VMULPD      (R9)(DX*8), Y6, Y6
 	VMOVUPD     (AX)(BX*1), X7
 	VINSERTF128 $0x01, (AX)(DI*1), Y7, Y7
 	VMOVUPD     (AX)(SI*1), X8
 	VINSERTF128 $0x01, (AX)(R8*1), Y8, Y8
-	MOVQ        x_base+40(FP), R9
+	MOVQ        x_base+64(FP), R9
 	VUNPCKLPD   Y8, Y7, Y11
 	VUNPCKHPD   Y8, Y7, Y12
 	VMOVD       16(AX)(BX*1), X7
@@ -1200,13 +1200,13 @@ loop:
 	VMINPD      Y13, Y14, Y14
 	VADDPD      Y6, Y14, Y11
 	VCVTPD2DQY  Y11, X14
-	MOVQ        u_base+88(FP), R9
+	MOVQ        u_base+112(FP), R9
 	VMOVUPS     X14, (R9)(DX*4)
 	VMOVUPD     24(AX)(BX*1), X9
 	VINSERTF128 $0x01, 24(AX)(DI*1), Y9, Y9
 	VMOVUPD     24(AX)(SI*1), X10
 	VINSERTF128 $0x01, 24(AX)(R8*1), Y10, Y10
-	MOVQ        y_base+64(FP), R9
+	MOVQ        y_base+88(FP), R9
 	VUNPCKLPD   Y10, Y9, Y11
 	VUNPCKHPD   Y10, Y9, Y12
 	VMOVD       40(AX)(BX*1), X8
@@ -1222,7 +1222,7 @@ loop:
 	VMINPD      Y13, Y15, Y15
 	VADDPD      Y6, Y15, Y6
 	VCVTPD2DQY  Y6, X15
-	MOVQ        v_base+112(FP), R9
+	MOVQ        v_base+136(FP), R9
 	VMOVUPS     X15, (R9)(DX*4)
 	VPSRLD      $0x13, X7, X6
 	VPADDD      X3, X6, X6
@@ -1237,14 +1237,63 @@ loop:
 	VPADDD      X7, X6, X6
 	VBLENDVPS   X5, X5, X6, X6
 	VBLENDVPS   X14, X2, X6, X6
-	MOVQ        words_base+136(FP), BX
+	MOVQ        words_base+160(FP), BX
 	VMOVUPS     X6, (BX)(DX*4)
-	ADDQ        $0x04, DX
-	CMPQ        DX, CX
-	JB          loop
+	MOVQ        cells_base+16(FP), BX
+	MOVQ        words_base+160(FP), SI
+	CMPQ        DX, $0x20
+	JB          fetched
+	VMOVUPS     -128(SI)(DX*4), X5
+	VMOVMSKPS   X5, DI
+	TESTL       DI, DI
+	JZ          offsets
+	XORL        DI, DI
+	CMPL        -128(SI)(DX*4), $0x00
+	CMOVLGE     -128(SI)(DX*4), DI
+	MOVL        (BX)(DI*4), DI
+	CMOVLLT     -128(SI)(DX*4), DI
+	MOVL        DI, -128(SI)(DX*4)
+	XORL        DI, DI
+	CMPL        -124(SI)(DX*4), $0x00
+	CMOVLGE     -124(SI)(DX*4), DI
+	MOVL        (BX)(DI*4), DI
+	CMOVLLT     -124(SI)(DX*4), DI
+	MOVL        DI, -124(SI)(DX*4)
+	XORL        DI, DI
+	CMPL        -120(SI)(DX*4), $0x00
+	CMOVLGE     -120(SI)(DX*4), DI
+	MOVL        (BX)(DI*4), DI
+	CMOVLLT     -120(SI)(DX*4), DI
+	MOVL        DI, -120(SI)(DX*4)
+	XORL        DI, DI
+	CMPL        -116(SI)(DX*4), $0x00
+	CMOVLGE     -116(SI)(DX*4), DI
+	MOVL        (BX)(DI*4), DI
+	CMOVLLT     -116(SI)(DX*4), DI
+	MOVL        DI, -116(SI)(DX*4)
+	JMP         fetched
+
+offsets:
+	MOVL -128(SI)(DX*4), DI
+	MOVL (BX)(DI*4), DI
+	MOVL DI, -128(SI)(DX*4)
+	MOVL -124(SI)(DX*4), DI
+	MOVL (BX)(DI*4), DI
+	MOVL DI, -124(SI)(DX*4)
+	MOVL -120(SI)(DX*4), DI
+	MOVL (BX)(DI*4), DI
+	MOVL DI, -120(SI)(DX*4)
+	MOVL -116(SI)(DX*4), DI
+	MOVL (BX)(DI*4), DI
+	MOVL DI, -116(SI)(DX*4)
+
+fetched:
+	ADDQ $0x04, DX
+	CMPQ DX, CX
+	JB   loop
 
 done:
-	MOVQ DX, done+160(FP)
+	MOVQ DX, done+184(FP)
 	VZEROUPPER
 	RET
 

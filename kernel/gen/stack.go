@@ -17,7 +17,7 @@ const (
 // place is the twin of placeGo, for four points at a time. Each plane is loaded
 // by itself and then transposed, which is quicker than gathering.
 func (s isa) place() {
-	s.function("place", "func(table *float64, lastPlane int, planes []int32, x, y []float64, u, v []uint32, words []int32) (done int)")
+	s.function("place", "func(table *float64, lastPlane int, cells, planes []int32, x, y []float64, u, v []uint32, words []int32) (done int)")
 	table, lastPlane := avo.Load(avo.Param("table"), avo.GP64()), s.words(address("lastPlane"))
 	nought, missing, one, size := s.constant(0), s.words(notFinite), s.words(operand.U32(1)), s.words(operand.U32(planeBytes))
 	narrow := func(op func(...operand.Op), a, b operand.Op) reg.VecVirtual {
@@ -25,7 +25,8 @@ func (s isa) place() {
 		op(a, b, result)
 		return result
 	}
-	isa{bytes: 16}.wholeVectors("x", func(i reg.GPVirtual) {
+	four := isa{bytes: 16}
+	four.wholeVectors("x", func(i reg.GPVirtual) {
 		numbers := avo.XMM()
 		avo.VMOVDQU(at(base("planes"), i, 4), numbers)
 		offsets := narrow(avo.VPMULLD, size.AsX(), narrow(avo.VPMINSD, lastPlane.AsX(), narrow(avo.VPMAXSD, nought.AsX(), numbers)))
@@ -70,6 +71,7 @@ func (s isa) place() {
 		avo.VBLENDVPS(numbers, numbers, word, word)
 		avo.VBLENDVPS(u.AsX(), missing.AsX(), word, word)
 		avo.VMOVUPS(word, at(base("words"), i, 4))
+		four.fetchCells(base("cells"), base("words"), i)
 	})
 	finish()
 }
