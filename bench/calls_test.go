@@ -172,7 +172,7 @@ func attributes(n int) arrow.Record {
 	})
 }
 
-// withTrips adds the columns of a day's trips, by a third as many riders.
+// withTrips adds the columns of a day's trips, with about three riders for every ten.
 func withTrips(x, y []float64) arrow.Record {
 	integer := arrow.PrimitiveTypes.Int64
 	fields := []arrow.Field{{Name: "kind", Type: arrow.BinaryTypes.String}, {Name: "floor", Type: integer}, {Name: "rider", Type: integer},
@@ -180,7 +180,7 @@ func withTrips(x, y []float64) arrow.Record {
 	trips := build(fields, len(x), func(c []array.Builder, row int) {
 		c[0].(*array.StringBuilder).Append(kinds[rand.N(3)])
 		c[1].(*array.Int64Builder).Append(rand.Int64N(4))
-		c[2].(*array.Int64Builder).Append(int64(rand.N(len(x) / 3)))
+		c[2].(*array.Int64Builder).Append(int64(rand.N(len(x) * 313 / 1000)))
 		c[3].(*array.Float64Builder).Append(12 * rand.ExpFloat64())
 		c[4].(*array.TimestampBuilder).Append(arrow.Timestamp(row) * 86_400e6 / arrow.Timestamp(len(x)))
 	})

@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"testing"
@@ -95,4 +96,30 @@ func keyed(n int, draw func(row int) (key int, x, y float64)) arrow.Record {
 			c[4+i].(*array.TimestampBuilder).Append(arrow.Timestamp(newYear + key*day + since))
 		}
 	})
+}
+
+// BenchmarkManyGroups times a whole count with a sum, by a key that has three values for every ten rows.
+func BenchmarkManyGroups(b *testing.B) {
+	for _, rows := range []int{1000, *callRows} {
+		b.Run(fmt.Sprint("rows=", rows), func(b *testing.B) {
+			job := generate(b, "squares", 1, "uniform", rows) // which holds every point
+			batch := withTrips(job.X, job.Y)
+			for b.Loop() {
+				c, err := polyslab.New(&polyslab.Layer{Polygons: job.Polygons}, polyslab.Options{})
+				if err != nil {
+					b.Fatal(err)
+				}
+				counter, err := c.NewCounter(polyslab.CountOptions{By: []string{"rider"}, Sum: []string{"fare"}})
+				if err != nil {
+					b.Fatal(err)
+				}
+				addErr := counter.Add(b.Context(), batch)
+				result, err := counter.Result()
+				if err := cmp.Or(addErr, err); err != nil {
+					b.Fatal(err)
+				}
+				result.Release()
+			}
+		})
+	}
 }

@@ -1,21 +1,25 @@
-"""Time the command with many keys beside the same run without, and many groups beside DuckDB."""
+"""Time runs with many keys beside the same runs without, and many groups beside DuckDB."""
 
 import argparse
+import re
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import duckdb
 import geopandas as gpd
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import shapely
 
-from timing import DEFAULT_CACHE, Job, cached, command, file_to_file, interleave, print_table
+from timing import DEFAULT_CACHE, Job, cached, call, command, file_to_file, interleave, print_table
 
 GRID = 313  # a side, for about 100,000 keys
+GROUPS = "select rider, count(*), sum(fare) from {} group by 1 order by 1"
 
 
 def write_keyed_points(rows: int, path: Path) -> None:
@@ -32,6 +36,10 @@ def write_keyed_points(rows: int, path: Path) -> None:
     pq.write_table(pa.table(columns), path)
 
 
+def keyed_points(rows: int) -> Path:
+    return cached(DEFAULT_CACHE / f"keyed-{rows}.parquet", partial(write_keyed_points, rows))
+
+
 def write_keyed_layer(kind: str, path: Path) -> None:
     if kind == "stack":
         centres = np.random.default_rng(1).uniform(0.4 * GRID, 0.6 * GRID, (1000, 2))
@@ -46,7 +54,7 @@ def write_keyed_layer(kind: str, path: Path) -> None:
 
 
 def keys(rows: int, runs: int, folder: Path) -> Iterator[list[object]]:
-    points = cached(DEFAULT_CACHE / f"keyed-{rows}.parquet", partial(write_keyed_points, rows))
+    points = keyed_points(rows)
 
     def job(kind: str, words: str) -> Job:
         layer = cached(DEFAULT_CACHE / f"keyed-{kind}.parquet", partial(write_keyed_layer, kind))
@@ -64,11 +72,31 @@ def keys(rows: int, runs: int, folder: Path) -> Iterator[list[object]]:
     ):
         plain = job(kind, "classify --id")
         yield row(name, job(kind, f"classify --id {flags}"), "without it", plain)
-    query = f"select rider, count(*), sum(fare) from '{points}' group by 1 order by 1"
+    query = GROUPS.format(f"'{points}'")
     copy = f"copy ({query}) to '{folder / 'duck.parquet'}'"
-    duckdb = command(sys.executable, "-c", f"import duckdb; duckdb.sql({copy!r})")
+    peer = command(sys.executable, "-c", f"import duckdb; duckdb.sql({copy!r})")
     ours = job("whole", "count --by rider --sum fare")
-    yield row("`count --by --sum`, 3 groups in 10 rows", ours, "DuckDB", duckdb)
+    yield row("`count --by --sum`, 3 groups in 10 rows", ours, "DuckDB", peer)
+
+
+def in_go(rows: int, runs: int) -> Iterator[list[object]]:
+    """Report the Go benchmarks, which have their rows in memory."""
+    flags = ["-run=^$", "-bench=Keys|ManyGroups", f"-benchtime={3 * runs}x", f"-rows={rows}"]
+    report = subprocess.check_output(["go", "test", "./bench", *flags], text=True)
+    ratios: dict[tuple[str, int], list[object]] = {}
+    for layout, size, ratio in re.findall(r"Keys/(\S+)/rows=(\d+)/.*\s(\S+) ×without", report):
+        ratios.setdefault((layout.replace("_", " "), int(size)), []).append(float(ratio))
+    for (layout, size), found in ratios.items():
+        yield [f"{layout}, × the run without", f"{size:,}", *found]
+    for size, nanoseconds in re.findall(r"ManyGroups/rows=(\d+)\S*\s+\d+\s+(\S+) ns", report):
+        trips = pq.read_table(keyed_points(int(size)), columns=["rider", "fare"])
+        [peer] = interleave([call(partial(in_duckdb, trips))], runs)
+        ratio = float(nanoseconds) / 1e9 / peer.seconds
+        yield ["`By` and `Sum`, 3 groups in 10 rows, × DuckDB", f"{int(size):,}", ratio, "", ""]
+
+
+def in_duckdb(trips: pa.Table) -> pa.Table:
+    return duckdb.from_arrow(trips).query("trips", GROUPS.format("trips")).to_arrow_table()
 
 
 def main() -> None:
@@ -81,6 +109,8 @@ def main() -> None:
             ["Job", "Rows", "Seconds", "Peak MB", "Beside", "Seconds", "Peak MB", "Ratio"],
             (row for size in (args.rows, 1000) for row in keys(size, args.runs, Path(folder))),
         )
+    header = ["Through Go", "Rows", "Integer key", "Text key", "Range of times"]
+    print_table(header, in_go(args.rows, args.runs))
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@
 // The polygons are sorted into groups by key, and each key's by one of the ranges.
 // A point's values lead to one group, and it is tested against that group alone.
 //
-// It may import index, Arrow v15 and internal/{attribute,intern,option,value}.
+// It may import kernel, index, Arrow v15 and internal/{attribute,intern,option,value}.
 package condition
 
 import (

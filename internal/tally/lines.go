@@ -28,7 +28,6 @@ type lines struct {
 
 	numeric []bool // by key: its texts are all numbers
 	room    []byte
-	touched uint64 // so that what each reads ahead is not optimised away
 }
 
 // lines lists the groups by owner, with the unmatched last, and then by their keys.
@@ -95,7 +94,7 @@ func (ls *lines) each(all []line, touch func(t *table, group int32) uint64) iter
 		for i, l := range all {
 			if i%few == 0 {
 				for _, ahead := range all[i:min(i+few, len(all))] {
-					ls.touched += touch(ls.tables[ahead.table], ahead.group)
+					touch(ls.tables[ahead.table], ahead.group)
 				}
 			}
 			if !yield(i, l) {

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -18,6 +19,7 @@ import (
 	"github.com/polyslab/polyslab/index"
 	"github.com/polyslab/polyslab/internal/column"
 	"github.com/polyslab/polyslab/internal/coords"
+	"github.com/polyslab/polyslab/internal/crew"
 	"github.com/polyslab/polyslab/internal/emit"
 	"github.com/polyslab/polyslab/kernel"
 )
@@ -72,13 +74,13 @@ func (t *Tally) Result(m *column.Maker) (arrow.Record, error) {
 	for k := range l.keys {
 		add(ls.keyColumn(m, k))
 	}
-	add(ls.countColumn(m), nil)
+	add(ls.countColumn(m))
 	for _, o := range t.outputs {
 		of := l.measures[o.measure]
 		if countedAs := o.countedAs(of.Type); o.statistic == sum {
 			add(ls.sumColumn(m, o.measure, of.Name, countedAs))
 		} else {
-			add(ls.statisticColumn(m, o, countedAs, t.measures[o.measure]), nil)
+			add(ls.statisticColumn(m, o, countedAs, t.measures[o.measure]))
 		}
 	}
 	if err != nil {
@@ -95,18 +97,25 @@ func (ls *lines) ownerColumn(m *column.Maker) *array.Data {
 	return m.Data(arrow.PrimitiveTypes.Int32, len(ls.all), nil, validity, buffer)
 }
 
-func (ls *lines) countColumn(m *column.Maker) *array.Data {
+// inBlocks shares the lines among the cores.
+func (ls *lines) inBlocks(m *column.Maker, do func(start int, some []line)) error {
+	return m.Crew.Each(context.Background(), len(ls.all), crew.Func(func(start, end int) { do(start, ls.all[start:end]) }))
+}
+
+func (ls *lines) countColumn(m *column.Maker) (*array.Data, error) {
 	buffer, counts := column.Allocate[int64](m, len(ls.all))
-	for i, l := range ls.all {
-		counts[i] = ls.tables[l.table].counts[l.group]
-	}
-	return m.Data(arrow.PrimitiveTypes.Int64, len(ls.all), nil, nil, buffer)
+	err := ls.inBlocks(m, func(start int, some []line) {
+		for i, l := range some {
+			counts[start+i] = ls.tables[l.table].counts[l.group]
+		}
+	})
+	return m.Data(arrow.PrimitiveTypes.Int64, len(ls.all), nil, nil, buffer), err
 }
 
 func (ls *lines) keyColumn(m *column.Maker, key int) (*array.Data, error) {
 	t := ls.keys[key].resultType
 	if _, fixed := coords.Storage(t).(arrow.FixedWidthDataType); fixed {
-		return ls.fixedColumn(m, t, touchKey, func(l line) []byte { return ls.value(l, key) }), nil
+		return ls.fixedColumn(m, t, touchKey, func(l line, _ *scratch) []byte { return ls.value(l, key) })
 	}
 	size := 0
 	for _, table := range ls.tables {
@@ -129,25 +138,34 @@ func (ls *lines) keyColumn(m *column.Maker, key int) (*array.Data, error) {
 	return m.Data(t, len(ls.all), nil, validity, offsetsBuffer, textBuffer), nil
 }
 
+// scratch is a worker's room for one value.
+type scratch struct {
+	exact total
+	bytes [8]byte
+}
+
 // fixedColumn makes a column from the first bytes of each line's value. Nil is null.
-func (ls *lines) fixedColumn(m *column.Maker, t arrow.DataType, touch func(*table, int32) uint64, valueOf func(line) []byte) *array.Data {
+func (ls *lines) fixedColumn(m *column.Maker, t arrow.DataType, touch func(*table, int32) uint64, valueOf func(line, *scratch) []byte) (*array.Data, error) {
 	bits := coords.Storage(t).(arrow.FixedWidthDataType).BitWidth()
 	validity, valid := m.Bitmap(len(ls.all))
 	buffer, values := m.Bitmap(len(ls.all) * bits)
 	clear(values)
-	for i, l := range ls.each(ls.all, touch) {
-		v := valueOf(l)
-		if bitutil.SetBitTo(valid, i, v != nil); bits == 1 {
-			bitutil.SetBitTo(values, i, v != nil && v[0] == 1)
-		} else {
-			copy(values[i*bits/8:][:bits/8], v)
+	err := ls.inBlocks(m, func(start int, some []line) {
+		var room scratch
+		for i, l := range ls.each(some, touch) {
+			v, row := valueOf(l, &room), start+i
+			if bitutil.SetBitTo(valid, row, v != nil); bits == 1 {
+				bitutil.SetBitTo(values, row, v != nil && v[0] == 1)
+			} else {
+				copy(values[row*bits/8:][:bits/8], v)
+			}
 		}
-	}
-	return m.Data(t, len(ls.all), nil, validity, buffer)
+	})
+	return m.Data(t, len(ls.all), nil, validity, buffer), err
 }
 
 // statisticColumn makes the means or extremes, which are null where a group has no value.
-func (ls *lines) statisticColumn(m *column.Maker, o output, countedAs arrow.DataType, of *measure) *array.Data {
+func (ls *lines) statisticColumn(m *column.Maker, o output, countedAs arrow.DataType, of *measure) (*array.Data, error) {
 	t, unit, scale := countedAs, 0, 1.0
 	if o.statistic == mean {
 		t = arrow.PrimitiveTypes.Float64
@@ -157,17 +175,15 @@ func (ls *lines) statisticColumn(m *column.Maker, o output, countedAs arrow.Data
 	} else if countedAs.ID() == arrow.FLOAT64 {
 		unit = floatUnit
 	}
-	var exact total
-	var room [8]byte
-	return ls.fixedColumn(m, t, touchSums, func(l line) []byte {
+	return ls.fixedColumn(m, t, touchSums, func(l line, room *scratch) []byte {
 		totals := &ls.tables[l.table].totals[o.measure]
 		var bits uint64
 		switch n := ls.tables[l.table].counts[l.group] - at(totals.absent, l.group); {
 		case n == 0:
 			return nil
 		case o.statistic == mean:
-			exact.set(&totals.sums, l.group)
-			bits = math.Float64bits(exact.over(float64(n)*scale, unit))
+			room.exact.set(&totals.sums, l.group)
+			bits = math.Float64bits(room.exact.over(float64(n)*scale, unit))
 		case o.statistic == least:
 			bits = unrank(^totals.least[l.group], t)
 		default:
@@ -176,23 +192,29 @@ func (ls *lines) statisticColumn(m *column.Maker, o output, countedAs arrow.Data
 		if t.ID() == arrow.DATE32 && of.examples[aDate].Load() != nil { // compared in microseconds
 			bits = uint64(int64(bits) / (24 * 3600e6))
 		}
-		return binary.LittleEndian.AppendUint64(room[:0], bits)
+		return binary.LittleEndian.AppendUint64(room.bytes[:0], bits)
 	})
 }
 
 func (ls *lines) sumColumn(m *column.Maker, measure int, name string, t arrow.DataType) (*array.Data, error) {
 	width := t.(arrow.FixedWidthDataType).Bytes() / 8
 	buffer, words := column.Allocate[uint64](m, len(ls.all)*width)
-	var exact total
-	for i, l := range ls.each(ls.all, touchSums) {
-		exact.set(&ls.tables[l.table].totals[measure].sums, l.group)
-		if to := words[i*width:][:width]; t.ID() == arrow.FLOAT64 {
-			to[0] = math.Float64bits(exact.over(1, floatUnit))
-		} else if !exact.words(to) || !fitsPrecision(to) {
-			return nil, fmt.Errorf("column %q: a sum is too large for %v; convert the column to floating point", name, t)
+	var tooLarge atomic.Bool
+	err := ls.inBlocks(m, func(start int, some []line) {
+		var exact total
+		for i, l := range ls.each(some, touchSums) {
+			exact.set(&ls.tables[l.table].totals[measure].sums, l.group)
+			if to := words[(start+i)*width:][:width]; t.ID() == arrow.FLOAT64 {
+				to[0] = math.Float64bits(exact.over(1, floatUnit))
+			} else if !exact.words(to) || !fitsPrecision(to) {
+				tooLarge.Store(true)
+			}
 		}
+	})
+	if tooLarge.Load() {
+		return nil, fmt.Errorf("column %q: a sum is too large for %v; convert the column to floating point", name, t)
 	}
-	return m.Data(t, len(ls.all), nil, nil, buffer), nil
+	return m.Data(t, len(ls.all), nil, nil, buffer), err
 }
 
 // fitsPrecision reports whether an int64, or a decimal of the widest precision, may have these words.

@@ -1,7 +1,7 @@
 // Package tally is the last stage of a count: it adds each point to the group of its
 // owner and its keys. All its arithmetic is exact, so no result depends on the order.
 //
-// It may import kernel, index, Arrow v15 and internal/{column,coords,emit,intern,option,stage,value}.
+// It may import kernel, index, Arrow v15 and internal/{column,coords,crew,emit,intern,option,stage,value}.
 package tally
 
 import (
