@@ -85,7 +85,7 @@ func (ix *Index) HoldTurn() (release func()) {
 // Damage makes building cells panic, once the profile is known.
 func (ix *Index) Damage() {
 	ix.profileOf(0)
-	ix.polygons.x = nil
+	ix.polygons.y = nil
 }
 
 // Area returns the area by which Smallest picks.

@@ -146,3 +146,24 @@ func TestAmongAndLocateInAgreeWithRationals(t *testing.T) {
 		checkAnswers(t, fmt.Sprint("seed ", seed), ix.Among(some), x, y, want)
 	}
 }
+
+func TestAPolygonInManyGroupsKeepsTheSizeLimit(t *testing.T) {
+	shape, err := workload.Named("coast")
+	if err != nil {
+		t.Fatal(err)
+	}
+	shape.Size = 5000
+	p := shape.Polygons()
+	for _, groups := range []int{5, 20, 1000} {
+		var starts []int32
+		for i := range int32(groups + 1) {
+			starts = append(starts, i)
+		}
+		ix := index.New(p, index.Options{}).Grouped(starts, make([]int32, groups), nil)
+		for _, grow := range []func() error{func() error { return ix.Expect(t.Context(), 1e8, 2) }, func() error { return ix.Prepare(t.Context(), 2) }} {
+			if limit := 100*p.Edges() + 4_000_000; grow() != nil || ix.Index().Bytes() > limit {
+				t.Errorf("%d groups take %d bytes; the limit is %d", groups, ix.Index().Bytes(), limit)
+			}
+		}
+	}
+}

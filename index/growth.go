@@ -108,8 +108,6 @@ func allCoresIfZero(workers int) int {
 	return workers
 }
 
-func (ix *Index) growsCells() bool { return len(ix.parts) > 0 && !ix.options.SlabsOnly }
-
 // currentCells returns the cells for the next block, or nil. It reviews the index
 // first if the effort spent has grown by a good part.
 func (ix *Index) currentCells() *cells {

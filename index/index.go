@@ -131,6 +131,12 @@ func (ix *Index) addParts(polygon int32) {
 	}
 }
 
+// Parts returns how many parts a polygon has.
+func (ix *Index) Parts(polygon int32) int {
+	first, end := span(ix.polygons.polygons, int(polygon), len(ix.polygons.parts))
+	return end - first
+}
+
 // whole returns the one group of an index that is not a Grouped's.
 func (ix *Index) whole() *group { return &ix.groups[0] }
 

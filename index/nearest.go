@@ -78,6 +78,24 @@ func (n *Nearest) FindAmong(x, y float64, accept func(polygon int32) bool) (poly
 	return n.within(x, y, n.limit, accept)
 }
 
+// FindIn is Find for only a few of the polygons, however many others are nearer.
+func (n *Nearest) FindIn(x, y float64, polygons []int32) (polygon int32, distance float64) {
+	ix := n.ix
+	if !n.reaches(y) || slices.ContainsFunc(polygons, func(p int32) bool { return ix.Parts(p) > fewParts }) {
+		return n.within(x, y, n.limit, func(p int32) bool { return slices.Contains(polygons, p) })
+	}
+	var s nearSearch
+	s.start(n, x, y)
+	s.best = s.key(n.limit)
+	for _, polygon := range polygons {
+		at, _ := slices.BinarySearchFunc(ix.parts, ix.Rank(polygon), func(p part, rank int32) int { return cmp.Compare(ix.Rank(p.polygon), rank) })
+		for ; at < len(ix.parts) && ix.parts[at].polygon == polygon; at++ {
+			s.try(position(at), *ix.box(ix.parts[at]))
+		}
+	}
+	return s.result(n.limit)
+}
+
 // Adopt is Find for each point whose owner is None. It sets the owner, and the
 // distance unless distances is nil, of those that have a polygon in reach.
 func (n *Nearest) Adopt(x, y []float64, owners []int32, distances []float64) {
@@ -112,9 +130,8 @@ func (n *Nearest) within(x, y, limit float64, accept func(polygon int32) bool) (
 	for radius := min(limit, cmp.Or(n.step, limit)); ; radius = min(limit, 4*radius) {
 		s.best = s.key(radius)
 		s.around(radius*(1+0x1p-20), func(at position, box Box) bool {
-			if polygon := n.ix.parts[at].polygon; (accept == nil || accept(polygon)) && s.begin(polygon) && s.toBox(box) <= s.bound {
-				tree := n.chainsOf(at)
-				s.open(tree, len(tree.levels)-1, 0)
+			if accept == nil || accept(n.ix.parts[at].polygon) {
+				s.try(at, box)
 			}
 			return true
 		})

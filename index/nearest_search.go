@@ -91,6 +91,14 @@ func (s *nearSearch) begin(polygon int32) bool {
 	return true
 }
 
+// try measures a part, unless its box is too far.
+func (s *nearSearch) try(at position, box Box) {
+	if s.begin(s.ix.parts[at].polygon) && s.toBox(box) <= s.bound {
+		tree := s.chainsOf(at)
+		s.open(tree, len(tree.levels)-1, 0)
+	}
+}
+
 // open searches the boxes of a level that start at first, the nearest first.
 func (s *nearSearch) open(t *chainTree, level, first int) {
 	boxes := t.levels[level][first:min(first+fanOut, len(t.levels[level]))]

@@ -52,7 +52,7 @@ func (ix *Index) classify(x, y []float64, t Traits, out Answers) {
 }
 
 // Matches appends the polygons that match each point, ascending, and sets
-// ends[i] to the length of polygons after point i. It uses cells only with Pick All.
+// ends[i] to the length of polygons after point i. It is quick with Pick All, as cells then keep every match.
 func (ix *Index) Matches(x, y []float64, ends, polygons []int32) []int32 {
 	return ix.listMatches(x, y, Traits{}, ends, polygons)
 }

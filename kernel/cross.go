@@ -42,7 +42,7 @@ func (v *Vertices) Windings(chains []Chain, x, y []float64, out []int32) {
 	n := len(chains)
 	x, y, out = x[:n], y[:n], out[:n]
 	v.findMasks(chains, x, y, out)
-	done, anyUnsure := count(chains, out)
+	done, anyUnsure := countAll(chains, out)
 	for i := done; i < n; i++ {
 		out[i] = chains[i].count(masks(out[i]))
 		anyUnsure = anyUnsure || out[i] == unsure

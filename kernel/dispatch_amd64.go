@@ -37,7 +37,7 @@ func (v *Vertices) findMasks(chains []Chain, x, y []float64, out []int32) {
 	}
 }
 
-func count(chains []Chain, out []int32) (done int, anyUnsure bool) {
+func countAll(chains []Chain, out []int32) (done int, anyUnsure bool) {
 	if active == pureGo || len(chains) < 8 {
 		return 0, false
 	}
@@ -84,7 +84,7 @@ func (a *Axis) fix(values []float64, out []uint32) (done int) {
 	return len(values)
 }
 
-// The routines below take whole vectors and say how far they got. Go does the rest.
+// The routines below stop at what they cannot take, such as part of a vector, and say how far they got. Go does the rest.
 
 func (g *Grid) lookup(x, y []float64, u, v []uint32, words []Word) (done int) {
 	axes := [6]float64{g.X.Origin, g.X.Scale, float64(g.X.Last), g.Y.Origin, g.Y.Scale, float64(g.Y.Last)}
@@ -148,7 +148,7 @@ func (s *Stack) place(planes []int32, x, y []float64, u, v []uint32, words []Wor
 	if active == pureGo || len(s.Planes) > math.MaxInt32/int(unsafe.Sizeof(Plane{})) {
 		return 0
 	}
-	done = placeAVX2(&s.Planes[0].X.Origin, len(s.Planes)-1, plain(s.Words), planes, x, y, u, v, plain(words))
+	done = placeAVX2(&s.Planes[0].X.Origin, int32(len(s.Planes)-1), plain(s.Words), planes, x, y, u, v, plain(words))
 	fetchCells(s.Words, words[max(done-fetchBehind, 0):done])
 	return done
 }

@@ -8,7 +8,7 @@ func (v *Vertices) findMasks(chains []Chain, x, y []float64, out []int32) {
 	v.findMasksGo(chains, x, y, out)
 }
 
-func count([]Chain, []int32) (done int, anyUnsure bool) { return 0, false }
+func countAll([]Chain, []int32) (done int, anyUnsure bool) { return 0, false }
 
 func (p *Points) within(boxes []Box, masks []uint64) { p.withinGo(boxes, masks) }
 

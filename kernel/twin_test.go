@@ -56,7 +56,7 @@ func TestCrossingKernelsAgreeWithTheirTwin(t *testing.T) {
 			x, y, got := fill(t, n, value), fill(t, n, value), guarded(t, make([]int32, n))
 			v.findMasks(chains, x, y, got)
 			found := slices.Clone(got)
-			done, _ := count(chains, got)
+			done, _ := countAll(chains, got)
 			for i, c := range chains {
 				winding, want := c.count(masks(found[i])), c.count(v.masksGo(c, x[i], y[i]))
 				if i < done && got[i] != winding {

@@ -47,7 +47,7 @@ func siftAVX2(spans *float32, n int, x float32, y float32) (near uint64, up uint
 func measureAVX2(segments *float32, x float32, y float32, squares []int32) (least int32)
 
 //go:noescape
-func placeAVX2(table *float64, lastPlane int, cells []int32, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
+func placeAVX2(table *float64, lastPlane int32, cells []int32, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
 
 //go:noescape
 func decideAVX2(trial *uint32, windings []int32) (done int, onEdges int32)

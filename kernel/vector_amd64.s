@@ -1142,7 +1142,7 @@ loop:
 	VZEROUPPER
 	RET
 
-// func placeAVX2(table *float64, lastPlane int, cells []int32, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
+// func placeAVX2(table *float64, lastPlane int32, cells []int32, planes []int32, x []float64, y []float64, u []uint32, v []uint32, words []int32) (done int)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·placeAVX2(SB), NOSPLIT, $0-192
 	MOVQ         table+0(FP), AX

@@ -47,11 +47,12 @@ func (c *inspectCommand) explain(ctx context.Context, source *job.Polygons) erro
 	if err != nil {
 		return err
 	}
-	classifier, layer, err := source.Index(layer, options(c.placeFlags, c.ruleFlags), nil)
+	o := options(c.placeFlags, c.ruleFlags)
+	classifier, layer, err := source.Index(layer, o, nil)
 	if err != nil {
 		return err
 	}
-	err = show(inspect.Point(ctx, classifier, layer, c.At.x, c.At.y))
+	err = show(inspect.Point(ctx, classifier, layer, o.Pick, c.At.x, c.At.y))
 	showRunNotes(classifier.Notes())
 	return err
 }

@@ -32,7 +32,7 @@ func (plotCommand) Help() string {
 Examples:
 
     polyslab plot countries.geojson cities.csv -o cities.png
-    polyslab plot castle.tmx deaths.csv --y z --scale 16 -o deaths.png
+    polyslab plot castle.tmx deaths.csv --y z --scale 16 --flip-y --offset 0,384 -o deaths.png
     polyslab plot zones.zip trips.parquet --shade count -o trips.png`
 }
 

@@ -26,7 +26,7 @@ func (viewCommand) Help() string {
 Examples:
 
     polyslab view
-    polyslab view castle.tmx deaths.csv --y z --scale 16 --pick last`
+    polyslab view castle.tmx deaths.csv --y z --scale 16 --flip-y --offset 0,384 --pick last`
 }
 
 // Validate is called by kong.

@@ -31,7 +31,7 @@ func (s *Set) group(kinds []value.Kind) *grouping {
 		if cut > 0 && g.largest <= fewPolygons {
 			break
 		}
-		if other := byKey.cutBy(cut, &s.ranges[cut]); cut == 0 || other.largest < g.largest {
+		if other := byKey.cutBy(cut, &s.ranges[cut], s.layer.Index.Parts); cut == 0 || other.largest < g.largest {
 			g.windows = other
 		}
 	}

@@ -62,7 +62,7 @@ func (r *Rows) Adopt(x, y []float64, owners []int32, distances []float64) {
 	u := &r.unmatched
 	u.counts = resized(u.counts, max(len(u.counts), len(r.starts)))
 	u.sort(r.traits.Groups, x, y, owners)
-	start := int32(0)
+	start, few := int32(0), make([]int32, 0, fewPolygons)
 	for _, group := range u.used {
 		end := u.counts[group]
 		search, shared := r.search(group)
@@ -71,10 +71,11 @@ func (r *Rows) Adopt(x, y []float64, owners []int32, distances []float64) {
 		}
 		for u.counts[group] = 0; start < end; start++ {
 			i, nearest, distance := u.points[start], u.owners[start], u.distances[start]
-			if shared || nearest >= 0 && !r.admits(i, nearest) {
-				nearest, distance = search.FindAmong(x[i], y[i], func(polygon int32) bool {
-					return (!shared || slices.Contains(r.members(group), polygon)) && r.admits(i, polygon)
-				})
+			if shared {
+				admitted := slices.DeleteFunc(append(few[:0], r.members(group)...), func(polygon int32) bool { return !r.admits(i, polygon) })
+				nearest, distance = search.FindIn(x[i], y[i], admitted)
+			} else if nearest >= 0 && !r.admits(i, nearest) {
+				nearest, distance = search.FindAmong(x[i], y[i], func(polygon int32) bool { return r.admits(i, polygon) })
 			}
 			if owners[i] = nearest; nearest >= 0 && distances != nil {
 				distances[i] = distance

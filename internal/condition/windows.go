@@ -7,8 +7,14 @@ import (
 	"github.com/polyslab/polyslab/index"
 )
 
-// fewPolygons is the most of a key that are not cut into windows, if there are more than fewKeys.
-const fewPolygons, fewKeys = 8, 4096
+const (
+	// fewPolygons is so few that a point may as well try each.
+	fewPolygons = 8
+	// Among more than fewKeys, those with fewPolygons are not cut into windows.
+	fewKeys = 4096
+	// fewParts may be copied from one window to the next for nothing.
+	fewParts = 32
+)
 
 // windows is each key's polygons, cut into groups along one range.
 type windows struct {
@@ -21,21 +27,21 @@ type windows struct {
 	firstWindow []int32 // by key, and one more
 	from        []int32 // by window: the least rank that leads to it
 	groups      []int32 // by window; noGroup if it has no polygon
-	byRank      []int32 // the group for each key and rank, if that is a small table
+	direct      []int32 // the group for each key and rank, if that is a small table
 	ranks       int32
 }
 
 func (w *windows) members(group int32) []int32 { return w.polygons[w.starts[group]:w.starts[group+1]] }
 
 // cutBy cuts each key's group along a range.
-func (w *windows) cutBy(cut int, b *bounds) windows {
+func (w *windows) cutBy(cut int, b *bounds, parts func(polygon int32) int) windows {
 	keys := int32(len(w.starts) - 1)
 	made := windows{cut: cut, starts: []int32{0}, firstWindow: []int32{0}, ranks: b.ladder.ranks()}
 	for key := range keys {
 		if polygons := w.members(key); keys > fewKeys && len(polygons) <= fewPolygons {
 			made.addWindow(0, made.ranks, polygons, b.ranges)
 		} else {
-			made.addKey(slices.Clone(polygons), b.ranges)
+			made.addKey(slices.Clone(polygons), b.ranges, parts)
 		}
 		made.firstWindow = append(made.firstWindow, int32(len(made.from)))
 	}
@@ -45,7 +51,7 @@ func (w *windows) cutBy(cut int, b *bounds) windows {
 				for window+1 < made.firstWindow[key+1] && made.from[window+1] <= rank {
 					window++
 				}
-				made.byRank = append(made.byRank, made.groups[window])
+				made.direct = append(made.direct, made.groups[window])
 			}
 		}
 	}
@@ -58,29 +64,33 @@ func (w *windows) cutBy(cut int, b *bounds) windows {
 //
 // A window ends before it has twice as many as are valid at once, at the fewest. So
 // the polygons that start or end within it pay for those it shares with the next,
-// and all windows together hold each a few times (Chazelle's filtering search).
-func (w *windows) addKey(polygons []int32, ranges []index.Range) {
+// and all windows together hold a few times the polygons (Chazelle's filtering search).
+// The same must go for parts, or a lasting archipelago would be copied for every day.
+func (w *windows) addKey(polygons []int32, ranges []index.Range, parts func(polygon int32) int) {
 	byLow := slices.DeleteFunc(polygons, func(p int32) bool { return ranges[p].Low == ranges[p].High })
 	byHigh := slices.Clone(byLow)
 	slices.SortFunc(byLow, func(a, b int32) int { return int(ranges[a].Low - ranges[b].Low) })
 	slices.SortFunc(byHigh, func(a, b int32) int { return int(ranges[a].High - ranges[b].High) })
 	var window []int32
 	from, fewest := int32(0), 0
+	shared, paid := 0, 0 // parts: of the polygons that go on, and of those that started or ended within the window
 	for started, ended := 0, 0; started < len(byLow); {
 		first, at := started, ranges[byLow[started]].Low
 		for started < len(byLow) && ranges[byLow[started]].Low == at {
 			started++
 		}
-		for ranges[byHigh[ended]].High <= at {
-			ended++
+		for ; ranges[byHigh[ended]].High <= at; ended++ {
+			shared, paid = shared-parts(byHigh[ended]), paid+parts(byHigh[ended])
 		}
 		fewest = min(fewest, started-ended)
-		if size := len(window) + started - first; size >= 2*fewest {
+		if size := len(window) + started - first; size >= 2*fewest && shared <= 4*paid+fewParts {
 			w.addWindow(from, at, window, ranges)
 			window = slices.DeleteFunc(window, func(p int32) bool { return ranges[p].High <= at })
-			from, fewest = at, started-ended
+			from, fewest, paid = at, started-ended, 0
 		}
-		window = append(window, byLow[first:started]...)
+		for _, p := range byLow[first:started] {
+			window, shared, paid = append(window, p), shared+parts(p), paid+parts(p)
+		}
 	}
 	w.addWindow(from, w.ranks, window, ranges)
 }
@@ -106,10 +116,10 @@ func (w *windows) addWindow(from, to int32, polygons []int32, ranges []index.Ran
 // find replaces each key by its group that a rank leads to. It needs room for as many.
 func (w *windows) find(keys, ranks, room []int32) {
 	ranks, lasts := ranks[:len(keys)], room[:len(keys)]
-	if w.byRank != nil {
+	if w.direct != nil {
 		for i, key := range keys {
 			if key >= 0 {
-				keys[i] = w.byRank[int(key)*int(w.ranks)+int(ranks[i])]
+				keys[i] = w.direct[int(key)*int(w.ranks)+int(ranks[i])]
 			}
 		}
 		return

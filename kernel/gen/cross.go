@@ -8,7 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// This file emits the twin of crossGo, in two passes, so that the steps that wait on one another are few.
+// This file emits the twins of masksGo and Chain.count. They are two passes, so that the steps that wait on one another are few.
 // The first finds each chain's masks, and the second counts those of eight chains at a time.
 
 const (

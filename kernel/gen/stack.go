@@ -17,7 +17,7 @@ const (
 // place is the twin of placeGo, for four points at a time. Each plane is loaded
 // by itself and then transposed, which is quicker than gathering.
 func (s isa) place() {
-	s.function("place", "func(table *float64, lastPlane int, cells, planes []int32, x, y []float64, u, v []uint32, words []int32) (done int)")
+	s.function("place", "func(table *float64, lastPlane int32, cells, planes []int32, x, y []float64, u, v []uint32, words []int32) (done int)")
 	table, lastPlane := avo.Load(avo.Param("table"), avo.GP64()), s.words(address("lastPlane"))
 	nought, missing, one, size := s.constant(0), s.words(notFinite), s.words(operand.U32(1)), s.words(operand.U32(planeBytes))
 	narrow := func(op func(...operand.Op), a, b operand.Op) reg.VecVirtual {

@@ -16,7 +16,7 @@ import (
 // Point explains the answer for a point, which the classifier may move or transform:
 // what each part whose box holds it says, and what follows from that. If
 // the point seems not to line up with the polygons, an error follows the facts.
-func Point(ctx context.Context, c *polyslab.Classifier, layer *polyslab.Layer, x, y float64) ([]Fact, error) {
+func Point(ctx context.Context, c *polyslab.Classifier, layer *polyslab.Layer, pick polyslab.Pick, x, y float64) ([]Fact, error) {
 	point := record(x, y)
 	defer point.Release()
 	xs, ys, err := c.Coordinates(point)
@@ -46,7 +46,14 @@ func Point(ctx context.Context, c *polyslab.Classifier, layer *polyslab.Layer, x
 	}
 	switch {
 	case owner != polyslab.None:
-		r.add("answer", "inside (%v), owned by %s", location, label(layer, int(owner)))
+		owners, labels := []int32{owner}, []string{}
+		if pick == polyslab.All {
+			owners = c.Index().Matches(xs, ys, make([]int32, 1), nil)
+		}
+		for _, owner := range owners {
+			labels = append(labels, label(layer, int(owner)))
+		}
+		r.add("answer", "inside (%v), owned by %s", location, strings.Join(labels, " and "))
 	case len(candidates) == 0:
 		r.add("answer", "outside: no polygon's box holds the point")
 	default:

@@ -42,9 +42,9 @@ func (ix *Index) plant(g *group) *tree {
 		box := ix.box(p)
 		centres[i] = spot{box.MinX/2 + box.MaxX/2, box.MinY/2 + box.MaxY/2, int32(g.first) + int32(i)}
 	}
-	cluster(centres, packParts, func(group []spot) {
+	cluster(centres, packParts, func(neighbours []spot) {
 		start, all := len(t.positions), emptyBox
-		for _, centre := range group {
+		for _, centre := range neighbours {
 			box := ix.box(ix.parts[centre.id])
 			t.positions, t.boxes = append(t.positions, position(centre.id)), append(t.boxes, kernel.Box{box.MinX, box.MinY, box.MaxX, box.MaxY})
 			all = all.Union(*box)
@@ -86,7 +86,7 @@ type spot struct {
 	id   int32
 }
 
-// cluster reorders the spots, and yields them in groups of neighbours that are no larger than size.
+// cluster reorders the spots, and yields them in runs of neighbours that are no larger than size.
 func cluster(spots []spot, size int, yield func([]spot)) {
 	for len(spots) > size {
 		// A few spots show the longer side, and about where its middle is.

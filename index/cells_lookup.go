@@ -75,7 +75,7 @@ func (ix *Index) touch(b *block, i, polygon int32) kernel.Word {
 	}
 	if b.located {
 		// Another of its parts may have the point in its interior.
-		if first, end := span(ix.polygons.polygons, int(polygon), len(ix.polygons.parts)); end-first > 1 {
+		if ix.Parts(polygon) > 1 {
 			return kernel.AskSlabs
 		}
 		b.onBoundary = append(b.onBoundary, i)

@@ -73,9 +73,17 @@ func (ix *Index) bestTop(group int, points float64) (best int, effort float64) {
 // limit returns the bytes that cells may take. It leaves room for the R-tree and
 // every slab, and gives small sets less than they may have, so that they build at once.
 func (ix *Index) limit() int {
-	holes := min(max(len(ix.polygons.rings)-len(ix.polygons.parts), 0), ix.edges)
-	slabs := 9*ix.edges + 60*(len(ix.parts)+holes)
-	return min(max(99*ix.edges+min(300_000+100*ix.edges, 3_800_000)-slabs, 0), 1<<33)
+	edges := min(ix.edges, ix.polygons.Edges()) // A polygon in many groups earns no more.
+	holes := min(max(len(ix.polygons.rings)-len(ix.polygons.parts), 0), edges)
+	slabs := 9*edges + 60*(len(ix.parts)+holes+len(ix.groups)-1)
+	return min(max(99*edges+min(300_000+100*edges, 3_800_000)-slabs, 0), 1<<33)
+}
+
+// growsCells is false if large polygons are in so many groups that even plain leaves
+// for each would pass the limit. The groups share those polygons' slabs.
+func (ix *Index) growsCells() bool {
+	const leastPerEdge = 12 // bytes
+	return len(ix.parts) > 0 && !ix.options.SlabsOnly && (ix.edges <= ix.polygons.Edges() || leastPerEdge*ix.edges <= ix.limit())
 }
 
 // largestTop returns a group's most top cells whose leaves would take about half of its share
