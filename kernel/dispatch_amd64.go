@@ -109,9 +109,10 @@ func aim(grids []Word, u, v []uint32, words []Word, pending, leaves []int32, off
 }
 
 func (t *Trial) load(tests []Test, points []int32, x, y []float64, words []Word, carries []int32) (done int) {
-	if active != pureGo && len(tests) > 0 {
-		done = loadBMI2(&t.Chains[0].Start, t.N, &tests[0].Start, len(tests), points, x, y, plain(words), carries)
+	if active == pureGo || len(tests) == 0 {
+		return t.loadGo(tests, points, x, y, words, carries)
 	}
+	done = loadBMI2(&t.Chains[0].Start, t.N, &tests[0].Start, len(tests), points, x, y, plain(words), carries)
 	t.N += done
 	return done
 }

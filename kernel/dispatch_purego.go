@@ -28,7 +28,9 @@ func aim(grids []Word, u, v []uint32, words []Word, pending, leaves []int32, off
 	return 0, 0, 0
 }
 
-func (t *Trial) load([]Test, []int32, []float64, []float64, []Word, []int32) (done int) { return 0 }
+func (t *Trial) load(tests []Test, points []int32, x, y []float64, words []Word, carries []int32) (done int) {
+	return t.loadGo(tests, points, x, y, words, carries)
+}
 
 func (t *Trial) decide() (done int, anyOnEdge bool) { return 0, false }
 

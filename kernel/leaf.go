@@ -65,20 +65,35 @@ type Trial struct {
 // the rest. Each one's word is a leaf of tests, or else AskSlabs, and then it is added to asking.
 func (t *Trial) Load(tests []Test, points []int32, x, y []float64, words []Word, carries, asking []int32) (_, _ []int32) {
 	x, y, carries = x[:len(words)], y[:len(words)], carries[:len(words)]
-	for t.N = 0; t.N < trialSize && len(points) > 0; {
+	for t.N = 0; ; points = points[1:] {
 		if points = points[t.load(tests, points, x, y, words, carries):]; t.N == trialSize || len(points) == 0 {
+			return points, asking
+		}
+		if words[points[0]] != AskSlabs {
+			panic("kernel: a word is no leaf of the tests")
+		}
+		asking = append(asking, points[0])
+	}
+}
+
+// loadGo adds points until the trial is full or one's word is no leaf, and counts them.
+func (t *Trial) loadGo(tests []Test, points []int32, x, y []float64, words []Word, carries []int32) (done int) {
+	first, j := t.N, t.N
+	for _, i := range points[:min(len(points), trialSize-first)] {
+		offset := words[i].Test()
+		if int(offset) >= len(tests) {
 			break
 		}
-		if i, j := points[0], t.N; words[i] == AskSlabs {
-			asking = append(asking, i)
-		} else {
-			test := &tests[words[i].Test()]
-			t.Chains[j], t.Hits[j], t.Misses[j] = test.Chain, test.Hit, test.Miss
-			t.Points[j], t.X[j], t.Y[j], t.Carries[j], t.N = i, x[i], y[i], carries[i], j+1
-		}
-		points = points[1:]
+		t.Points[uint8(j)], t.X[uint8(j)], t.Y[uint8(j)], t.Carries[uint8(j)], t.Next[uint8(j)] = i, x[i], y[i], carries[i], Word(offset)
+		j++
 	}
-	return points, asking
+	// In a loop of their own, many more cache misses overlap.
+	for k, offset := range t.Next[first:j] {
+		test, k := &tests[offset], uint8(first+k)
+		t.Chains[k], t.Hits[k], t.Misses[k] = test.Chain, test.Hit, test.Miss
+	}
+	t.N = j
+	return j - first
 }
 
 // Run finds where each test leads, and reports whether any point is OnEdge.

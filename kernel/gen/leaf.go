@@ -21,7 +21,7 @@ const (
 	pointsAt, hitsAt, missesAt, carriesAt, windingsAt, nextAt = 24 * trialSize, 28 * trialSize, 32 * trialSize, 36 * trialSize, 40 * trialSize, 44 * trialSize
 )
 
-// load is the twin of the loop in Trial.Load, from lane on. Its gain is to fetch tests
+// load is the twin of Trial.loadGo, from lane on. Its gain is to fetch tests
 // ahead. It stops before a point whose word is no leaf, or that is out of range.
 func (s isa) load() {
 	s.function("load", "func(trial *uint32, lane int, tests *uint32, testCount int, points []int32, x, y []float64, words, carries []int32) (done int)")
