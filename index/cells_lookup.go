@@ -41,7 +41,7 @@ func (ix *Index) testNext(c *cells, b *block, points []int32) []int32 {
 		}
 		anyOnEdge := t.Run(&ix.vertices)
 		if anyOnEdge || b.all || len(ix.ranges) > 0 {
-			ix.reconsider(b, t)
+			ix.reconsider(c, b, t)
 		}
 		left = t.Store(b.words, b.carry[:], left)
 		b.effort += testEffort * (t.N + 2)
@@ -51,11 +51,11 @@ func (ix *Index) testNext(c *cells, b *block, points []int32) []int32 {
 
 // reconsider corrects where a trial leads the points that are on an edge, and those whose search
 // a match need not end: all their matches are wanted, or they are out of the polygon's ranges.
-func (ix *Index) reconsider(b *block, t *kernel.Trial) {
+func (ix *Index) reconsider(c *cells, b *block, t *kernel.Trial) {
 	for j, i := range t.Points[:t.N] {
 		polygon := t.Hits[j].Polygon()
 		if t.Windings[j] == kernel.OnEdge {
-			t.Next[j], t.Carries[j] = ix.touch(b, i, polygon), 0
+			t.Next[j], t.Carries[j] = ix.touch(c, b, i, t.Hits[j], t.Misses[j]), 0
 			continue
 		}
 		held, ends := bit(t.Next[j] == kernel.Word(polygon)), bit(ix.admits(b, i, polygon))
@@ -67,18 +67,25 @@ func (ix *Index) reconsider(b *block, t *kernel.Trial) {
 	}
 }
 
-// touch returns the word for a point on an edge of a polygon, which no earlier one touches.
-// That is its owner if boundaries match. For any more, it must ask the slabs.
-func (ix *Index) touch(b *block, i, polygon int32) kernel.Word {
-	if b.all || ix.options.Boundary == Exclude || !ix.admits(b, i, polygon) {
+// touch returns the word for a point on an edge of the part that a test is of.
+func (ix *Index) touch(c *cells, b *block, i int32, test kernel.Hit, miss kernel.Word) kernel.Word {
+	polygon := test.Polygon()
+	matches := ix.options.Boundary == Include && ix.admits(b, i, polygon)
+	switch {
+	case b.located && (!matches || ix.Parts(polygon) > 1): // Another part may have the point in its interior.
 		return kernel.AskSlabs
-	}
-	if b.located {
-		// Another of its parts may have the point in its interior.
-		if ix.Parts(polygon) > 1 {
-			return kernel.AskSlabs
-		}
+	case b.located:
 		b.onBoundary = append(b.onBoundary, i)
+	case matches && b.all:
+		b.hits = append(b.hits, hit{i, polygon})
 	}
-	return kernel.Word(polygon)
+	if matches && !b.all {
+		return kernel.Word(polygon)
+	}
+	for test.Rule() == kernel.CarryOn { // The part's other tests have no more to say.
+		next := &c.tests[miss.Test()]
+		test, miss = next.Hit, next.Miss
+	}
+	// A shared border is the neighbour's too.
+	return either(miss, kernel.Outside, bit(test.Rule() == kernel.SharedBorder && ix.options.Boundary == Exclude))
 }

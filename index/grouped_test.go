@@ -74,10 +74,12 @@ func (g *grouping) checkEveryGrade(t *testing.T, name string, r *rand.Rand, p *i
 			got, inside, ends := index.Answers{Owner: make([]int32, len(x)), Location: make([]index.Location, len(x))}, make([]byte, len(x)/8+1), make([]int32, len(x)+1)
 			ix.Classify(x, y, g.traits, got)
 			ix.Classify(x, y, g.traits, index.Answers{Inside: inside})
+			owners := make([]int32, len(x))
+			ix.Classify(x, y, g.traits, index.Answers{Owner: owners})
 			matches := ix.Matches(x, y, g.traits, ends[1:], nil)
 			for i, w := range want {
 				all := matches[ends[i]:ends[i+1]]
-				if got.Owner[i] != w.owner || got.Location[i] != w.location || (inside[i/8]>>(i%8)&1 == 1) != (w.owner >= 0) || !slices.Equal(all, w.matches) {
+				if got.Owner[i] != w.owner || owners[i] != w.owner || got.Location[i] != w.location || (inside[i/8]>>(i%8)&1 == 1) != (w.owner >= 0) || !slices.Equal(all, w.matches) {
 					t.Fatalf("%s, %s, %s: (%v, %v): %d %v, matches %v; want %+v", name, ix.Index().Grade(), kernelName, x[i], y[i], got.Owner[i], got.Location[i], all, w)
 				}
 			}

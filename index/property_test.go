@@ -156,12 +156,13 @@ func checkAnswers(t *testing.T, name string, ix *index.Index, x, y []float64, wa
 		ix.Classify(x, y, got)
 		inside := make([]byte, (n+7)/8)
 		ix.Classify(x, y, index.Answers{Inside: inside})
-		ends := make([]int32, n+1)
+		owners, ends := make([]int32, n), make([]int32, n+1)
+		ix.Classify(x, y, index.Answers{Owner: owners})
 		matches := ix.Matches(x, y, ends[1:], nil)
 		for i, w := range want {
 			owner, location := ix.Locate(x[i], y[i])
 			all := matches[ends[i]:ends[i+1]]
-			if got.Owner[i] != w.owner || got.Location[i] != w.location || owner != w.owner || location != w.location ||
+			if got.Owner[i] != w.owner || owners[i] != w.owner || got.Location[i] != w.location || owner != w.owner || location != w.location ||
 				(inside[i/8]>>(i%8)&1 == 1) != (w.owner >= 0) || (got.Finite[i/8]>>(i%8)&1 == 1) != (w.owner != index.Invalid) ||
 				!slices.Equal(all, w.matches) {
 				t.Fatalf("%s, %s: (%v, %v): in a batch %d %v, alone %d %v, matches %v, inside bit %d; want %+v",
