@@ -234,6 +234,9 @@ func (s *Set) For(schema *arrow.Schema) (*Plan, error) {
 	return p, nil
 }
 
+// Grouped returns the index that the points go to.
+func (p *Plan) Grouped() index.Grouped { return p.grouped }
+
 // Batch is the conditions' columns in one batch.
 type Batch struct {
 	*Plan
@@ -242,9 +245,6 @@ type Batch struct {
 	badRowsNull bool
 	agreement   *Agreement
 }
-
-// Grouped returns the index that the points go to.
-func (p *Plan) Grouped() index.Grouped { return p.grouped }
 
 // In returns the columns in a batch, whose keys are shown to the agreement. With
 // badRowsNull, text that is no number or time is null instead of an error.

@@ -83,16 +83,17 @@ func integerRange(values []value.Scalar) (least, most int64, ok bool) {
 	return least, most, least <= most
 }
 
-func (n *numbering) ofInteger(i int64) int32 {
-	if at := uint64(i - n.least); at < uint64(len(n.integers)) {
-		return n.integers[at]
+// numberIn returns an integer's number in a table that lists them from the least on.
+func numberIn(table []int32, least, integer int64) int32 {
+	if place := uint64(integer - least); place < uint64(len(table)) {
+		return table[place]
 	}
 	return noGroup
 }
 
 func (n *numbering) ofScalar(s value.Scalar) int32 {
 	if i := int64(s.Major); n.integers != nil && float64(i) == s.Major {
-		return n.ofInteger(i)
+		return numberIn(n.integers, n.least, i)
 	}
 	if number, ok := n.scalars[s]; ok {
 		return number
@@ -137,11 +138,7 @@ func findIntegers(column *value.Column, start int, numbers []int32, least int64,
 	for at := 0; at < len(numbers); at += chunkRows {
 		some := numbers[at:min(at+chunkRows, len(numbers))]
 		for i, integer := range column.Integers(room[:len(some)], start+at)[:len(some)] {
-			number := int32(noGroup)
-			if place := uint64(integer - least); place < uint64(len(table)) {
-				number = table[place]
-			}
-			some[i] = number
+			some[i] = numberIn(table, least, integer)
 		}
 	}
 	setNulls(column, start, numbers)

@@ -164,6 +164,7 @@ func (c *Column) Majors(kind Kind, room []float64, start int) []float64 {
 				room[at+i] = s.Major
 			}
 		}
+		return room // Read has seen to the nulls.
 	}
 	for i := range c.NullRows(start, start+len(room)) {
 		room[i] = null.Major

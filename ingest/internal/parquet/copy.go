@@ -77,10 +77,11 @@ func (c *copier) Encode(rows format.Rows) (func() error, error) {
 	} else if c.first.filtered {
 		kept, from := choose(a, rows)
 		return c.writer.draftOwn(a, len(kept), func(leaf int) column.Run {
+			rows := kept
 			if leaf < own {
-				return c.writer.leaves[leaf].Take(a, b.run(a, leaf, true), from)
+				rows = from
 			}
-			return c.writer.leaves[leaf].Take(a, added[leaf-own], kept)
+			return c.writer.leaves[leaf].Take(a, whole(leaf), rows)
 		})
 	}
 	if err := b.verify(); err != nil {

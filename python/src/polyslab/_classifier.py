@@ -333,7 +333,7 @@ class Classifier:
         self, plan: _Plan, table: pa.Table, run: int, last: bool
     ) -> tuple[pa.Table, NDArray[np.intp] | None]:
         """Return the result columns and, if exploding repeats any row, the row that each is about."""
-        parts, rows = [], []
+        parts = {}  # by their first row
         for start in range(0, max(len(table), 1), _REQUEST_ROWS):
             left = len(table) - start
             header = {
@@ -345,13 +345,13 @@ class Classifier:
                 "last": last and left <= _REQUEST_ROWS,
             }
             batches = plan.coordinates.batches(table.slice(start, _REQUEST_ROWS))
-            part = self._request(header, plan.coordinates.schema, batches).table()
-            if "--explode" in self._flags:
-                rows.append(part.columns[-1].to_numpy().astype(np.intp) + start)
-            parts.append(part)
-        columns = pa.concat_tables(parts).columns[: len(plan.results)]
+            parts[start] = self._request(header, plan.coordinates.schema, batches).table()
+        columns = pa.concat_tables(list(parts.values())).columns[: len(plan.results)]
         results = pa.Table.from_arrays(columns, schema=plan.results)
-        return results, np.concatenate(rows) if len(results) > len(table) else None
+        if len(results) == len(table):
+            return results, None
+        rows = [part.columns[-1].to_numpy().astype(np.intp) + at for at, part in parts.items()]
+        return results, np.concatenate(rows)
 
     def _request(
         self,
