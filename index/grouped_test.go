@@ -113,12 +113,7 @@ func TestGroupsAgreeWithRationals(t *testing.T) {
 
 // These groups have R-trees, and neighbours that share their borders.
 func TestLargeGroupsAgreeWithRationals(t *testing.T) {
-	shape, err := workload.Named("level")
-	if err != nil {
-		t.Fatal(err)
-	}
-	shape.Size = 64
-	p := shape.Polygons()
+	p := generated(t, "level", 64)
 	for seed := range uint64(6) {
 		r := rand.New(rand.NewPCG(seed, 10))
 		x, y, _ := workload.Points(p, "grid", 100, seed)
@@ -150,12 +145,7 @@ func TestAmongAndLocateInAgreeWithRationals(t *testing.T) {
 }
 
 func TestAPolygonInManyGroupsKeepsTheSizeLimit(t *testing.T) {
-	shape, err := workload.Named("coast")
-	if err != nil {
-		t.Fatal(err)
-	}
-	shape.Size = 5000
-	p := shape.Polygons()
+	p := generated(t, "coast", 5000)
 	for _, groups := range []int{5, 20, 1000} {
 		var starts []int32
 		for i := range int32(groups + 1) {

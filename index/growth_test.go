@@ -15,12 +15,7 @@ import (
 // crowd returns a set, a few points with their exact owners, and many copies of those in random order.
 func crowd(t *testing.T, options index.Options, n int) (p *index.Polygons, x, y []float64, owners []int32) {
 	t.Helper()
-	shape, err := workload.Named("districts")
-	if err != nil {
-		t.Fatal(err)
-	}
-	shape.Size = 36
-	p = shape.Polygons()
+	p = generated(t, "districts", 36)
 	var fewX, fewY []float64
 	var few []int32
 	for _, distribution := range []string{"uniform", "near", "clustered", "vertex"} {
@@ -94,9 +89,7 @@ func TestCallsCarryOnWhileTheIndexGrows(t *testing.T) {
 }
 
 func TestAPanicWhileGrowingIsAnError(t *testing.T) {
-	shape, _ := workload.Named("level")
-	shape.Size = 2500 // enough for several workers
-	ix := index.New(shape.Polygons(), index.Options{})
+	ix := index.New(generated(t, "level", 2500), index.Options{}) // enough for several workers
 	ix.Damage()
 	for call, err := range map[string]error{"Prepare": ix.Prepare(t.Context(), 2), "Expect": ix.Expect(t.Context(), 1e8, 2)} {
 		if err == nil || !strings.Contains(err.Error(), "internal fault") {

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/polyslab/polyslab/index"
-	"github.com/polyslab/polyslab/internal/workload"
 )
 
 func TestAreaFollowsTheFillRule(t *testing.T) {
@@ -53,10 +52,8 @@ func TestAreaAgreesWithCountingPoints(t *testing.T) {
 
 // A star has too many edges at each height to be measured strip by strip.
 func TestAreaOfAStarIsClose(t *testing.T) {
-	shape, _ := workload.Named("star")
-	shape.Size = 5000
 	want := 5000 * 10 * 1000 * math.Sin(math.Pi/5000)
-	if got := index.New(shape.Polygons(), index.Options{}).Area(0); math.Abs(got/want-1) > 0.02 {
+	if got := index.New(generated(t, "star", 5000), index.Options{}).Area(0); math.Abs(got/want-1) > 0.02 {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -9,6 +9,16 @@ import (
 	"github.com/polyslab/polyslab/internal/workload"
 )
 
+func generated(t *testing.T, name string, size int) *index.Polygons {
+	t.Helper()
+	shape, err := workload.Named(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	shape.Size = size
+	return shape.Polygons()
+}
+
 // withCells returns a new index at full size.
 func withCells(t *testing.T, p *index.Polygons, options index.Options) *index.Index {
 	t.Helper()
@@ -57,12 +67,7 @@ func TestGeneratedSetsStayExactAndWithinTheSizeLimit(t *testing.T) {
 }
 
 func TestVeryManySmallPartsAgreeWithTheSlabs(t *testing.T) {
-	shape, err := workload.Named("buildings")
-	if err != nil {
-		t.Fatal(err)
-	}
-	shape.Size = 70_000
-	p := shape.Polygons()
+	p := generated(t, "buildings", 70_000)
 	for _, options := range []index.Options{{}, {Boundary: index.Exclude, Pick: index.All}} {
 		ix := index.New(p, options)
 		if err := ix.Expect(t.Context(), 200_000, 2); err != nil || ix.Grade() != "top, with small parts" {
@@ -86,12 +91,7 @@ func TestVeryManySmallPartsAgreeWithTheSlabs(t *testing.T) {
 
 func smallLevel(t *testing.T) *index.Polygons {
 	t.Helper()
-	shape, err := workload.Named("level")
-	if err != nil {
-		t.Fatal(err)
-	}
-	shape.Size = 400
-	return shape.Polygons()
+	return generated(t, "level", 400)
 }
 
 func TestPrepareStopsWhenCancelled(t *testing.T) {

@@ -62,7 +62,7 @@ func TestCrossingKernelsAgreeWithTheirTwin(t *testing.T) {
 				if i < done && got[i] != winding {
 					t.Fatalf("%+v with the masks %x counts %d, want %d", c, found[i], got[i], winding)
 				}
-				// The filters may differ in how near they let a point be.
+				// Only AVX2's filter may differ in how near it lets a point be.
 				if tried++; winding != want && winding != unsure && want != unsure {
 					t.Fatalf("%+v about (%v, %v): got %d, want %d", c, x[i], y[i], winding, want)
 				} else if winding != want {
@@ -76,7 +76,7 @@ func TestCrossingKernelsAgreeWithTheirTwin(t *testing.T) {
 				}
 			}
 		}
-		if differ > tried/100 {
+		if differ > tried/100 || differ > 0 && active != avx2 {
 			t.Errorf("the filters differ on %d of %d chains", differ, tried)
 		}
 	})
